@@ -1,0 +1,97 @@
+"""A Boolean function, and the games that its questions make."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from formalx.boolean.monotonicity import find_breach
+from formalx.clock import Clock
+from formalx.errors import InputError
+from formalx.exact import shown
+from formalx.games.circuit import Circuit
+from formalx.games.forcing import CubeGame
+from formalx.games.masks import mask_of
+from formalx.games.players import Players
+from formalx.games.simple import CircuitGame, SimpleGame
+from formalx.names import label, listed, plain_number
+
+_TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(("0", "false", "f", "no", "n"), False)
+
+
+def truth(value: object, what: str) -> bool:
+    """Read true or false, 1 or 0, yes or no."""
+    try:
+        return _TRUTH[plain_number(label(value)).lower()]
+    except KeyError:
+        raise InputError(f"{what} must be true or false (or 1 or 0), not {shown(value)}") from None
+
+
+class BooleanFunction(Players):
+    """A function of named variables. A monotone one is accepted wherever a game is.
+
+    For any other, `smallest`, `primes` and `count` work on the literals "a" and "~a".
+    """
+
+    def __init__(self, variables: Iterable[object], circuit: Circuit, title: str = "Boolean function") -> None:
+        super().__init__(variables, "variable")
+        self.circuit = circuit
+        self._title = title
+        self._breaches: list[tuple[int, int]] | None = None
+
+    def _point(self, x: Mapping[Any, object]) -> int:
+        if not hasattr(x, "items"):
+            raise InputError(f"a point must map each variable to true or false, not {shown(x)}")
+        values = {self.roster.index(name): truth(value, f"the value of {name}") for name, value in x.items()}
+        if missing := self.names(self.everyone & ~mask_of(values)):
+            raise InputError(f"the point gives no value for {listed(missing)}")
+        return mask_of(variable for variable, value in values.items() if value)
+
+    def __call__(self, x: Mapping[Any, object]) -> bool:
+        """The value at a point."""
+        return self.circuit.evaluate(self._point(x))
+
+    def wins(self, names: Iterable[object]) -> bool:
+        """The value where these variables are true and the others false."""
+        return self.circuit.evaluate(self.mask(names))
+
+    def why(self, x: Mapping[Any, object]) -> CubeGame:
+        """The game won by the sets of variables whose values at x force the function's value there."""
+        point = self._point(x)
+        value = self.circuit.evaluate(point)
+        literals = [node if point >> node - 1 & 1 else -node for node in range(1, len(self.players) + 1)]
+        circuit = self.circuit if value else self.circuit.negation()
+        return CubeGame(self.players, self.players, circuit, literals, f"the function is {label(value)}")
+
+    def _breach(self, clock: Clock) -> tuple[int, int] | None:
+        if self._breaches is None:
+            found = find_breach(self.circuit, clock)
+            self._breaches = [found] if found else []
+        return self._breaches[0] if self._breaches else None
+
+    def is_monotone(self, clock: Clock | None = None) -> bool:
+        """Whether turning a variable on never turns the function off. This is decided, not read off the syntax."""
+        return self._breach(clock or Clock()) is None
+
+    def game(self, clock: Clock | None = None) -> CircuitGame:
+        """The game won by the sets of variables that make the function true. It must be monotone."""
+        if (breach := self._breach(clock or Clock())) is not None:
+            lower, upper = map(self.braces, breach)
+            raise InputError(
+                f"this needs a monotone function, but it is true at {lower} and false at {upper} "
+                "(each point is written as the set of its true variables)"
+            )
+        return CircuitGame(self.players, self.circuit, self._title)
+
+    def literal_game(self) -> CubeGame:
+        """The game whose players are the literals, and whose primes are the prime implicants."""
+        literals = [sign * node for node in range(1, len(self.players) + 1) for sign in (1, -1)]
+        names = [prefix + name for name in self.players for prefix in ("", "~")]
+        return CubeGame(names, self.players, self.circuit, literals, "the function is true")
+
+    def dual(self) -> SimpleGame:
+        """The game whose primes are the minimal blocking coalitions. The function must be monotone."""
+        return self.game().dual()
+
+    def describe(self) -> str:
+        return self._title

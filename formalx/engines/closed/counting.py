@@ -1,0 +1,137 @@
+"""The number of primes of a knapsack, without listing them.
+
+A prime whose lightest members are t twins is a set of heavier players that loses with t - 1 of the twins and
+wins with t. Losing sets are counted by meeting in the middle of two tables of partial sums.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from fractions import Fraction
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx import limits
+from formalx.clock import Clock
+from formalx.engines.closed.knapsack import Knapsack
+from formalx.errors import Unsupported
+from formalx.games.masks import mask_of, members
+
+
+class Half(NamedTuple):
+    """Subsets of some players by rising sum. One row stands for all the `ways` to swap twins in it."""
+
+    sums: NDArray[np.int64]
+    ways: NDArray[Any]
+    masks: NDArray[Any]
+    """Over the places in the knapsack's order."""
+    total: int
+
+
+class Counter:
+    """Counts the primes of a knapsack that the empty set loses."""
+
+    def __init__(self, knapsack: Knapsack, clock: Clock) -> None:
+        self.knapsack = knapsack
+        self.clock = clock
+        self.gains, self.low, self.high = knapsack.fixed
+        self.total = sum(self.gains)
+        wide = len(self.gains) > 62
+        self.kind = object if wide else np.int64
+        self.limit = limits.COUNTING_TABLE >> (4 if wide else 0)
+
+    def count(self) -> int:
+        self._check_reach()
+        left = right = Half(np.zeros(1, np.int64), np.ones(1, self.kind), np.zeros(1, self.kind), 0)
+        primes = place = 0
+        for group in self.knapsack.twins:
+            losing = [self._losing(left, right, range(place, place + t)) for t in range(len(group) + 1)]
+            primes += sum(math.comb(len(group), t) * (losing[t - 1] - losing[t]) for t in range(1, len(losing)))
+            if place + len(group) < len(self.gains):
+                left, right = sorted([self._grown(left, place, len(group)), right], key=lambda h: len(h.sums))
+            place += len(group)
+        return primes
+
+    def _check_reach(self) -> None:
+        """Refuse at once where even the light players, whose sums nothing prunes, overfill the tables."""
+        room, rows, place = min(self.low, self.total - self.high), 1, len(self.gains)
+        for group in reversed(self.knapsack.twins):
+            place -= len(group)
+            room -= len(group) * self.gains[place]
+            if room < 0 or self.low == self.high:
+                return
+            rows *= len(group) + 1
+            if rows > 4 * self.limit**2:
+                raise self._out_of_reach()
+
+    def _out_of_reach(self) -> Unsupported:
+        return Unsupported(
+            f"the exact count is out of reach: {len(self.gains)} features with {len(self.knapsack.twins)} "
+            f"distinct gains need tables of more than {self.limit:,} partial sums; list some primes instead"
+        )
+
+    def _grown(self, half: Half, place: int, twins: int) -> Half:
+        """The half with a group of twins added, less the rows that already win or never can."""
+        gain = self.gains[place]
+        total = half.total + twins * gain
+        floor = self.low - (self.total - total)
+        spans = [
+            slice(*np.searchsorted(half.sums, [floor - t * gain, self.high - t * gain])) for t in range(twins + 1)
+        ]
+        if sum(span.stop - span.start for span in spans) > self.limit:
+            raise self._out_of_reach()
+        sums = np.concatenate([half.sums[span] + t * gain for t, span in enumerate(spans)])
+        order = np.argsort(sums, kind="stable")
+        self.clock.check()
+        ways = np.concatenate([half.ways[span] * math.comb(twins, t) for t, span in enumerate(spans)])[order]
+        masks = np.concatenate([half.masks[s] | mask_of(range(place, place + t)) for t, s in enumerate(spans)])
+        sums, masks = sums[order], masks[order]
+        if self.low == self.high and len(sums):  # the sums are exact, so equal ones can share a row
+            sums, starts = np.unique(sums, return_index=True)
+            ways, masks = np.add.reduceat(ways, starts), masks[starts]
+        return Half(sums, ways, masks, total)
+
+    def _losing(self, left: Half, right: Half, places: range) -> int:
+        """How many pairs of a left and a right set lose when the players at `places` join them."""
+        self.clock.check()
+        if not len(left.sums) or not len(right.sums):
+            return 0
+        sums = left.sums + sum(self.gains[place] for place in places)
+        sure = np.searchsorted(right.sums, self.low - sums)
+        below = np.concatenate([np.zeros(1, self.kind), np.cumsum(right.ways)])
+        count = int(np.dot(left.ways, below[sure]))
+        nearest = right.sums[np.minimum(sure, len(right.sums) - 1)]
+        close = np.flatnonzero((sure < len(right.sums)) & (nearest + sums < self.high))
+        if len(close):
+            ends = np.searchsorted(right.sums, self.high - sums[close])
+            rows = zip(left.masks[close].tolist(), left.ways[close].tolist(), sure[close].tolist(), strict=True)
+            joined = [(mask | mask_of(places), ways, start) for mask, ways, start in rows]
+            count += self._close_losing(joined, right, sure[close], ends)
+        return count
+
+    def _close_losing(
+        self, rows: list[tuple[int, int, int]], right: Half, starts: NDArray[np.intp], ends: NDArray[np.intp]
+    ) -> int:
+        """The losing pairs in the ranges that fixed point left open, by sorting their rows exactly."""
+        size = len(right.sums) + 1
+        depth = np.cumsum(np.bincount(starts, minlength=size) - np.bincount(ends, minlength=size))
+        involved = np.flatnonzero(depth).tolist()
+        ways = right.ways[involved].tolist()
+        exact = sorted(zip(map(self._total, right.masks[involved].tolist()), ways, strict=True))
+        totals = [total for total, _ in exact]
+        by_total = [*accumulate((ways for _, ways in exact), initial=0)]
+        by_place = [*accumulate(ways, initial=0)]
+        losers = bisect_right if self.knapsack.strict else bisect_left
+        count = 0
+        for mask, ways_left, start in rows:
+            losing = by_total[losers(totals, self.knapsack.lacking(self._total(mask)))]
+            count += ways_left * (losing - by_place[bisect_left(involved, start)])  # those were counted as sure
+        return count
+
+    def _total(self, places: int) -> Fraction:
+        self.clock.check()
+        return self.knapsack.total(self.knapsack.order[place] for place in members(places))

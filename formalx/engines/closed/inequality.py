@@ -1,0 +1,147 @@
+"""A game as one inequality: the talk's worst values, constant C and gains G, with zeros set apart."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from formalx.engines.closed.knapsack import Knapsack
+from formalx.games.circuit import Circuit
+from formalx.games.conditions import Condition, Point, Ratio
+from formalx.games.forcing import TableGame
+from formalx.games.masks import members
+from formalx.games.simple import CircuitGame, SimpleGame
+from formalx.games.threshold import Sum
+
+ALWAYS = Knapsack({}, Fraction(0), strict=False, ratios=False)
+NEVER = ALWAYS.dual()
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """A knapsack, with the players whose gain is infinite.
+
+    A player of `alone` does the knapsack's work by itself; the players of `forced` must all be there too.
+    If `alone_suffices`, a player of `alone` wins even without them.
+    """
+
+    knapsack: Knapsack
+    alone: int = 0
+    forced: int = 0
+    alone_suffices: bool = True
+
+    def wins(self, mask: int) -> bool:
+        if self.alone_suffices and mask & self.alone:
+            return True
+        return not self.forced & ~mask and (bool(mask & self.alone) or self.knapsack.wins(members(mask)))
+
+    def dual(self) -> Inequality:
+        return Inequality(self.knapsack.dual(), self.forced, self.alone, not self.alone_suffices)
+
+    def shortcuts(self) -> list[int]:
+        """The primes that hold a player of `alone`."""
+        base = 0 if self.alone_suffices else self.forced
+        return [] if self.wins(base) else [base | 1 << player for player in members(self.alone)]
+
+
+def worst_values(condition: Condition) -> list[int]:
+    """For each feature, the value of least ratio; on a tie, the first."""
+    return [min(range(len(ratios)), key=ratios.__getitem__) for ratios in condition.ratios]
+
+
+def _extremes(condition: Condition, observed: Point) -> list[tuple[Ratio, Ratio]]:
+    """The worst and the observed ratio of each feature, and last of the prior, which nobody can change."""
+    prior = condition.ratio(condition.prior)
+    values = zip(condition.ratios, worst_values(condition), observed, strict=True)
+    return [*((ratios[worst], ratios[seen]) for ratios, worst, seen in values), (prior, prior)]
+
+
+def from_condition(condition: Condition, observed: Point) -> Inequality:
+    """With a zero on both sides the products tie. So in a strict condition a zero ratio outweighs an
+    infinite one, and in any other it is the reverse."""
+    extremes = _extremes(condition, observed)
+    certain = any(worst == math.inf for worst, _ in extremes)
+    hopeless = any(seen == 0 for _, seen in extremes)
+    if certain and not condition.strict:
+        return Inequality(ALWAYS)
+    if hopeless and condition.strict:
+        return Inequality(NEVER)
+    alone = forced = 0
+    gains: dict[int, Fraction] = {}
+    constants: list[Fraction] = []
+    for player, (worst, seen) in enumerate(extremes):
+        if worst == seen:
+            constants += [worst] if 0 < worst < math.inf else []  # type: ignore[list-item]
+        elif worst == 0 and seen == math.inf:
+            if condition.strict:
+                forced, certain = forced | 1 << player, True
+            else:
+                alone, hopeless = alone | 1 << player, True
+        elif worst == 0:
+            forced |= 1 << player
+            constants.append(Fraction(seen))
+        else:
+            constants.append(Fraction(worst))
+            if seen == math.inf:
+                alone |= 1 << player
+            else:
+                gains[player] = Fraction(seen / worst)
+    need = Fraction(math.prod(c.denominator for c in constants), math.prod(c.numerator for c in constants))
+    knapsack = ALWAYS if certain else NEVER if hopeless else Knapsack(gains, need, condition.strict, ratios=True)
+    return Inequality(knapsack, alone, forced, alone_suffices=not condition.strict)
+
+
+def _from_circuit(circuit: Circuit) -> Inequality | None:
+    if 0 < circuit.output <= circuit.width:
+        return Inequality(ALWAYS, forced=1 << circuit.output - 1)
+    if len(circuit.gates) != 1 or not circuit.positive:
+        return None
+    (gate,) = circuit.gates
+    threshold = gate.threshold if circuit.output > 0 else gate.threshold.negated()
+    assert isinstance(threshold, Sum)
+    gains = {abs(x) - 1: Fraction(weight) for x, weight in sorted(zip(gate.inputs, threshold.weights, strict=True))}
+    return Inequality(Knapsack(gains, Fraction(threshold.need), strict=False, ratios=False))
+
+
+def inequality_of(game: SimpleGame) -> Inequality | None:
+    """The game as one inequality, or None if it is not described as one."""
+    primal, found = game.primal, None
+    if isinstance(primal, CircuitGame):
+        found = _from_circuit(primal.circuit)
+    elif isinstance(primal, TableGame):
+        conditions = [condition for clause in primal.clauses for condition in clause]
+        if len(conditions) <= 1:
+            found = from_condition(conditions[0], primal.observed) if conditions else Inequality(ALWAYS)
+    return found.dual() if found and primal is not game else found
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The talk's numbers for one pair, as base-10 logarithms. They are for display and decide nothing."""
+
+    C: float
+    G: dict[str, float]
+    worst: dict[str, str]
+
+
+def _log10(ratio: Ratio) -> float:
+    if ratio in (0, math.inf):
+        return math.inf if ratio else -math.inf
+    top, bottom = ratio.as_integer_ratio()
+    return math.log10(top) - math.log10(bottom)
+
+
+def terms(game: TableGame) -> Terms:
+    """C, G and the worst values of a claim that is one condition."""
+    ((condition,),) = game.clauses
+    extremes = _extremes(condition, game.observed)
+    logs = [_log10(worst) for worst, _ in extremes]
+    tie_of_zeros = math.inf in logs and -math.inf in logs
+    constant = (-math.inf if condition.strict else math.inf) if tie_of_zeros else math.fsum(logs)
+    gains = [
+        0.0 if worst == seen else math.inf if worst == 0 or seen == math.inf else _log10(seen / worst)
+        for worst, seen in extremes[:-1]
+    ]
+    worst = game.named(tuple(worst_values(condition)))
+    return Terms(constant, dict(zip(game.players, gains, strict=True)), worst)

@@ -1,0 +1,167 @@
+"""From a circuit to the BDD of its function, and on to the ZBDD of its primes."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from oxidd.bdd import BDDFunction, BDDManager
+from oxidd.zbdd import ZBDDManager
+
+from formalx import limits
+from formalx.clock import Clock
+from formalx.engines.diagram.graph import Graph, flatten
+from formalx.games.circuit import Circuit
+from formalx.games.threshold import Sum
+
+
+def variable_order(circuit: Circuit) -> list[int]:
+    """The inputs that the circuit reads, depth first. The most uneven rule leads, heaviest player first."""
+    variety = [0] * (circuit.width + 1)
+    for inputs, threshold in circuit.gates:
+        variety.append(max([len(set(threshold.weights)), *(variety[abs(x)] for x in inputs)]))
+    order, seen, stack = [], set(), [abs(circuit.output)]
+    while stack:
+        node = stack.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if node <= circuit.width:
+            order.append(node - 1)
+        else:
+            inputs, threshold = circuit.gate(node)
+            pairs = sorted(zip(map(abs, inputs), threshold.weights, strict=True), key=lambda p: (-p[1], -variety[p[0]]))
+            stack += [child for child, _ in reversed(pairs)]
+    return order
+
+
+def _cache_size(size: int) -> int:
+    """Clearing a large cache would be most of the work on a small diagram."""
+    return 1 << min(21, 10 + size // 4)
+
+
+class Functions:
+    """BDDs over the inputs of one circuit. Level k stands for input `order[k]`."""
+
+    def __init__(self, circuit: Circuit, order: Sequence[int], clock: Clock) -> None:
+        self.circuit, self.order, self.clock = circuit, order, clock
+        self.manager = BDDManager(limits.DIAGRAM_NODES, _cache_size(len(order)), 1)
+        self.manager.add_vars(len(order))
+        self.false, self.true = self.manager.false(), self.manager.true()
+        self.variables = [self.manager.var(level) for level in range(len(order))]
+        self._collect_at = 1 << 22
+
+    def flatten(self, function: BDDFunction) -> Graph:
+        return flatten(function, self.false, self.true, self.clock)
+
+    def _tidy(self) -> None:
+        self.clock.check()
+        if self.manager.approx_num_inner_nodes() > self._collect_at:
+            self.manager.gc()
+            alive = self.manager.approx_num_inner_nodes()
+            self._collect_at = max(self._collect_at, min(2 * alive, (alive + limits.DIAGRAM_NODES) // 2))
+
+    def build(self) -> BDDFunction:
+        """The function of the circuit."""
+        circuit = self.circuit
+        nodes = {place + 1: variable for place, variable in zip(self.order, self.variables, strict=True)}
+        last_read = {abs(literal): node for node, gate in circuit.numbered() for literal in gate.inputs}
+        for node, (inputs, threshold) in circuit.numbered():
+            assert isinstance(threshold, Sum)
+            nodes[node] = self._gate([nodes[x] if x > 0 else ~nodes[-x] for x in inputs], threshold)
+            for read in {abs(literal) for literal in inputs if last_read[abs(literal)] == node}:
+                del nodes[read]
+        return nodes[circuit.output] if circuit.output > 0 else ~nodes[-circuit.output]
+
+    def _gate(self, inputs: list[BDDFunction], threshold: Sum) -> BDDFunction:
+        """Each result serves a whole interval of needs, so huge weights cost no more than small ones."""
+        ranked = sorted(zip(inputs, threshold.weights, strict=True), key=lambda pair: pair[0].node_level() or 0)
+        rest = [*accumulate((weight for _, weight in reversed(ranked)), initial=0)][::-1]
+        starts: list[list[float]] = [[-math.inf, total + 1] for total in rest]
+        solved: list[list[tuple[float, float, BDDFunction]]] = [
+            [(-math.inf, 0, self.true), (total + 1, math.inf, self.false)] for total in rest
+        ]
+
+        def known(depth: int, need: int) -> tuple[float, float, BDDFunction] | None:
+            entry = solved[depth][bisect_right(starts[depth], need) - 1]
+            return entry if need <= entry[1] else None
+
+        stack = [(0, threshold.need)]
+        while (result := known(0, threshold.need)) is None:
+            depth, need = stack[-1]
+            test, weight = ranked[depth]
+            if (high := known(depth + 1, need - weight)) is None:
+                stack.append((depth + 1, need - weight))
+            elif (low := known(depth + 1, need)) is None:
+                stack.append((depth + 1, need))
+            else:
+                stack.pop()
+                self._tidy()
+                start, end = max(_plus(high[0], weight), low[0]), min(_plus(high[1], weight), low[1])
+                place = bisect_right(starts[depth], start)
+                starts[depth].insert(place, start)
+                solved[depth].insert(place, (start, end, test.ite(high[2], low[2])))
+        return result[2]
+
+    def forcing(self, function: BDDFunction, point: Sequence[bool]) -> BDDFunction:
+        """Where variable k now means "fixed to point[k]": whether the function is true whatever the rest is."""
+        graph = self.flatten(function)
+        forced = [self.false, self.true]
+        for level, high, low in graph.nodes:
+            self._tidy()
+            forced.append(self.variables[level].ite(forced[high if point[level] else low], forced[high] & forced[low]))
+        return forced[graph.root]
+
+    def implicants(self, function: BDDFunction) -> Graph:
+        """All primes of any function, after Coudert and Madre. Level 2k is variable k, and 2k + 1 its negation."""
+        sets = _families(2 * len(self.order))
+        primes = {self.false: sets.empty(), self.true: sets.base()}
+        stack = [function]
+        while function not in primes:
+            self._tidy()
+            level, cofactors = stack[-1].node_level(), stack[-1].cofactors()
+            assert level is not None and cofactors is not None
+            parts = (*cofactors, cofactors[0] & cofactors[1])
+            if (missing := next((part for part in parts if part not in primes), None)) is not None:
+                stack.append(missing)
+                continue
+            high, low, both = (primes[part] for part in parts)
+            negative = sets.singleton(2 * level + 1).make_node(both.imp_strict(low), both)
+            primes[stack.pop()] = sets.singleton(2 * level).make_node(both.imp_strict(high), negative)
+        return flatten(primes[function], sets.empty(), sets.base(), self.clock)
+
+
+def _plus(bound: float, weight: int) -> float:
+    return bound if isinstance(bound, float) else bound + weight
+
+
+def _families(levels: int) -> ZBDDManager:
+    sets = ZBDDManager(limits.DIAGRAM_NODES, _cache_size(levels), 1)
+    sets.add_vars(levels)
+    return sets
+
+
+def dual(function: Graph) -> Graph:
+    """The BDD of not f(not x): the branches change places, and so do the leaves."""
+
+    def swapped(node: int) -> int:
+        return node if node > 1 else 1 - node
+
+    return Graph([(level, swapped(low), swapped(high)) for level, high, low in function.nodes], swapped(function.root))
+
+
+def minimal_sets(function: Graph, levels: int, clock: Clock) -> Graph:
+    """The minimal true sets of a monotone BDD.
+
+    A minimal set of the high branch that also satisfies the low branch is minimal there too, so a plain
+    difference of families removes it. oxidd calls the difference `imp_strict`, with the operands reversed.
+    """
+    sets = _families(levels)
+    variables = [sets.singleton(level) for level in range(levels)]
+    minimal = [sets.empty(), sets.base()]
+    for level, high, low in function.nodes:
+        clock.check()
+        minimal.append(variables[level].make_node(minimal[low].imp_strict(minimal[high]), minimal[low]))
+    return flatten(minimal[function.root], sets.empty(), sets.base(), clock)

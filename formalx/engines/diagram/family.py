@@ -1,0 +1,106 @@
+"""Questions about the family of sets in a ZBDD, each answered in a pass or two without listing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from formalx.clock import Clock
+from formalx.engines.base import Wish
+from formalx.engines.diagram.graph import Graph
+from formalx.games.masks import members
+
+Best = tuple[int, int] | None
+"""A cost and the mask of a set that has it."""
+
+
+def _better(one: Best, other: Best) -> Best:
+    return one if other is None or (one is not None and one[0] <= other[0]) else other
+
+
+def _joined(best: Best, cost: int, mask: int) -> Best:
+    return None if best is None else (best[0] + cost, best[1] | mask)
+
+
+class Family:
+    """Sets of players. Level k of the diagram is `players[k]`."""
+
+    def __init__(self, graph: Graph, players: Sequence[int], width: int, clock: Clock) -> None:
+        self.nodes = [(players[level], high, low) for level, high, low in graph.nodes]
+        self.root, self.width, self.clock = graph.root, width, clock
+
+    def _upwards(self) -> Iterator[tuple[int, int, int]]:
+        for start in range(0, len(self.nodes), 1024):
+            self.clock.check()
+            yield from self.nodes[start : start + 1024]
+
+    def _downwards(self) -> Iterator[tuple[int, int, int, int]]:
+        for node in range(len(self.nodes) + 1, 1, -1):
+            self.clock.check()
+            yield node, *self.nodes[node - 2]
+
+    def _counts(self) -> list[int]:
+        counts = [0, 1]
+        for _, high, low in self._upwards():
+            counts.append(counts[high] + counts[low])
+        return counts
+
+    def count(self) -> int:
+        return self._counts()[self.root]
+
+    def occurrences(self) -> tuple[int, list[int]]:
+        below, held = self._counts(), [0] * self.width
+        paths = [int(node == self.root) for node in range(len(below))]
+        for node, player, high, low in self._downwards():
+            paths[high] += paths[node]
+            paths[low] += paths[node]
+            held[player] += paths[node] * below[high]
+        return below[self.root], held
+
+    def cheapest(self, wish: Wish) -> tuple[int | None, list[int | None]]:
+        """The cheapest set that avoids `wish.without`, and for each player the cheapest such set that holds it."""
+        costs = wish.costs or (1,) * self.width
+
+        def taking(best: Best, player: int) -> Best:
+            return None if wish.without >> player & 1 else _joined(best, costs[player], 1 << player)
+
+        below: list[Best] = [None, (0, 0)]
+        for player, high, low in self._upwards():
+            below.append(_better(taking(below[high], player), below[low]))
+        above: list[Best] = [(0, 0) if node == self.root else None for node in range(len(below))]
+        holding: list[Best] = [None] * self.width
+        for node, player, high, low in self._downwards():
+            above[low] = _better(above[low], above[node])
+            if (taken := taking(above[node], player)) is not None:
+                above[high] = _better(above[high], taken)
+                holding[player] = _better(holding[player], _joined(below[high], *taken))
+        overall, *each = (None if best is None else best[1] for best in (below[self.root], *holding))
+        return overall, each
+
+    def sets(self) -> Iterator[int]:
+        nodes, stack = self.nodes, [(self.root, 0)] if self.root else []
+        while stack:
+            self.clock.check()
+            node, mask = stack.pop()
+            while node > 1:  # a high branch is never empty
+                player, node, low = nodes[node - 2]
+                if low:
+                    stack.append((low, mask))
+                mask |= 1 << player
+            yield mask
+
+    def sets_by_size(self) -> Iterator[int]:
+        sizes = [0, 1]  # bit k says that the node holds a set of k players
+        for _, high, low in self._upwards():
+            sizes.append(sizes[high] << 1 | sizes[low])
+        stack = [(self.root, size, 0) for size in reversed(members(sizes[self.root]))]
+        while stack:
+            self.clock.check()
+            node, size, mask = stack.pop()
+            if not size:
+                yield mask
+                continue
+            player, high, low = self.nodes[node - 2]
+            if sizes[low] >> size & 1:
+                stack.append((low, size, mask))
+            if sizes[high] >> size - 1 & 1:
+                stack.append((high, size - 1, mask | 1 << player))

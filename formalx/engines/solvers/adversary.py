@@ -1,0 +1,84 @@
+"""A solver in the adversary's seat: it gives the free features values that break the claim."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from formalx.clock import Clock
+from formalx.engines.solvers.backend import Backend
+from formalx.engines.solvers.program import Program
+from formalx.engines.solvers.tables import condition_gate
+from formalx.games.circuit import Builder, Circuit
+from formalx.games.conditions import Clause, Point
+from formalx.games.forcing import TableGame
+from formalx.games.masks import members
+from formalx.games.threshold import Sum
+
+
+def one_hot(program: Program, game: TableGame) -> list[list[int]]:
+    """For each feature one variable per value, of which exactly one is true."""
+    choices = [program.variables(len(values)) for values in game.domains.values()]
+    for choice in choices:
+        program.clause(choice)
+        program.require(program.true, [-value for value in choice], Sum((1,) * len(choice), len(choice) - 1))
+    return choices
+
+
+def clause_fails(program: Program, clause: Clause, choices: list[list[int]]) -> int:
+    """A literal that can be true exactly where the chosen values break every condition of the clause."""
+    *starts, width = accumulate(map(len, choices), initial=0)
+    builder = Builder(width)
+    gates = []
+    for condition in clause:
+        program.clock.check()
+        features = ([*enumerate(ratios, start + 1)] for start, ratios in zip(starts, condition.ratios, strict=True))
+        gates.append(condition_gate(builder, condition, features))
+    return program.implying(builder.finish(-builder.any(gates)), [value for choice in choices for value in choice])
+
+
+class ClauseAdversary:
+    """Breaks the clauses of a claim over probability tables."""
+
+    def __init__(self, game: TableGame, backend: type[Backend]) -> None:
+        self._game = game
+        self._backend = backend
+        self._programs: dict[int, tuple[Program, list[list[int]]]] = {}
+
+    def breaker(self, number: int, mask: int, clock: Clock) -> Point | None:
+        """A completion of the coalition at which clause `number` fails, or None."""
+        # A program is put back only after a solve that ended, so that an interrupted one is never reused.
+        program, choices = self._programs.pop(number, None) or self._program(number, clock)
+        program.clock = clock
+        value = program.solve([choices[feature][self._game.observed[feature]] for feature in members(mask)])
+        self._programs[number] = program, choices
+        return None if value is None else tuple([*map(value, choice)].index(True) for choice in choices)
+
+    def _program(self, number: int, clock: Clock) -> tuple[Program, list[list[int]]]:
+        program = Program(self._backend(), clock)
+        choices = one_hot(program, self._game)
+        program.clause([clause_fails(program, self._game.clauses[number], choices)])
+        return program, choices
+
+
+class CircuitAdversary:
+    """Makes a circuit false."""
+
+    def __init__(self, circuit: Circuit, backend: type[Backend]) -> None:
+        self._circuit = circuit
+        self._backend = backend
+        self._ready: tuple[Program, list[int]] | None = None
+
+    def breaker(self, literals: Sequence[int], clock: Clock) -> Point | None:
+        """A point at which the literals are true and the circuit is false, or None."""
+        (program, inputs), self._ready = self._ready or self._program(clock), None
+        program.clock = clock
+        value = program.solve([inputs[x - 1] if x > 0 else -inputs[-x - 1] for x in literals])
+        self._ready = program, inputs
+        return None if value is None else tuple(int(value(variable)) for variable in inputs)
+
+    def _program(self, clock: Clock) -> tuple[Program, list[int]]:
+        program = Program(self._backend(), clock)
+        inputs = program.variables(self._circuit.width)
+        program.clause([program.implying(self._circuit.negation(), inputs)])
+        return program, inputs

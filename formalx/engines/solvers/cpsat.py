@@ -1,0 +1,119 @@
+"""The `milp` engine: an integer linear model solved by OR-Tools' CP-SAT."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from queue import Empty, Full, Queue
+from threading import Event
+
+from ortools.sat.python import cp_model
+
+from formalx.clock import Clock, halt, in_thread
+from formalx.engines.solvers.backend import Assignment, Backend, Terms, linear_form
+from formalx.engines.solvers.engine import SolverEngine
+
+
+def _reference(literal: int) -> int:
+    """CP-SAT counts variables from 0 and writes the negation of v as -v - 1."""
+    return literal - 1 if literal > 0 else literal
+
+
+def _solver() -> cp_model.CpSolver:
+    solver = cp_model.CpSolver()
+    parameters = solver.parameters
+    parameters.num_workers = 1  # for the same answer on every run
+    parameters.catch_sigint_signal = False  # or Ctrl-C would pass off a partial result as a whole one
+    parameters.presolve_inclusion_work_limit = 0  # it loses solutions on large weights: or-tools issue 5293
+    parameters.symmetry_level = 0
+    parameters.cp_model_probing_level = 0
+    return solver
+
+
+class _Collector(cp_model.CpSolverSolutionCallback):
+    """Hands solutions to another thread, and waits when that one falls behind."""
+
+    def __init__(self, shown: Sequence[int]) -> None:
+        super().__init__()
+        self._shown = [(_reference(variable), 1 << bit) for bit, variable in enumerate(shown)]
+        self.found: Queue[int] = Queue(1 << 12)
+        self.closed = Event()
+
+    def on_solution_callback(self) -> None:
+        value = self.SolutionBooleanValue
+        mask = sum(bit for variable, bit in self._shown if value(variable))
+        while not self.closed.is_set():
+            try:
+                return self.found.put(mask, timeout=0.05)
+            except Full:
+                continue
+
+
+class CpSat(Backend):
+    optimises = True
+    enumerates = True
+
+    def __init__(self) -> None:
+        self._model = cp_model.CpModel()
+        self._proto = self._model.proto
+        self._top = 0
+
+    @staticmethod
+    def bits(terms: int) -> int:
+        """CP-SAT gives wrong answers once the weights of one constraint add up to 2**31."""
+        return min(20, 30 - terms.bit_length())
+
+    def variable(self) -> int:
+        self._proto.variables.add().domain.extend((0, 1))
+        self._top += 1
+        return self._top
+
+    def clause(self, literals: Sequence[int]) -> None:
+        self._proto.constraints.add().bool_or.literals.extend([*map(_reference, literals)])
+
+    def at_least(self, guard: int, terms: Terms, need: int) -> None:
+        coefficients, constant = linear_form(terms)
+        constraint = self._proto.constraints.add()
+        constraint.enforcement_literal.append(_reference(guard))
+        constraint.linear.vars.extend([variable - 1 for variable in coefficients])
+        constraint.linear.coeffs.extend([*coefficients.values()])
+        constraint.linear.domain.extend((need - constant, cp_model.INT_MAX))
+
+    def solve(self, assumptions: Sequence[int], objective: Terms, clock: Clock) -> Assignment | None:
+        model = cp_model.CpModel()
+        model.proto.copy_from(self._proto)
+        model.proto.constraints.add().bool_and.literals.extend([*map(_reference, assumptions)])
+        if objective:
+            coefficients, _ = linear_form(objective)
+            model.proto.objective.vars.extend([variable - 1 for variable in coefficients])
+            model.proto.objective.coeffs.extend([*coefficients.values()])
+        solver = _solver()
+        status = clock.watch(lambda: solver.solve(model), solver.stop_search)
+        if status == cp_model.INFEASIBLE:
+            return None
+        if status != cp_model.OPTIMAL:
+            raise RuntimeError(f"CP-SAT ended with {status.name}: {solver.solution_info()}")
+        values = list(solver.response_proto.solution)
+        return lambda literal: values[abs(literal) - 1] == (literal > 0)
+
+    def solutions(self, shown: Sequence[int], clock: Clock) -> Iterator[int]:
+        solver, collector = _solver(), _Collector(shown)
+        solver.parameters.enumerate_all_solutions = True
+        solver.parameters.linearization_level = 0
+        run = in_thread(lambda: solver.solve(self._model, collector))
+        try:
+            while not (run.done() and collector.found.empty()):
+                clock.check()
+                try:
+                    yield collector.found.get(timeout=0.002)
+                except Empty:
+                    continue
+        finally:
+            collector.closed.set()
+            halt(run, solver.stop_search)
+        if run.result() not in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
+            raise RuntimeError(f"CP-SAT ended with {run.result().name}: {solver.solution_info()}")
+
+
+class CpSatEngine(SolverEngine):
+    name = "milp"
+    backend = CpSat

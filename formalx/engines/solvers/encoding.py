@@ -1,0 +1,244 @@
+"""How "the selected players win" and "they lose" are written for each description of a game."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+
+from formalx.clock import Clock
+from formalx.engines.solvers.adversary import CircuitAdversary, ClauseAdversary, clause_fails, one_hot
+from formalx.engines.solvers.backend import Assignment, Backend
+from formalx.engines.solvers.program import Program
+from formalx.engines.solvers.tables import best_attacks, held_against
+from formalx.games.circuit import Builder, Circuit
+from formalx.games.conditions import Point
+from formalx.games.forcing import CubeGame, TableGame
+from formalx.games.masks import mask_of, members
+from formalx.games.simple import CircuitGame, SimpleGame
+
+
+def selected(value: Assignment, selectors: Sequence[int]) -> int:
+    """The bit mask of the selectors that a solution makes true."""
+    return mask_of(player for player, selector in enumerate(selectors) if value(selector))
+
+
+class Encoding(ABC):
+    """A game, as a solver sees it. `selectors` has one literal per player."""
+
+    circuit: Circuit | None = None
+    """The whole game as a circuit over its players, where there is one."""
+
+    @abstractmethod
+    def wins(self, mask: int) -> bool:
+        """Whether a coalition wins, exactly."""
+
+    @abstractmethod
+    def require_win(self, program: Program, selectors: Sequence[int]) -> None: ...
+
+    @abstractmethod
+    def require_loss(self, program: Program, selectors: Sequence[int]) -> None: ...
+
+    @abstractmethod
+    def signatures(self) -> Sequence[Hashable]:
+        """One key per player. Players with equal keys are interchangeable."""
+
+
+class CircuitEncoding(Encoding):
+    circuit: Circuit
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit = circuit
+
+    def wins(self, mask: int) -> bool:
+        return self.circuit.evaluate(mask)
+
+    def require_win(self, program: Program, selectors: Sequence[int]) -> None:
+        program.clause([program.implying(self.circuit, selectors)])
+
+    def require_loss(self, program: Program, selectors: Sequence[int]) -> None:
+        program.clause([program.implying(self.circuit.negation(), selectors)])
+
+    def signatures(self) -> Sequence[Hashable]:
+        uses: list[list[Hashable]] = [[] for _ in range(self.circuit.width)]
+        for node, (inputs, threshold) in self.circuit.numbered():
+            for literal, weight in zip(inputs, threshold.weights, strict=True):
+                if abs(literal) <= len(uses):
+                    uses[abs(literal) - 1].append((node, literal > 0, weight))
+        return [(abs(self.circuit.output) == node, *use) for node, use in enumerate(uses, 1)]
+
+
+class DualEncoding(Encoding):
+    """A coalition wins the dual game when the players left out lose the original."""
+
+    def __init__(self, primal: Encoding, everyone: int) -> None:
+        self._primal = primal
+        self._everyone = everyone
+        self.circuit = primal.circuit and primal.circuit.dual()
+
+    def wins(self, mask: int) -> bool:
+        return not self._primal.wins(self._everyone & ~mask)
+
+    def require_win(self, program: Program, selectors: Sequence[int]) -> None:
+        self._primal.require_loss(program, [-selector for selector in selectors])
+
+    def require_loss(self, program: Program, selectors: Sequence[int]) -> None:
+        self._primal.require_win(program, [-selector for selector in selectors])
+
+    def signatures(self) -> Sequence[Hashable]:
+        return self._primal.signatures()
+
+
+class TableEncoding(Encoding):
+    """A claim over probability tables.
+
+    A clause of one condition splits by feature, so the adversary's best attack on it answers for every
+    coalition. In a longer clause the condition that holds may change with the completion. There each
+    completion that the adversary finds becomes a constraint: with the free features at those values, the
+    clause must hold.
+    """
+
+    def __init__(self, game: TableGame, backend: type[Backend], clock: Clock) -> None:
+        self._game, self._clock = game, clock
+        conditions = [condition for clause in game.clauses for condition in clause]
+        self._attacks = dict(zip(conditions, best_attacks(conditions, backend, clock), strict=True))
+        self._adversary = ClauseAdversary(game, backend)
+        builder = Builder(len(game.players))
+        gates = []
+        for clause in game.clauses:
+            clock.check()
+            gates.append([held_against(builder, c, game.observed, self._attacks[c]) for c in clause])
+        self._split = CircuitEncoding(builder.finish(builder.all(g[0] for g in gates if len(g) == 1)))
+        self._sufficient = {
+            number: builder.finish(builder.any(clause))
+            for number, clause in enumerate(gates)
+            if len(clause) > 1 and builder.true not in clause
+        }
+        """For each longer clause, where one of its conditions holds at every completion."""
+        self.circuit = None if self._sufficient else self._split.circuit
+
+    def _breaker(self, number: int, mask: int) -> Point | None:
+        if self._sufficient[number].evaluate(mask):
+            return None
+        clause, observed = self._game.clauses[number], self._game.observed
+        for attack in map(self._attacks.__getitem__, clause):
+            point = tuple(observed[i] if mask >> i & 1 else value for i, value in enumerate(attack))
+            if not any(condition.holds(point) for condition in clause):
+                return attack
+        return self._adversary.breaker(number, mask, self._clock)
+
+    def wins(self, mask: int) -> bool:
+        return self._split.wins(mask) and all(self._breaker(number, mask) is None for number in self._sufficient)
+
+    def require_win(self, program: Program, selectors: Sequence[int]) -> None:
+        self._split.require_win(program, selectors)
+
+        def answer(number: int, point: Point) -> None:
+            builder = Builder(len(selectors))
+            gates = [held_against(builder, c, self._game.observed, point) for c in self._game.clauses[number]]
+            program.clause([program.implying(builder.finish(builder.any(gates)), selectors)])
+
+        def check(number: int, value: Assignment) -> Callable[[], None] | None:
+            point = self._breaker(number, selected(value, selectors))
+            return None if point is None else partial(answer, number, point)
+
+        program.checks += [partial(check, number) for number in self._sufficient]
+
+    def require_loss(self, program: Program, selectors: Sequence[int]) -> None:
+        failures = [program.implying(self._split.circuit.negation(), selectors)]
+        if self._sufficient:
+            choices = one_hot(program, self._game)
+            for selector, choice, seen in zip(selectors, choices, self._game.observed, strict=True):
+                program.clause([-selector, choice[seen]])
+            failures += [clause_fails(program, self._game.clauses[n], choices) for n in self._sufficient]
+        program.clause(failures)
+
+    def signatures(self) -> Sequence[Hashable]:
+        conditions = [condition for number in self._sufficient for condition in self._game.clauses[number]]
+        return [
+            (split, *((seen, condition.tables[i]) for condition in conditions))
+            for i, (split, seen) in enumerate(zip(self._split.signatures(), self._game.observed, strict=True))
+        ]
+
+
+class CubeEncoding(Encoding):
+    """Literals that must force a circuit. Each point that makes it false must contradict one of them."""
+
+    def __init__(self, game: CubeGame, backend: type[Backend], clock: Clock) -> None:
+        self._game, self._clock = game, clock
+        self._adversary = CircuitAdversary(game.circuit, backend)
+
+    def _breaker(self, mask: int) -> Point | None:
+        return self._adversary.breaker([self._game.literals[player] for player in members(mask)], self._clock)
+
+    def wins(self, mask: int) -> bool:
+        return self._breaker(mask) is None
+
+    def _complete(self, program: Program, selectors: Sequence[int], circuit: Circuit) -> None:
+        """Some completion of the selected literals makes the circuit true."""
+        inputs = program.variables(circuit.width)
+        for selector, x in zip(selectors, self._game.literals, strict=True):
+            program.clause([-selector, inputs[x - 1] if x > 0 else -inputs[-x - 1]])
+        program.clause([program.implying(circuit, inputs)])
+
+    def _reasons(self, point: Point) -> set[int]:
+        """Some literals that are true at the point and keep the circuit false whatever the others are."""
+        circuit = self._game.circuit
+        values = circuit.values(mask_of(i for i, value in enumerate(point) if value))
+        reasons = {-circuit.output}
+        for node in range(circuit.width + len(circuit.gates), circuit.width, -1):
+            sign = 1 if values[node] else -1
+            if sign * node in reasons:
+                inputs, threshold = circuit.gate(node)
+                threshold = threshold if sign > 0 else threshold.negated()
+                chosen = [sign * literal in reasons for literal in inputs]
+                for position in sorted(range(len(inputs)), key=threshold.weights.__getitem__, reverse=True):
+                    if values[sign * inputs[position]] and not threshold.reached(chosen):
+                        chosen[position] = True
+                        reasons.add(sign * inputs[position])
+        return reasons
+
+    def require_win(self, program: Program, selectors: Sequence[int]) -> None:
+        self._complete(program, selectors, self._game.circuit)
+
+        def check(value: Assignment) -> Callable[[], None] | None:
+            if (point := self._breaker(selected(value, selectors))) is None:
+                return None
+            reasons = self._reasons(point)
+            pairs = zip(selectors, self._game.literals, strict=True)
+            return partial(program.clause, [selector for selector, x in pairs if -x in reasons])
+
+        program.checks.append(check)
+
+    def require_loss(self, program: Program, selectors: Sequence[int]) -> None:
+        self._complete(program, selectors, self._game.circuit.negation())
+
+    def signatures(self) -> Sequence[Hashable]:
+        inputs = CircuitEncoding(self._game.circuit).signatures()
+        return [x if self._game.conflicts else (x > 0, inputs[abs(x) - 1]) for x in self._game.literals]
+
+
+def _unate(game: CubeGame) -> Circuit | None:
+    """Where the circuit can only rise, or only fall, with each input, the worst completion is known."""
+    circuit, needed = game.circuit, game.circuit.needed
+    if game.conflicts or any(node in needed and -node in needed for node in range(1, circuit.width + 1)):
+        return None
+    builder = Builder(len(game.players))
+    inputs = [builder.true if -node in needed else builder.false for node in range(1, circuit.width + 1)]
+    for player, literal in enumerate(game.literals, 1):
+        if literal in needed:
+            inputs[abs(literal) - 1] = player if literal > 0 else -player
+    return builder.finish(builder.copy(circuit, inputs))
+
+
+def encode(game: SimpleGame, backend: type[Backend], clock: Clock) -> Encoding:
+    """The encoding of a game."""
+    if game.primal is not game:
+        return DualEncoding(encode(game.primal, backend, clock), game.everyone)
+    if isinstance(game, TableGame):
+        return TableEncoding(game, backend, clock)
+    if isinstance(game, CubeGame):
+        circuit = _unate(game)
+        return CircuitEncoding(circuit) if circuit else CubeEncoding(game, backend, clock)
+    assert isinstance(game, CircuitGame)
+    return CircuitEncoding(game.circuit)

@@ -1,0 +1,153 @@
+"""The searches, written once for every solver."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import ClassVar
+
+from formalx.clock import Clock
+from formalx.engines.base import Engine, Wish
+from formalx.engines.solvers.backend import Backend
+from formalx.engines.solvers.encoding import encode, selected
+from formalx.engines.solvers.program import Program
+from formalx.games.circuit import Circuit
+from formalx.games.masks import members
+from formalx.games.simple import SimpleGame
+from formalx.games.threshold import Sum
+
+_MINIMALITY_TERMS = 300_000
+"""Minimality as constraints takes one copy of the circuit per player. Past this size, solve and block."""
+
+
+class SolverEngine(Engine):
+    backend: ClassVar[type[Backend]]
+
+    def __init__(self, game: SimpleGame, clock: Clock) -> None:
+        super().__init__(game, clock)
+        self.encoding = encode(game, self.backend, clock)
+
+    def wins(self, mask: int) -> bool:
+        self.clock.check()
+        return self.encoding.wins(mask)
+
+    def winning_program(self, backend: Backend) -> tuple[Program, list[int]]:
+        """A program whose solutions are the winning coalitions, and its variable for each player."""
+        program = Program(backend, self.clock)
+        selectors = program.variables(self.width)
+        self.encoding.require_win(program, selectors)
+        return program, selectors
+
+    @cached_property
+    def _signatures(self) -> list[Hashable]:
+        return list(self.encoding.signatures())
+
+    def _at_most(self, program: Program, selectors: list[int], costs: tuple[int, ...], most: int) -> int:
+        """A literal that keeps the cost of the selection at `most` or below."""
+        guard = program.backend.variable()
+        program.require(guard, [-selector for selector in selectors], Sum(costs, sum(costs) - most))
+        return guard
+
+    def _shrunk(self, mask: int, keep: int | None = None) -> int:
+        """A prime inside a winning coalition."""
+        for player in reversed(members(mask)):
+            if player != keep and self.wins(mask ^ 1 << player):
+                mask ^= 1 << player
+        return mask
+
+    def smallest(self, wish: Wish) -> int | None:
+        return self.optimum(*self.winning_program(self.backend()), wish)
+
+    def optimum(self, program: Program, selectors: list[int], wish: Wish) -> int | None:
+        """Costs are positive, so a cheapest winner is prime. So is a cheapest one that needs a given player."""
+        costs = wish.costs or (1,) * self.width
+        previous: dict[Hashable, int] = {}
+        for player, selector in enumerate(selectors):
+            if wish.without >> player & 1:
+                program.clause([-selector])
+            if player == wish.containing:
+                program.clause([selector])
+                self.encoding.require_loss(program, [*selectors[:player], -program.true, *selectors[player + 1 :]])
+            elif not wish.without >> player & 1:  # of two interchangeable players, take the earlier first
+                key = self._signatures[player], costs[player]
+                program.clause([-selector, previous.get(key, program.true)])
+                previous[key] = selector
+        shift = max(0, max(costs, default=0).bit_length() - self.backend.bits(self.width))
+        objective = [(selector, max(1, cost >> shift)) for selector, cost in zip(selectors, costs, strict=True)]
+        best = None
+        while (value := program.solve(objective=objective)) is not None:
+            best = selected(value, selectors)
+            if self.backend.optimises and not shift:
+                break
+            best = self._shrunk(best, wish.containing)
+            program.clause([self._at_most(program, selectors, costs, wish.cost(best) - 1)])
+        return best
+
+    def least_primes(self) -> list[int | None]:
+        """A prime of the least size of all serves each of its members, and twins share an answer."""
+        overall = self.smallest(Wish())
+        if not overall:
+            return [None] * self.width
+        least: dict[int, int | None] = dict.fromkeys(members(overall), overall)
+        first: dict[Hashable, int] = {}
+        for player, signature in enumerate(self._signatures):
+            twin = first.setdefault(signature, player)
+            if player in least:
+                continue
+            if twin != player:
+                prime = least[twin]
+                least[player] = prime and (prime if prime >> player & 1 else prime ^ 1 << twin ^ 1 << player)
+                continue
+            least[player] = prime = self.smallest(Wish(containing=player))
+            if prime and prime.bit_count() == overall.bit_count():
+                least = dict.fromkeys(members(prime), prime) | least
+        return [least[player] for player in range(self.width)]
+
+    def primes(self, by_size: bool) -> Iterator[int]:
+        circuit = self.encoding.circuit
+        if not (self.backend.enumerates and circuit and self._can_enumerate(circuit)):
+            yield from self._solve_and_block(by_size)
+        elif not by_size:
+            yield from self._enumerate(circuit, None)
+        elif (least := self.smallest(Wish())) is not None:
+            for size in range(least.bit_count(), self.width + 1):
+                yield from self._enumerate(circuit, size)
+
+    def _can_enumerate(self, circuit: Circuit) -> bool:
+        reads = [literal for gate in circuit.gates for literal in gate.inputs]
+        return min([*reads, circuit.output]) > 0 and self.width * len(reads) <= _MINIMALITY_TERMS
+
+    def _enumerate(self, circuit: Circuit, size: int | None) -> Iterator[int]:
+        """One run of the solver, with minimality as constraints. Rounding can only let too much through."""
+        program = Program(self.backend(), self.clock)
+        selectors = program.variables(self.width)
+        program.clause([program.estimate(circuit, selectors, generous=True)])
+        for player, selector in enumerate(selectors):
+            others = [*selectors[:player], -program.true, *selectors[player + 1 :]]
+            program.clause([-selector, -program.estimate(circuit, others, generous=False)])
+        if size is not None:
+            ones = Sum((1,) * self.width, size)
+            program.require(program.true, selectors, ones)
+            program.require(program.true, [-selector for selector in selectors], Sum(ones.weights, self.width - size))
+        for mask in program.backend.solutions(selectors, self.clock):
+            if self.wins(mask) and not any(self.wins(mask ^ 1 << player) for player in members(mask)):
+                yield mask
+
+    def _solve_and_block(self, by_size: bool) -> Iterator[int]:
+        program, selectors = self.winning_program(self.backend())
+        size, bound = 0, []
+        if by_size and (least := self.smallest(Wish())) is not None:
+            size = least.bit_count()
+            bound = [self._at_most(program, selectors, (1,) * self.width, size)]
+        while True:
+            if (value := program.solve(bound)) is not None:
+                # Under the bound, all smaller primes are blocked, so a winner has nothing to spare.
+                prime = selected(value, selectors) if bound else self._shrunk(selected(value, selectors))
+                yield prime
+                program.clause([-selectors[player] for player in members(prime)])
+            elif bound and program.solve() is not None:
+                size += 1
+                program.clause([-bound[0]])
+                bound = [self._at_most(program, selectors, (1,) * self.width, size)]
+            else:
+                return

@@ -1,0 +1,125 @@
+"""Exact constraints on a solver that only takes small integers.
+
+Each threshold is rounded so that no true solution is lost. Every solution is then checked exactly, and one
+that fails is cut off, together with everything that fails for the same reason.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+
+from formalx.clock import Clock
+from formalx.engines.solvers.backend import Assignment, Backend, Terms
+from formalx.games.circuit import Circuit
+from formalx.games.threshold import Rounded, Sum, Threshold
+
+Check = Callable[[Assignment], Callable[[], None] | None]
+"""Looks at a solution. If it is not a true one, returns the step that cuts it off."""
+
+
+class Program:
+    def __init__(self, backend: Backend, clock: Clock) -> None:
+        self.backend = backend
+        self.clock = clock
+        self._roundings: list[Check] = []
+        self.checks: list[Check] = []
+        """Costlier checks, made only on solutions that meet every threshold exactly."""
+        self.true = backend.variable()
+        backend.clause([self.true])
+
+    def variables(self, count: int) -> list[int]:
+        return [self.backend.variable() for _ in range(count)]
+
+    def clause(self, literals: Sequence[int]) -> None:
+        self.backend.clause(literals or [-self.true])
+
+    def _linear(self, guard: int, literals: Sequence[int], rounded: Rounded) -> None:
+        self.clock.check()
+        need = rounded.need
+        terms = [(x, min(w, need)) for x, w in zip(literals, rounded.weights, strict=True) if w]
+        if need <= 0:
+            return
+        weights = [weight for _, weight in terms]
+        if sum(weights) < need:
+            self.clause([-guard])
+        elif min(weights) == need:
+            self.clause([-guard, *(literal for literal, _ in terms)])
+        elif sum(weights) - min(weights) < need:
+            for literal, _ in terms:
+                self.clause([-guard, literal])
+        else:
+            self.backend.at_least(guard, terms, need)
+
+    def require(self, guard: int, literals: Sequence[int], threshold: Threshold) -> None:
+        """If `guard` is true, the true literals reach the threshold, exactly."""
+        bits = self.backend.bits(len(literals))
+        self._linear(guard, literals, threshold.rounded(bits, generous=True))
+        if not (isinstance(threshold, Sum) and max(threshold.weights, default=0) < 1 << bits):
+            self._roundings.append(partial(self._check_rounding, guard, literals, threshold))
+
+    def _check_rounding(
+        self, guard: int, literals: Sequence[int], threshold: Threshold, value: Assignment
+    ) -> Callable[[], None] | None:
+        if not value(guard) or threshold.reached(chosen := [*map(value, literals)]):
+            return None
+        return partial(self._cut, guard, literals, threshold, chosen)
+
+    def _cut(self, guard: int, literals: Sequence[int], threshold: Threshold, chosen: list[bool]) -> None:
+        """Grow a losing choice until it is maximal, then ask for more than it has among the k heaviest.
+
+        Swapping a literal for one that is no heavier cannot help, so this cuts off all such swaps at once.
+        Without that, many equal weights just below a tie would need exponentially many cuts.
+        """
+        order = sorted(range(len(literals)), key=threshold.weights.__getitem__, reverse=True)
+        for position in reversed(order):
+            self.clock.check()
+            if not chosen[position]:
+                chosen[position] = True
+                chosen[position] = not threshold.reached(chosen)
+        ways: dict[int, int] = {}
+        seen = have = 0
+        for _, group in groupby(order, key=threshold.weights.__getitem__):
+            flags = [chosen[position] for position in group]
+            seen, have = seen + len(flags), have + sum(flags)
+            if not all(flags):
+                ways[have + 1] = seen  # for one count, the longest prefix covers the shorter ones
+        flags = self.variables(len(ways))
+        for flag, (count, length) in zip(flags, ways.items(), strict=True):
+            self._linear(flag, [literals[position] for position in order[:length]], Rounded([1] * length, count))
+        self.clause([-guard, *flags])
+
+    def implying(self, circuit: Circuit, inputs: Sequence[int]) -> int:
+        """A literal that can be true exactly where the circuit, fed with these literals, is."""
+        known = {sign * node: sign * x for node, x in enumerate(inputs, 1) for sign in (1, -1)}
+        for node, (reads, threshold) in circuit.numbered():
+            for sign in (1, -1):
+                if sign * node in circuit.needed:
+                    known[sign * node] = guard = self.backend.variable()
+                    literals = [known[sign * literal] for literal in reads]
+                    self.require(guard, literals, threshold if sign > 0 else threshold.negated())
+        return known[circuit.output]
+
+    def estimate(self, circuit: Circuit, inputs: Sequence[int], generous: bool) -> int:
+        """A literal that the inputs determine. If `generous` it is true wherever the circuit is; if not,
+        it is true only where the circuit is. No gate of the circuit may read a negated gate."""
+        nodes = [0, *inputs]
+        for reads, threshold in circuit.gates:
+            literals = [nodes[x] if x > 0 else -nodes[-x] for x in reads]
+            weights, need = threshold.rounded(self.backend.bits(len(reads)), generous)
+            nodes.append(gate := self.backend.variable())
+            self._linear(gate, literals, Rounded(weights, need))
+            self._linear(-gate, [-x for x in literals], Rounded(weights, sum(weights) - need + 1))
+        return nodes[circuit.output] if circuit.output > 0 else -nodes[-circuit.output]
+
+    def solve(self, assumptions: Sequence[int] = (), objective: Terms = ()) -> Assignment | None:
+        """A true solution, or None. It is optimal if the back end optimises."""
+        while (value := self.backend.solve(assumptions, objective, self.clock)) is not None:
+            cuts = [cut for check in self._roundings if (cut := check(value))]
+            cuts = cuts or [cut for check in self.checks if (cut := check(value))]
+            if not cuts:
+                return value
+            for cut in cuts:
+                cut()
+        return None

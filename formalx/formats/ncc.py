@@ -1,0 +1,82 @@
+"""The `formalx/ncc` format: a naive credal classifier."""
+
+from __future__ import annotations
+
+import json
+
+from formalx.credal.bins import Bins
+from formalx.credal.intervals import Interval
+from formalx.credal.model import CredalModel, Feature
+from formalx.errors import InputError
+from formalx.exact import rational, shown
+from formalx.formats.documents import VERSION, Document, field, shaped, written
+from formalx.formats.files import FilePath, replacing
+from formalx.names import Names, listed
+
+FORMAT = "formalx/ncc"
+
+
+def _interval(value: object, what: str) -> Interval:
+    if not isinstance(value, list):
+        return Interval(precise := rational(value, what), precise)
+    if len(value) != 2:
+        raise InputError(f"{what} must be a number or [lower, upper], not {shown(value)}")
+    return Interval(rational(value[0], what), rational(value[1], what))
+
+
+def _feature(name: str, table: object, classes: Names, cuts: object) -> Feature:
+    by_value = shaped(table, dict, f"the feature {name}")
+    values = Names(by_value, f"value of {name}")
+    if not values:
+        raise InputError(f"the feature {name} has no values")
+    rows: list[list[Interval]] = [[] for _ in classes]
+    for value, cells in zip(values, by_value.values(), strict=True):
+        by_class = shaped(cells, dict, f"{name} = {value}")
+        places = [classes.index(key) for key in by_class]
+        if sorted(places) != list(range(len(classes))):
+            wrong = [c for y, c in enumerate(classes) if places.count(y) != 1]
+            raise InputError(f"{name} = {value} needs exactly one probability for {listed(wrong)}")
+        for y, cell in zip(places, by_class.values(), strict=True):
+            rows[y].append(_interval(cell, f"P({name} = {value} | {classes[y]})"))
+    bins = None if cuts is None else Bins.at(cuts, name)
+    if bins and list(bins.labels) != list(values):
+        raise InputError(f"with its cut points, the values of {name} must be {listed(bins.labels)}")
+    return Feature(name, values, rows, bins)
+
+
+def read_model(document: Document) -> CredalModel:
+    prior = shaped(field(document, "prior"), dict, '"prior"')
+    tables = shaped(field(document, "features"), dict, '"features"')
+    classes, names = Names(prior, "class"), Names(tables, "feature")
+    cuts = {names.index(name): at for name, at in shaped(document.get("cuts", {}), dict, '"cuts"').items()}
+    features = [_feature(names[i], table, classes, cuts.get(i)) for i, table in enumerate(tables.values())]
+    return CredalModel(classes, [_interval(cell, f"P({name})") for name, cell in prior.items()], features)
+
+
+def _cell(interval: Interval) -> object:
+    return written(interval.lower) if interval.lower == interval.upper else [*map(written, interval)]
+
+
+def model_document(model: CredalModel) -> Document:
+    document: Document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "prior": dict(zip(model.classes, map(_cell, model.given_prior), strict=True)),
+        "features": {
+            feature.name: {
+                value: {name: _cell(row[place]) for name, row in zip(model.classes, feature.given, strict=True)}
+                for place, value in enumerate(feature.values)
+            }
+            for feature in model.columns
+        },
+    }
+    if cuts := {feature.name: [*map(str, feature.bins.cuts)] for feature in model.columns if feature.bins}:
+        document["cuts"] = cuts
+    return document
+
+
+def write_model(model: CredalModel, path: FilePath) -> None:
+    document = model_document(model)
+    read_model(document)  # a model that could not be loaded again must not replace one that can
+    with replacing(path) as file:
+        file.write(json.dumps(document, indent=1, ensure_ascii=False) + "\n")

@@ -1,0 +1,89 @@
+"""Pseudo-Boolean polynomials as text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+from lark import Token
+
+from formalx import limits
+from formalx.errors import InputError
+from formalx.exact import integers, rational
+from formalx.formats.expressions import Evaluator, parse
+from formalx.games import subsets
+from formalx.games.tabulated import Game, Worths
+
+_GRAMMAR = r"""
+    ?start: total
+    ?total: term ("+" term | minus)*
+    minus: "-" term
+    ?term: factor ("*" factor | over)*
+    over: "/" NUMBER
+    ?factor: "-" factor -> minus
+        | "~" factor -> complement
+        | "(" total ")"
+        | NUMBER -> number
+        | variable
+    NUMBER: /([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?/
+"""
+
+Terms = dict[int, Fraction]
+"""The bit mask of each product of variables -> its coefficient."""
+
+
+class _Expander(Evaluator):
+    products = 0
+
+    def total(self, parts: list[Terms]) -> Terms:
+        result: Terms = defaultdict(Fraction)
+        for terms in parts:
+            for mask, coefficient in terms.items():
+                result[mask] += coefficient
+        return result
+
+    def _times(self, left: Terms, right: Terms) -> Terms:
+        self.products += len(left) * len(right)
+        if self.products > limits.POLYNOMIAL_TERMS:
+            raise InputError(f"multiplied out, this is past the limit of {limits.POLYNOMIAL_TERMS:,} terms")
+        result = self.total([{a | b: x * y} for a, x in left.items() for b, y in right.items()])
+        if any(max(map(abs, x.as_integer_ratio())).bit_length() > 7 * limits.DIGITS for x in result.values()):
+            raise InputError("a coefficient grows past the limit on digits")
+        return result
+
+    def term(self, parts: list[Terms]) -> Terms:
+        return reduce(self._times, parts)
+
+    def minus(self, parts: list[Terms]) -> Terms:
+        return self._times({0: Fraction(-1)}, parts[0])
+
+    def complement(self, parts: list[Terms]) -> Terms:
+        return self.total([{0: Fraction(1)}, self.minus(parts)])
+
+    def number(self, parts: list[Token]) -> Terms:
+        return {0: rational(str(parts[0]), f"column {parts[0].column}")}
+
+    def over(self, parts: list[Token]) -> Terms:
+        if not (divisor := self.number(parts)[0]):
+            raise InputError(f"column {parts[0].column}: division by zero")
+        return {0: 1 / divisor}
+
+    def variable(self, parts: list[Token]) -> Terms:
+        return {1 << self.position(parts[0]): Fraction(1)}
+
+
+def polynomial(text: str, variables: Iterable[object] | None = None) -> Game:
+    """The game of a polynomial in 0-1 variables, such as `3*a + b + 2*b*c`. Its numbers are exact."""
+    tree, names = parse(_GRAMMAR, text, variables)
+    subsets.check_width(len(names))
+    terms = _Expander(names).evaluate(tree)
+    coefficients, scale = integers([*terms.values()])
+    table = np.zeros(1 << len(names), dtype=np.int64 if sum(map(abs, coefficients)) < 2**60 else object)
+    table[[*terms]] = coefficients
+    for player in range(len(names)):
+        without, within = subsets.halves(table, player)
+        within += without
+    return Game.from_worths(names, Worths(table, scale))

@@ -1,0 +1,172 @@
+"""Circuits of threshold gates: one plain description for formulas, votes and fault trees.
+
+Nodes are numbered from 1: first the inputs, then the gates, each after the nodes that it reads.
+A literal is a node's number, negative for its negation. And, or and at-least are all thresholds.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx.clock import Clock
+from formalx.games.threshold import Sum, Threshold
+
+
+class Gate(NamedTuple):
+    """True when its true inputs reach the threshold."""
+
+    inputs: tuple[int, ...]
+    threshold: Threshold
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    """A Boolean function of `width` inputs."""
+
+    width: int
+    gates: tuple[Gate, ...]
+    output: int
+
+    def numbered(self) -> Iterator[tuple[int, Gate]]:
+        """Each gate with its node number."""
+        return enumerate(self.gates, self.width + 1)
+
+    def gate(self, literal: int) -> Gate:
+        """The gate of a literal that is not an input."""
+        return self.gates[abs(literal) - self.width - 1]
+
+    def values(self, mask: int) -> list[bool]:
+        """The value of every literal where the inputs in `mask` are true. Negative indices are negations."""
+        values = [False] * (2 * (self.width + len(self.gates)) + 1)
+        for node, bit in enumerate(f"{mask:0{self.width}b}"[::-1][: self.width], 1):
+            values[node if bit == "1" else -node] = True
+        for node, (inputs, threshold) in self.numbered():
+            values[node if threshold.reached([values[literal] for literal in inputs]) else -node] = True
+        return values
+
+    def evaluate(self, mask: int) -> bool:
+        """The output where the inputs in `mask` are true."""
+        return self.values(mask)[self.output]
+
+    def truth_table(self, clock: Clock) -> NDArray[np.bool_]:
+        """The output at every mask."""
+        table = np.empty(1 << self.width, dtype=bool)
+        step = max(256, min(1 << 16, (1 << 27) // (1 + len(self.gates))))
+        for start in range(0, len(table), step):
+            masks = np.arange(start, min(start + step, len(table)))
+            nodes = {node: (masks >> node - 1) & 1 == 1 for node in range(1, self.width + 1)}
+            for node, (inputs, threshold) in self.numbered():
+                clock.check()
+                assert isinstance(threshold, Sum)
+                kind = np.min_scalar_type(sum(threshold.weights))
+                total = np.zeros(len(masks), dtype=kind)
+                for literal, weight in zip(inputs, threshold.weights, strict=True):
+                    total += (nodes[abs(literal)] ^ (literal < 0)).astype(kind) * weight
+                nodes[node] = total >= threshold.need
+            table[start : start + step] = nodes[abs(self.output)] ^ (self.output < 0)
+        return table
+
+    def negation(self) -> Circuit:
+        """The circuit of not f."""
+        return Circuit(self.width, self.gates, -self.output)
+
+    def dual(self) -> Circuit:
+        """The circuit of not f(not x)."""
+        gates = tuple(Gate(inputs, threshold.negated()) for inputs, threshold in self.gates)
+        return Circuit(self.width, gates, self.output)
+
+    @cached_property
+    def needed(self) -> frozenset[int]:
+        """The literals that the output depends on, once negations are pushed down to the inputs."""
+        needed = {self.output}
+        for node in range(self.width + len(self.gates), self.width, -1):
+            for sign in (1, -1):
+                if sign * node in needed:
+                    needed.update(sign * literal for literal in self.gate(node).inputs)
+        return frozenset(needed)
+
+    @cached_property
+    def positive(self) -> bool:
+        """Whether no input ends up negated. That proves monotonicity; its absence proves nothing."""
+        return not any(-self.width <= literal < 0 for literal in self.needed)
+
+
+class Builder:
+    """Builds a circuit, folding constants and sharing equal gates. Input i is the literal i + 1."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._numbers: dict[Gate, int] = {}
+        self.true = self._number(Gate((), Sum((), 0)))
+        self.false = -self.true
+
+    def _number(self, gate: Gate) -> int:
+        return self._numbers.setdefault(gate, self.width + len(self._numbers) + 1)
+
+    def gate(self, inputs: Sequence[int], threshold: Threshold) -> int:
+        """A gate on distinct literals, none of them constant."""
+        if threshold.reached([False] * len(inputs)):
+            return self.true
+        if not threshold.reached([True] * len(inputs)):
+            return self.false
+        return inputs[0] if len(inputs) == 1 else self._number(Gate(tuple(inputs), threshold))
+
+    def weighted(self, terms: Iterable[tuple[int, int]], need: int) -> int:
+        """True when the weights of the true literals, in (literal, weight) pairs, add up to `need`."""
+        merged: dict[int, int] = {}
+        for literal, weight in terms:
+            if literal == self.true:
+                need -= weight
+            elif literal != self.false and weight:
+                merged[literal] = merged.get(literal, 0) + weight
+        unit = math.gcd(*merged.values()) or 1
+        return self.gate(list(merged), Sum(tuple(w // unit for w in merged.values()), -(-need // unit)))
+
+    def at_least(self, count: int, literals: Iterable[int]) -> int:
+        return self.weighted(((literal, 1) for literal in literals), count)
+
+    def all(self, literals: Iterable[int]) -> int:
+        distinct = dict.fromkeys(literals)
+        return self.at_least(len(distinct), distinct)
+
+    def any(self, literals: Iterable[int]) -> int:
+        return self.at_least(1, dict.fromkeys(literals))
+
+    def choose(self, test: int, then: int, otherwise: int) -> int:
+        """`then` where `test` is true, and `otherwise` elsewhere."""
+        if then == otherwise:
+            return then
+        return self.any([self.all([test, then]), self.all([-test, otherwise])])
+
+    def xor(self, left: int, right: int) -> int:
+        return self.choose(left, -right, right)
+
+    def copy(self, circuit: Circuit, inputs: Sequence[int]) -> int:
+        """The output of another circuit, fed with these literals."""
+        nodes = [0, *inputs]
+
+        def here(literal: int) -> int:
+            return nodes[literal] if literal > 0 else -nodes[-literal]
+
+        for literals, threshold in circuit.gates:
+            assert isinstance(threshold, Sum)
+            nodes.append(self.weighted(zip(map(here, literals), threshold.weights, strict=True), threshold.need))
+        return here(circuit.output)
+
+    def finish(self, output: int) -> Circuit:
+        """The circuit with this output, and only the gates that it reads."""
+        whole = Circuit(self.width, tuple(self._numbers), output)
+        kept = sorted({abs(literal) for literal in whole.needed if abs(literal) > self.width})
+        moved = {sign * old: sign * new for new, old in enumerate(kept, self.width + 1) for sign in (1, -1)}
+        gates = tuple(
+            Gate(tuple(moved.get(literal, literal) for literal in inputs), threshold)
+            for inputs, threshold in map(whole.gate, kept)
+        )
+        return Circuit(self.width, gates, moved.get(output, output))

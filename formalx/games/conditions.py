@@ -1,0 +1,55 @@
+"""Conditions over per-feature tables: the plain description of a classifier's claim."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+Pair = tuple[int, int]
+"""One factor of the left product and the matching factor of the right one, on a common scale."""
+
+Point = tuple[int, ...]
+"""For each feature, the position of its value."""
+
+Ratio = Fraction | float
+"""An exact ratio. The only float that it can be is infinity."""
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """Holds at a point when the left product is at least the right one; if `strict`, when it is greater.
+
+    Each product takes its factor from `prior` and, for each feature i, from `tables[i][value]`.
+    """
+
+    prior: Pair
+    tables: tuple[tuple[Pair, ...], ...]
+    strict: bool
+
+    def holds(self, point: Point) -> bool:
+        left, right = map(math.prod, zip(self.prior, *map(tuple.__getitem__, self.tables, point), strict=True))
+        return bool(left > right if self.strict else left >= right)
+
+    def negated(self) -> Condition:
+        """The condition that holds exactly where this one fails."""
+        tables = tuple(tuple((right, left) for left, right in table) for table in self.tables)
+        return Condition(self.prior[::-1], tables, not self.strict)
+
+    def ratio(self, pair: Pair) -> Ratio:
+        """Left over right. 0/0 makes the products tie, so it is as good or as bad as a tie is."""
+        left, right = pair
+        if right:
+            return Fraction(left, right)
+        return math.inf if left or not self.strict else Fraction(0)
+
+    @cached_property
+    def ratios(self) -> tuple[tuple[Ratio, ...], ...]:
+        """The ratio of every value of every feature."""
+        return tuple(tuple(map(self.ratio, table)) for table in self.tables)
+
+
+Clause = Sequence[Condition]
+"""Holds where at least one of its conditions does. A claim holds where all its clauses do."""

@@ -1,0 +1,74 @@
+"""Coalitions as bit masks: one Python int each, or rows of 64-bit words in bulk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Block = NDArray[np.uint64]
+"""Coalitions, one per row. Player j is bit j % 64 of word j // 64."""
+
+T = TypeVar("T")
+
+
+def members(mask: int) -> list[int]:
+    """The positions of the set bits, rising."""
+    return [position for position, bit in enumerate(bin(mask)[:1:-1]) if bit == "1"]
+
+
+def mask_of(positions: Iterable[int]) -> int:
+    """The mask with these bits set."""
+    mask = 0
+    for position in positions:
+        mask |= 1 << position
+    return mask
+
+
+def pack(masks: Sequence[int], width: int) -> Block:
+    """Masks over `width` players as a block."""
+    words = -(-width // 64)
+    data = bytearray().join(mask.to_bytes(8 * words, "little") for mask in masks)
+    return np.frombuffer(data, dtype="<u8").reshape(len(masks), words)
+
+
+def unpack(block: Block) -> list[int]:
+    """The rows of a block as masks."""
+    if block.shape[1] == 1:
+        return list(block[:, 0].tolist())
+    return [int.from_bytes(row.tobytes(), "little") for row in block]
+
+
+def distinct_rows(block: Block) -> tuple[Block, NDArray[np.intp]]:
+    """The distinct rows of a block, and for each row its place among them."""
+    words = block.shape[1]
+    if words == 0:
+        return block[:1], np.zeros(len(block), dtype=np.intp)
+    keys = block[:, 0] if words == 1 else np.ascontiguousarray(block).view(f"V{8 * words}")[:, 0]
+    distinct, inverse = np.unique(keys, return_inverse=True)
+    return distinct.view(np.uint64).reshape(-1, words), inverse
+
+
+class Pieces(Generic[T]):
+    """Turns blocks into objects fast, by cutting each mask into pieces and caching what `build` makes of each."""
+
+    def __init__(self, width: int, build: Callable[[list[int]], T]) -> None:
+        self._bits = 16 if width <= 64 else 8  # wide games have many caches, so each is kept small
+        self._build = build
+        pieces = -(-width // self._bits)
+        self._known = np.zeros((pieces, 1 << self._bits), dtype=bool)
+        self._made: list[dict[int, T]] = [{} for _ in range(pieces)]
+
+    def __call__(self, block: Block) -> list[list[T]]:
+        """For each piece, from the first players to the last, its object in every row."""
+        cut: NDArray[Any] = np.ascontiguousarray(block).view(f"<u{self._bits // 8}")
+        columns = []
+        for piece, (known, made) in enumerate(zip(self._known, self._made, strict=True)):
+            keys = cut[:, piece]
+            for key in set(keys[~known[keys]].tolist()):
+                made[key] = self._build([piece * self._bits + bit for bit in members(key)])
+                known[key] = True
+            columns.append(list(map(made.__getitem__, keys.tolist())))
+        return columns

@@ -1,0 +1,39 @@
+"""The sizes past which input is refused. `docs/limits.md` explains each one."""
+
+DIGITS = 1_000
+"""Digits in one number, and the size of its exponent."""
+
+FILE_BYTES = 2**30
+"""Bytes in a table, unpacked if it is a workbook."""
+
+MODEL_BYTES = 2**28
+"""Bytes in any other file."""
+
+FORMULA_CHARACTERS = 1_000_000
+FORMULA_DEPTH = 1_000
+
+VARIABLES = 1_000_000
+"""Variables that a Boolean function may declare."""
+
+TABULATED_PLAYERS = 25
+"""Players of a game that is stored as one worth per coalition."""
+
+MODEL_POINTS = 2**27
+"""Coalitions times baseline rows in `Game.from_model`."""
+
+SUPPLIED_PLAYERS = 18
+"""Players of a game on whose every subgame a user's own value is called."""
+
+POLYNOMIAL_TERMS = 1_000_000
+"""Products of terms made while a polynomial is multiplied out."""
+
+EXHAUSTIVE_POINTS = 2**20
+"""Points that the exhaustive engine visits."""
+
+DIAGRAM_LEVELS = 5_000
+"""Levels of a decision diagram. The library recurses on levels, and overflows its stack far above this."""
+
+DIAGRAM_NODES = 2**26
+
+COUNTING_TABLE = 2**23
+"""Partial sums in each of the two tables with which the closed form counts."""

@@ -1,0 +1,22 @@
+"""What a value returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from formalx.games.tabulated import Number
+
+
+class Attribution(dict[str, Number]):
+    """Player -> number. For a sufficient value, `coalitions` has a minimal coalition that attains each."""
+
+    def __init__(
+        self, players: Iterable[str], values: Iterable[Number], coalitions: Iterable[frozenset[str]] = ()
+    ) -> None:
+        super().__init__(zip(players, values, strict=True))
+        self.coalitions = dict(zip(self, coalitions, strict=False))
+
+    def _repr_html_(self) -> str:
+        from formalx.report.notebook import values_html
+
+        return values_html({"value": self})

@@ -1,0 +1,27 @@
+"""The values by the names that the command line gives them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from formalx.names import Names
+from formalx.queries import prime_shares
+from formalx.values.classical import BASES, banzhaf, proportional, shapley
+from formalx.values.sufficient import sufficient_value
+
+VALUES: dict[str, Callable[..., Mapping[str, Any]]] = {
+    "sufficient": sufficient_value,
+    **{f"sufficient-{base}": partial(sufficient_value, base=base) for base in BASES},
+    "shapley": shapley,
+    "banzhaf": banzhaf,
+    "proportional": proportional,
+    "share": prime_shares,
+}
+
+_NAMES = Names(VALUES, "value")
+
+
+def value_name(name: object) -> str:
+    return _NAMES[_NAMES.index(name)]

@@ -1,0 +1,64 @@
+"""Shapley, Banzhaf and proportional division. Worths count relative to that of the empty coalition."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from formalx import engines
+from formalx.boolean.function import BooleanFunction
+from formalx.clock import Clock
+from formalx.errors import Unsupported
+from formalx.games import subsets
+from formalx.games.forcing import TableGame
+from formalx.games.tabulated import Game, Worths
+from formalx.queries import AnyGame, simple_game
+from formalx.values.attribution import Attribution
+from formalx.values.subgames import Banzhaf, Base, Proportional, Shapley
+
+BASES: dict[str, type[Base]] = {"proportional": Proportional, "shapley": Shapley, "banzhaf": Banzhaf}
+
+
+def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
+    """Any game as a table of worths. A simple game's is filled in from the primes that an engine lists."""
+    if isinstance(game, Game) and engine in ("auto", "exhaustive"):
+        return game
+    if isinstance(game, Game) and not game.is_boolean(clock):
+        raise Unsupported(f"the {engine} engine serves games of 0s and 1s; for this one, leave the engine out")
+    simple = simple_game(game, clock)
+    subsets.check_width(len(simple.players))
+    if isinstance(game, BooleanFunction) and engine == "auto":
+        return Game.from_worths(game.players, Worths.of(game.circuit.truth_table(clock)))
+    primes = np.zeros(simple.everyone + 1, dtype=bool)
+    for block in engines.start(engine, simple, "list", clock).blocks(False):
+        primes[block.sum(axis=1)] = True
+    return Game.from_worths(game.players, Worths.of(subsets.max_over_subsets(primes)))
+
+
+def _value(name: str, game: AnyGame, engine: str, timeout: float | None) -> Attribution:
+    clock, engine = Clock(timeout), engines.ENGINES[engines.ENGINES.index(engine)]
+    if name != "proportional" and (engine == "diagram" or (engine == "auto" and not isinstance(game, Game))):
+        simple = simple_game(game, clock)
+        if engine == "diagram" or not isinstance(simple.primal, TableGame):
+            from formalx.engines.diagram.engine import Diagram
+
+            return Attribution(game.players, Diagram(simple, clock).power(name))
+    base = BASES[name](tabulated(game, engine, clock), clock)
+    return Attribution(game.players, map(base.value, range(len(game.players))))
+
+
+def shapley(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
+    """Each player's mean marginal contribution over all orders of arrival; for a vote, Shapley-Shubik power."""
+    return _value("shapley", game, engine, timeout)
+
+
+def banzhaf(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
+    """Each player's mean marginal contribution over all coalitions of the others. It is not normalised."""
+    return _value("banzhaf", game, engine, timeout)
+
+
+def proportional(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
+    """The worth of all, divided in proportion to what each is worth alone. The game must be monotone.
+
+    If all are worth 0 alone, it is split equally among the players who are not null.
+    """
+    return _value("proportional", game, engine, timeout)

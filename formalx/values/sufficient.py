@@ -1,0 +1,132 @@
+"""The sufficient value: the most that a value gives a player in any subgame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from formalx import engines, limits
+from formalx.clock import Clock
+from formalx.engines.base import Wish
+from formalx.errors import InputError
+from formalx.games import subsets
+from formalx.games.masks import members
+from formalx.games.simple import SimpleGame
+from formalx.games.tabulated import Game, Worths
+from formalx.names import Names
+from formalx.queries import AnyGame, simple_game
+from formalx.values import classical
+from formalx.values.attribution import Attribution
+from formalx.values.classical import BASES, tabulated
+from formalx.values.subgames import Base, Supplied
+
+Value = Callable[[Game], Mapping[str, Any]]
+
+_NAMES = Names(BASES, "base")
+_BUILT_IN: dict[object, str] = {getattr(classical, name): name for name in BASES}
+
+
+def built_in(base: str | Value) -> str | None:
+    """The name of a built-in base, or None for a user's own."""
+    if callable(base):
+        return next((name for function, name in _BUILT_IN.items() if function is base), None)
+    return _NAMES[_NAMES.index(base)]
+
+
+def in_subgames(game: Game, base: str | Value, clock: Clock) -> Base:
+    if (name := built_in(base)) is not None:
+        return BASES[name](game, clock)
+    assert callable(base)
+    return Supplied(game, clock, base)
+
+
+def _as_simple(game: AnyGame, base: str | Value | None, clock: Clock) -> SimpleGame | None:
+    """The game, if sigma01 is what is asked. On a simple game sigma over proportional division is the same."""
+    if base is None:
+        if isinstance(game, Game) and not game.is_boolean(clock):
+            raise InputError(
+                'a game with worths other than 0 and 1 needs a base: "proportional", "shapley", "banzhaf" or a '
+                "value of your own; on the command line, --value sufficient-shapley and the like"
+            )
+        return simple_game(game, clock)
+    wide = not isinstance(game, Game) and len(getattr(game, "players", ())) > limits.SUPPLIED_PLAYERS
+    return simple_game(game, clock) if wide and built_in(base) == "proportional" else None
+
+
+def sufficient_value(
+    game: AnyGame, base: str | Value | None = None, *, engine: str = "auto", timeout: float | None = None
+) -> Attribution:
+    """sigma(i), the greatest value that `base` gives i in a subgame, with a coalition that attains it.
+
+    With no base it is sigma01 of a simple game: 1 / the size of the smallest prime that holds i, or 0.
+    """
+    clock = Clock(timeout)
+    if (simple := _as_simple(game, base, clock)) is not None:
+        least = engines.start(engine, simple, "roles", clock).least_primes()
+        values = [Fraction(1, prime.bit_count()) if prime else Fraction(0) for prime in least]
+        return Attribution(game.players, values, (game.coalition(p or 1 << i) for i, p in enumerate(least)))
+    assert base is not None
+    subgames = in_subgames(tabulated(game, engine, clock), base, clock)
+    sigmas, coalitions = [], []
+    for player in range(len(game.players)):
+        sigma, attained = subgames.shares(player).best(subgames.tolerance)
+        sigmas.append(sigma)
+        coalitions.append(game.coalition(subsets.joined(int(attained.argmax()), player)))  # the first is minimal
+    return Attribution(game.players, sigmas, coalitions)
+
+
+def optimal_coalitions(
+    game: AnyGame, player: object, base: str | Value | None = None, *, engine: str = "auto", timeout: float | None = None
+) -> list[frozenset[str]]:
+    """Every minimal coalition in which the player attains its sufficient value. A null player does so alone."""
+    clock = Clock(timeout)
+    if (simple := _as_simple(game, base, clock)) is not None:
+        place = simple.roster.index(player)
+        least = engines.start(engine, simple, "cheapest", clock).smallest(Wish(containing=place))
+        if least is None:
+            return [game.coalition(1 << place)]
+        size = least.bit_count()
+        primes = takewhile(lambda prime: prime.bit_count() <= size, engines.start(engine, simple, "list", clock).primes(True))
+        masks = [prime for prime in primes if prime >> place & 1]
+    else:
+        assert base is not None
+        subgames = in_subgames(tabulated(game, engine, clock), base, clock)
+        place = game.roster.index(player)
+        _, attained = subgames.shares(place).best(subgames.tolerance)
+        masks = [subsets.joined(position, place) for position in subsets.minimal(attained).tolist()]
+    return [game.coalition(mask) for mask in sorted(masks, key=lambda mask: (mask.bit_count(), members(mask)))]
+
+
+def restricted_game(game: AnyGame, names: Any) -> Game:
+    """R^T(v): the same players, but only those of T count. A coalition S is worth v(S & T)."""
+    worths = tabulated(game, "auto", Clock()).worths()
+    return Game.from_worths(game.players, Worths(worths.table[np.arange(game.everyone + 1) & game.mask(names)], worths.scale))
+
+
+def find_optimal_coalition(
+    game: AnyGame, player: object, base: str | Value | None = None, *, timeout: float | None = None
+) -> frozenset[str]:
+    """One minimal optimal coalition by the talk's route, which asks only for sigma of restricted games.
+
+    Players are dropped one by one while the player's sigma stays the same. That needs a value which null
+    players leave unchanged, so only the built-in ones are taken.
+    """
+    if base is not None and built_in(base) is None:
+        raise InputError("the talk's route is known to be right only for the built-in values; use optimal_coalitions")
+    clock = Clock(timeout)
+    table = tabulated(game, "auto", clock)
+    name, tolerance = table.players[table.roster.index(player)], table.worths(clock).relative().tolerance
+
+    def sigma(names: frozenset[str]) -> Any:
+        return sufficient_value(restricted_game(table, names), base, timeout=clock.remaining)[name]
+
+    kept = frozenset(table.players)
+    target = sigma(kept) - tolerance
+    for other in reversed(table.players):
+        if other != name and sigma(kept - {other}) >= target:
+            kept -= {other}
+    return kept
