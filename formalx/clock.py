@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import numbers
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Thread
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from formalx.errors import InputError, Timeout
 
@@ -34,6 +35,10 @@ class Clock:
         if time.monotonic() >= self._end:
             raise Timeout(f"out of time after {self.seconds or 0:.3g} s")
 
+    def follow(self, other: Clock) -> None:
+        """Take over another clock's deadline."""
+        self.seconds, self._end = other.seconds, other._end
+
     def expire(self) -> None:
         """Bring the deadline forward to now."""
         self._end = -math.inf
@@ -44,33 +49,45 @@ class Clock:
         `stop` asks the work to end. Work that does not end within half a second is left behind.
         """
         self.check()
-        future = in_thread(work)
-        try:
+        with Background(work, stop) as future:
             while not wait([future], timeout=0.05).done:
                 self.check()
-        finally:
-            halt(future, stop)
         return future.result()
 
 
-def in_thread(work: Callable[[], T]) -> Future[T]:
-    """Start `work` in a thread that cannot keep the process alive, as an executor's would."""
-    future: Future[T] = Future()
+class Background(Generic[T]):
+    """Native work in a thread that cannot keep the process alive, as an executor's would."""
 
-    def run() -> None:
+    def __init__(self, work: Callable[[], T], stop: Callable[[], object]) -> None:
+        self._work, self._stop = work, stop
+        self._future: Future[T] = Future()
+
+    def _run(self) -> None:
         try:
-            future.set_result(work())
+            self._future.set_result(self._work())
         except BaseException as error:
-            future.set_exception(error)
+            self._future.set_exception(error)
 
-    Thread(target=run, daemon=True).start()
-    return future
+    def __enter__(self) -> Future[T]:
+        _RUNNING.add(self)
+        Thread(target=self._run, daemon=True).start()
+        return self._future
+
+    def __exit__(self, *_: object) -> None:
+        """Ask until the work ends: a solver that has not started yet misses the first request."""
+        _RUNNING.discard(self)
+        for _attempt in range(25):
+            if self._future.done():
+                return
+            self._stop()
+            wait([self._future], timeout=0.02)
 
 
-def halt(future: Future[T], stop: Callable[[], object]) -> None:
-    """Ask until the work ends: a solver that has not started yet misses the first request."""
-    for _ in range(25):
-        if future.done():
-            return
-        stop()
-        wait([future], timeout=0.02)
+_RUNNING: set[Background[Any]] = set()
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A solver that calls back into Python during shutdown aborts the process."""
+    for background in list(_RUNNING):
+        background.__exit__()

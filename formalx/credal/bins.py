@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import accumulate, pairwise
+from typing import Self
 
 from formalx.errors import InputError
 from formalx.exact import decimal, shown
@@ -30,7 +31,7 @@ class Bins:
     cuts: tuple[Decimal, ...]
 
     @classmethod
-    def at(cls, cuts: Iterable[object], feature: str) -> Bins:
+    def at(cls, cuts: Iterable[object], feature: str) -> Self:
         what = f"the cut points of {feature}"
         if isinstance(cuts, str | Mapping) or not isinstance(cuts, Iterable):
             raise InputError(f"{what} must be a list of numbers, not {shown(cuts)}")
@@ -58,3 +59,17 @@ class Bins:
         """The range that a cell falls in, or None if it is not a number."""
         value = decimal(plain_number(text), what)
         return None if value is None else bisect_right(self.cuts, value)
+
+
+@dataclass(frozen=True)
+class Cutoff(Bins):
+    """One cut with a number equal to it below, as BernoulliNB reads its inputs."""
+
+    @property
+    def labels(self) -> Sequence[str]:
+        (cut,) = self.cuts
+        return ["0", "1"] if 0 <= cut < 1 else [f"<= {cut}", f"> {cut}"]
+
+    def place(self, text: str, what: str) -> int | None:
+        value = decimal({"true": "1", "false": "0"}.get(text.lower(), plain_number(text)), what)
+        return None if value is None else int(value > self.cuts[0])

@@ -37,8 +37,8 @@ class Feature:
 
     def find(self, text: str) -> int | None:
         """The position of the value that a label means, or None if the feature has no such value."""
-        found = self.values.find(text)
-        return self.bins.place(text, self.name) if found is None and self.bins else found
+        found = self.bins.place(text, self.name) if self.bins else None
+        return self.values.find(text) if found is None else found
 
     def index(self, value: object) -> int | None:
         """The position of a value, or None if it is missing. An unknown value is an error."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from formalx.credal.bins import Bins
+from formalx.credal.bins import Bins, Cutoff
 from formalx.credal.intervals import Interval
 from formalx.credal.model import CredalModel, Feature
 from formalx.errors import InputError
@@ -24,7 +24,7 @@ def _interval(value: object, what: str) -> Interval:
     return Interval(rational(value[0], what), rational(value[1], what))
 
 
-def _feature(name: str, table: object, classes: Names, cuts: object) -> Feature:
+def _feature(name: str, table: object, classes: Names, bins: Bins | None) -> Feature:
     by_value = shaped(table, dict, f"the feature {name}")
     values = Names(by_value, f"value of {name}")
     if not values:
@@ -38,7 +38,6 @@ def _feature(name: str, table: object, classes: Names, cuts: object) -> Feature:
             raise InputError(f"{name} = {value} needs exactly one probability for {listed(wrong)}")
         for y, cell in zip(places, by_class.values(), strict=True):
             rows[y].append(_interval(cell, f"P({name} = {value} | {classes[y]})"))
-    bins = None if cuts is None else Bins.at(cuts, name)
     if bins and list(bins.labels) != list(values):
         raise InputError(f"with its cut points, the values of {name} must be {listed(bins.labels)}")
     return Feature(name, values, rows, bins)
@@ -48,8 +47,12 @@ def read_model(document: Document) -> CredalModel:
     prior = shaped(field(document, "prior"), dict, '"prior"')
     tables = shaped(field(document, "features"), dict, '"features"')
     classes, names = Names(prior, "class"), Names(tables, "feature")
-    cuts = {names.index(name): at for name, at in shaped(document.get("cuts", {}), dict, '"cuts"').items()}
-    features = [_feature(names[i], table, classes, cuts.get(i)) for i, table in enumerate(tables.values())]
+    bins: dict[int, Bins] = {}
+    for name, cuts in shaped(document.get("cuts", {}), dict, '"cuts"').items():
+        bins[names.index(name)] = Bins.at(cuts, name)
+    for name, cut in shaped(document.get("cutoffs", {}), dict, '"cutoffs"').items():
+        bins[names.index(name)] = Cutoff.at([cut], name)
+    features = [_feature(names[i], table, classes, bins.get(i)) for i, table in enumerate(tables.values())]
     return CredalModel(classes, [_interval(cell, f"P({name})") for name, cell in prior.items()], features)
 
 
@@ -70,8 +73,11 @@ def model_document(model: CredalModel) -> Document:
             for feature in model.columns
         },
     }
-    if cuts := {feature.name: [*map(str, feature.bins.cuts)] for feature in model.columns if feature.bins}:
-        document["cuts"] = cuts
+    for feature in model.columns:
+        if isinstance(feature.bins, Cutoff):
+            document.setdefault("cutoffs", {})[feature.name] = str(feature.bins.cuts[0])
+        elif feature.bins:
+            document.setdefault("cuts", {})[feature.name] = [*map(str, feature.bins.cuts)]
     return document
 
 

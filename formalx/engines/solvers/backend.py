@@ -34,9 +34,8 @@ class Backend(ABC):
     enumerates: ClassVar[bool] = False
     """Whether it offers `solutions`."""
 
-    @staticmethod
     @abstractmethod
-    def bits(terms: int) -> int:
+    def bits(self, terms: int) -> int:
         """How many bits a weight may have in a sum of so many terms."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from threading import Event
 
 from ortools.sat.python import cp_model
 
-from formalx.clock import Clock, halt, in_thread
+from formalx.clock import Background, Clock
 from formalx.engines.solvers.backend import Assignment, Backend, Terms, linear_form
 from formalx.engines.solvers.engine import SolverEngine
 
@@ -57,8 +57,7 @@ class CpSat(Backend):
         self._proto = self._model.proto
         self._top = 0
 
-    @staticmethod
-    def bits(terms: int) -> int:
+    def bits(self, terms: int) -> int:
         """CP-SAT gives wrong answers once the weights of one constraint add up to 2**31."""
         return min(20, 30 - terms.bit_length())
 
@@ -99,17 +98,18 @@ class CpSat(Backend):
         solver, collector = _solver(), _Collector(shown)
         solver.parameters.enumerate_all_solutions = True
         solver.parameters.linearization_level = 0
-        run = in_thread(lambda: solver.solve(self._model, collector))
-        try:
+
+        def stop() -> None:
+            collector.closed.set()
+            solver.stop_search()
+
+        with Background(lambda: solver.solve(self._model, collector), stop) as run:
             while not (run.done() and collector.found.empty()):
                 clock.check()
                 try:
-                    yield collector.found.get(timeout=0.002)
+                    yield collector.found.get(timeout=0.001)
                 except Empty:
                     continue
-        finally:
-            collector.closed.set()
-            halt(run, solver.stop_search)
         if run.result() not in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
             raise RuntimeError(f"CP-SAT ended with {run.result().name}: {solver.solution_info()}")
 

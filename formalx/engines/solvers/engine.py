@@ -48,7 +48,7 @@ class SolverEngine(Engine):
         program.require(guard, [-selector for selector in selectors], Sum(costs, sum(costs) - most))
         return guard
 
-    def _shrunk(self, mask: int, keep: int | None = None) -> int:
+    def shrunk(self, mask: int, keep: int | None = None) -> int:
         """A prime inside a winning coalition."""
         for player in reversed(members(mask)):
             if player != keep and self.wins(mask ^ 1 << player):
@@ -72,14 +72,14 @@ class SolverEngine(Engine):
                 key = self._signatures[player], costs[player]
                 program.clause([-selector, previous.get(key, program.true)])
                 previous[key] = selector
-        shift = max(0, max(costs, default=0).bit_length() - self.backend.bits(self.width))
+        shift = max(0, max(costs, default=0).bit_length() - program.backend.bits(self.width))
         objective = [(selector, max(1, cost >> shift)) for selector, cost in zip(selectors, costs, strict=True)]
         best = None
         while (value := program.solve(objective=objective)) is not None:
             best = selected(value, selectors)
             if self.backend.optimises and not shift:
                 break
-            best = self._shrunk(best, wish.containing)
+            best = self.shrunk(best, wish.containing)
             program.clause([self._at_most(program, selectors, costs, wish.cost(best) - 1)])
         return best
 
@@ -142,7 +142,7 @@ class SolverEngine(Engine):
         while True:
             if (value := program.solve(bound)) is not None:
                 # Under the bound, all smaller primes are blocked, so a winner has nothing to spare.
-                prime = selected(value, selectors) if bound else self._shrunk(selected(value, selectors))
+                prime = selected(value, selectors) if bound else self.shrunk(selected(value, selectors))
                 yield prime
                 program.clause([-selectors[player] for player in members(prime)])
             elif bound and program.solve() is not None:

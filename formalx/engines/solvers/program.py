@@ -12,7 +12,7 @@ from itertools import groupby
 
 from formalx.clock import Clock
 from formalx.engines.solvers.backend import Assignment, Backend, Terms
-from formalx.games.circuit import Circuit
+from formalx.games.circuit import Circuit, Gate
 from formalx.games.threshold import Rounded, Sum, Threshold
 
 Check = Callable[[Assignment], Callable[[], None] | None]
@@ -23,11 +23,18 @@ class Program:
     def __init__(self, backend: Backend, clock: Clock) -> None:
         self.backend = backend
         self.clock = clock
+        self._gates: dict[Gate, int] = {}
+        self._guards: set[int] = set()
         self._roundings: list[Check] = []
         self.checks: list[Check] = []
         """Costlier checks, made only on solutions that meet every threshold exactly."""
         self.true = backend.variable()
         backend.clause([self.true])
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the solver's solutions need no check."""
+        return not self._roundings and not self.checks
 
     def variables(self, count: int) -> list[int]:
         return [self.backend.variable() for _ in range(count)]
@@ -91,15 +98,22 @@ class Program:
         self.clause([-guard, *flags])
 
     def implying(self, circuit: Circuit, inputs: Sequence[int]) -> int:
-        """A literal that can be true exactly where the circuit, fed with these literals, is."""
-        known = {sign * node: sign * x for node, x in enumerate(inputs, 1) for sign in (1, -1)}
+        """A literal that can be true exactly where the circuit, fed with these literals, is.
+
+        Equal gates share a variable across calls. Otherwise the solver would have to prove, through the
+        rounding, that a gate cannot be both reached and missed, which is a subset-sum problem.
+        """
+        nodes = [0, *inputs]
         for node, (reads, threshold) in circuit.numbered():
+            gate = Gate(tuple(nodes[x] if x > 0 else -nodes[-x] for x in reads), threshold)
+            if gate not in self._gates:
+                self._gates[gate] = self.backend.variable()
+            nodes.append(self._gates[gate])
             for sign in (1, -1):
-                if sign * node in circuit.needed:
-                    known[sign * node] = guard = self.backend.variable()
-                    literals = [known[sign * literal] for literal in reads]
-                    self.require(guard, literals, threshold if sign > 0 else threshold.negated())
-        return known[circuit.output]
+                if sign * node in circuit.needed and (guard := sign * nodes[-1]) not in self._guards:
+                    self._guards.add(guard)
+                    self.require(guard, [sign * x for x in gate.inputs], threshold if sign > 0 else threshold.negated())
+        return nodes[circuit.output] if circuit.output > 0 else -nodes[-circuit.output]
 
     def estimate(self, circuit: Circuit, inputs: Sequence[int], generous: bool) -> int:
         """A literal that the inputs determine. If `generous` it is true wherever the circuit is; if not,

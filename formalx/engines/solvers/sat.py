@@ -28,8 +28,7 @@ class Sat(Backend):
         self._solver = Solver(name="glucose4")
         self.top = 0
 
-    @staticmethod
-    def bits(terms: int) -> int:
+    def bits(self, terms: int) -> int:
         return 14
 
     def variable(self) -> int:

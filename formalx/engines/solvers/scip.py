@@ -20,8 +20,7 @@ class Scip(Backend):
         self.solver.SetSolverSpecificParametersAsString("misc/catchctrlc = FALSE")
         self._variables: list[Any] = []
 
-    @staticmethod
-    def bits(terms: int) -> int:
+    def bits(self, terms: int) -> int:
         """SCIP works in floats, to a relative tolerance of 1e-6. One unit must stay well above that."""
         return max(1, 17 - terms.bit_length())
 

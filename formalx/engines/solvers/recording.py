@@ -1,0 +1,56 @@
+"""Copying a game's model, with the cuts that make it exact, into a back end that will write it out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from formalx.clock import Clock
+from formalx.engines.solvers.backend import Assignment, Backend, Terms
+from formalx.engines.solvers.encoding import selected
+from formalx.engines.solvers.sat import Sat, SatEngine
+from formalx.games.masks import members
+from formalx.games.simple import SimpleGame
+
+_MOST_PRIMES = 20_000
+
+
+class _Copying(Backend):
+    optimises = False
+
+    def __init__(self, copy: Backend) -> None:
+        self.copy, self.solver = copy, Sat()
+        self.copies: dict[int, int] = {}
+
+    def bits(self, terms: int) -> int:
+        return self.copy.bits(terms)
+
+    def variable(self) -> int:
+        variable, twin = self.solver.variable(), self.copy.variable()
+        self.copies |= {variable: twin, -variable: -twin}
+        return variable
+
+    def clause(self, literals: Sequence[int]) -> None:
+        self.solver.clause(literals)
+        self.copy.clause([self.copies[literal] for literal in literals])
+
+    def at_least(self, guard: int, terms: Terms, need: int) -> None:
+        self.solver.at_least(guard, terms, need)
+        self.copy.at_least(self.copies[guard], [(self.copies[x], weight) for x, weight in terms], need)
+
+    def solve(self, assumptions: Sequence[int], objective: Terms, clock: Clock) -> Assignment | None:
+        return self.solver.solve(assumptions, objective, clock)
+
+
+def record(game: SimpleGame, copy: Backend, clock: Clock) -> tuple[list[int], bool]:
+    """Write the model into `copy`. Returns the players' variables there, and whether the model is exact.
+
+    Listing every prime meets, and so cuts off, every false solution. Only the cuts are copied.
+    """
+    engine, backend = SatEngine(game, clock), _Copying(copy)
+    program, selectors = engine.winning_program(backend)
+    variables = [backend.copies[selector] for selector in selectors]
+    for _ in range(_MOST_PRIMES):
+        if program.is_exact or (value := program.solve()) is None:
+            return variables, True
+        backend.solver.clause([-selectors[player] for player in members(engine.shrunk(selected(value, selectors)))])
+    return variables, False

@@ -1,0 +1,55 @@
+"""A game's SAT or MILP model as a file for other solvers: DIMACS, LP or MPS."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from formalx.clock import Clock
+from formalx.engines.solvers.recording import record
+from formalx.engines.solvers.sat import Sat
+from formalx.errors import InputError
+from formalx.formats.files import FilePath, as_path, replacing
+from formalx.queries import AnyGame, simple_game
+
+_COMMENTS = {".cnf": "c", ".dimacs": "c", ".lp": "\\", ".mps": "*"}
+_EXACT = "exact: the player variables of the solutions are exactly the winning coalitions"
+_RELAXED = "relaxed: every winning coalition is a solution, but a losing one may be too; check what you find"
+
+
+class _Clauses(Sat):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+
+    def clause(self, literals: Sequence[int]) -> None:
+        self.lines.append(" ".join(map(str, [*literals, 0])) + "\n")
+
+
+def export(game: AnyGame, path: FilePath, *, timeout: float | None = None) -> dict[str, str]:
+    """Write the model whose solutions are the winning coalitions. LP and MPS files minimise their size.
+
+    Returns player -> variable. The file's opening comments hold that map too, and say whether it is exact.
+    """
+    if (comment := _COMMENTS.get(suffix := as_path(path).suffix.lower())) is None:
+        raise InputError(f"cannot export to {path}: use .cnf, .lp or .mps")
+    clock = Clock(timeout)
+    simple = simple_game(game, clock, literals=True)
+    if comment == "c":
+        cnf = _Clauses()
+        selectors, exact = record(simple, cnf, clock)
+        variables, body = [*map(str, selectors)], f"p cnf {cnf.top} {len(cnf.lines)}\n" + "".join(cnf.lines)
+    else:
+        from formalx.engines.solvers.scip import Scip
+
+        linear = Scip()
+        selectors, exact = record(simple, linear, clock)
+        linear.minimise([(selector, 1) for selector in selectors])
+        variables = [f"x{selector}" for selector in selectors]
+        solver = linear.solver
+        body = solver.ExportModelAsLpFormat(False) if suffix == ".lp" else solver.ExportModelAsMpsFormat(False, False)
+    mapping = dict(zip(simple.players, variables, strict=True))
+    head = [_EXACT if exact else _RELAXED, *(f"player {x} {json.dumps(name)}" for name, x in mapping.items())]
+    with replacing(path) as file:
+        file.write("".join(f"{comment} {line}\n" for line in head) + body)
+    return mapping

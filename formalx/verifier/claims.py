@@ -1,0 +1,126 @@
+"""Checking someone else's explanations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, Literal
+
+from formalx import engines
+from formalx.clock import Clock
+from formalx.credal.claims import Claim
+from formalx.errors import InputError, Timeout
+from formalx.formats.claims import read_claims
+from formalx.formats.files import FilePath
+from formalx.games.forcing import ForcingGame
+from formalx.games.masks import mask_of, members
+from formalx.games.simple import SimpleGame
+from formalx.names import Names, label
+from formalx.queries import AnyGame, simple_game
+from formalx.verifier.witness import Witness
+
+
+@dataclass(frozen=True)
+class Finding:
+    explanation: list[str]
+    status: Literal["prime", "not minimal", "not an implicant", "repeated", "contradictory"]
+    removable: list[str] = field(default_factory=list)
+    """Members that can all go together, which leaves a prime."""
+    completion: dict[str, str] | None = None
+    """A point that agrees with the explanation and breaks the claim."""
+
+    def __str__(self) -> str:
+        text = f"{{{', '.join(self.explanation)}}}: {self.status}"
+        if self.removable:
+            return f"{text}; {', '.join(self.removable)} can go"
+        cells = ", ".join(f"{name} = {value}" for name, value in (self.completion or {}).items())
+        return f"{text}; it fails at {cells}" if cells else text
+
+
+@dataclass(repr=False)
+class ClaimsReport:
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: int = 0
+    """How many explanations the time did not reach."""
+    complete: bool | None = None
+    """Whether every prime is in the list. None if the time ran out first."""
+    missing: list[str] | None = None
+    """A prime that is not in the list."""
+
+    @property
+    def problems(self) -> list[str]:
+        wrong = [str(finding) for finding in self.findings if finding.status != "prime"]
+        return wrong + ([] if self.missing is None else [f"the prime {{{', '.join(self.missing)}}} is missing"])
+
+    @property
+    def ok(self) -> bool:
+        """Whether the list is exactly the primes."""
+        return bool(self.complete) and not self.problems
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        if self.complete is None:
+            last = f"Out of time: {self.unchecked} explanations and the list's completeness were not checked."
+        else:
+            last = "The list is complete." if self.complete else f"The list is not complete: {self.problems[-1]}."
+        return "\n".join([*map(str, self.findings), last])
+
+
+def _player(game: SimpleGame, entry: object) -> int:
+    """A name, or `feature = value` with the value that the feature is observed at."""
+    name, equals, value = label(entry).partition("=")
+    claim = game.primal
+    if not equals or game.roster.matches(entry) or not isinstance(claim, ForcingGame) or claim.conflicts:
+        return game.roster.index(entry)
+    player = game.roster.index(name)
+    values, seen = claim.domains[game.players[player]], claim.fixes[player][1]
+    if isinstance(claim, Claim):
+        given = claim.model.columns[claim.features[player]].index(value)
+    else:
+        given = Names(values, "value").index({"0": "false", "1": "true"}.get(value.strip(), value))
+    if claim is game and given != seen:
+        raise InputError(f"an explanation has {label(entry)}, but the observation has {values[seen]}")
+    return player
+
+
+def _finding(witness: Witness, mask: int) -> Finding:
+    game = witness.game
+    if witness.contradictory(mask):
+        return Finding(game.names(mask), "contradictory")
+    if not witness.wins(mask):
+        completion = None
+        if isinstance(game, ForcingGame):
+            completion = game.named(witness.completion(mask) or ())
+        elif not isinstance(game.primal, ForcingGame):
+            on = mask if game.primal is game else ~mask
+            completion = {name: label(bool(on >> place & 1)) for place, name in enumerate(game.players)}
+        return Finding(game.names(mask), "not an implicant", completion=completion)
+    prime = mask
+    for player in reversed(members(mask)):
+        if witness.wins(prime ^ 1 << player):
+            prime ^= 1 << player
+    return Finding(game.names(mask), "prime" if prime == mask else "not minimal", game.names(mask ^ prime))
+
+
+def check_claims(
+    game: AnyGame, claims: FilePath | Iterable[Iterable[Any]], *, engine: str = "auto", timeout: float | None = None
+) -> ClaimsReport:
+    """Judge each explanation of a list or file, and say whether the list is complete."""
+    clock = Clock(timeout)
+    simple = simple_game(game, clock, literals=True)
+    entries = read_claims(claims) if isinstance(claims, str | PathLike) else claims
+    masks = [mask_of(_player(simple, x) for x in ([names] if isinstance(names, str) else names)) for names in entries]
+    report, witness, seen = ClaimsReport(), Witness(simple, clock), set()
+    try:
+        for mask in masks:
+            report.findings.append(Finding(simple.names(mask), "repeated") if mask in seen else _finding(witness, mask))
+            seen.add(mask)
+        # However many primes there are, a missing one turns up among the first len(seen) + 1.
+        missing = next((p for p in engines.start(engine, simple, "list", clock).primes(False) if p not in seen), None)
+        report.complete, report.missing = missing is None, None if missing is None else simple.names(missing)
+    except Timeout:
+        report.unchecked = len(masks) - len(report.findings)
+    return report

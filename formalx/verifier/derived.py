@@ -1,0 +1,60 @@
+"""An engine's other answers, checked against what a confirmed list of primes implies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+
+from formalx.engines.base import Engine, Wish
+from formalx.errors import Unsupported
+
+_RELISTED = 2_000
+"""Queries that a solver answers by listing again are checked only on lists up to this long."""
+
+
+def _best(primes: Sequence[int], wish: Wish) -> int | None:
+    return min(map(wish.cost, filter(wish.allows, primes)), default=None)
+
+
+def _meets(prime: int | None, wish: Wish, primes: Sequence[int]) -> bool:
+    if prime is None:
+        return _best(primes, wish) is None
+    return prime in primes and wish.allows(prime) and wish.cost(prime) == _best(primes, wish)
+
+
+def _wishes(width: int, seed: int) -> Iterator[Wish]:
+    random = Random(seed)
+    if width:
+        yield Wish(without=1 << random.randrange(width))
+        base = random.choice([0, 10**15])  # huge costs that differ by little need exact arithmetic
+        costs = tuple(base + random.randint(1, 4) for _ in range(width))
+        yield Wish(costs, containing=random.choice([None, random.randrange(width)]))
+
+
+def wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
+    """The names of the queries that the engine gets wrong. Those that it refuses are passed over."""
+    players = range(engine.width)
+    held = [sum(prime >> player & 1 for prime in primes) for player in players]
+    checks: dict[str, Callable[[], bool]] = {
+        "costs, without or containing": lambda: all(
+            _meets(engine.smallest(wish), wish, primes) for wish in _wishes(engine.width, sum(primes))
+        )
+    }
+    if not engine.game.conflicts:
+        checks["veto players"] = lambda: engine.vetoes() == [i for i in players if primes and held[i] == len(primes)]
+        checks["null players or sigma01"] = lambda: all(
+            _meets(prime, Wish(containing=player), primes) for player, prime in enumerate(engine.least_primes())
+        )
+    if type(engine).count is not Engine.count:
+        checks["count"] = lambda: engine.count() == len(primes)
+        checks["prime shares"] = lambda: engine.occurrences() == (len(primes), held)
+    if len(primes) <= _RELISTED:
+        checks["order by size"] = lambda: (
+            sorted(found := list(engine.primes(True))) == sorted(primes) and found == sorted(found, key=int.bit_count)
+        )
+    for name, check in checks.items():
+        try:
+            if not check():
+                yield name
+        except Unsupported:
+            continue

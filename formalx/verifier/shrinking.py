@@ -1,0 +1,64 @@
+"""Making a failing case small."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from formalx.formats.documents import Document
+
+
+def _without(mapping: Document, key: str) -> Document:
+    return {name: value for name, value in mapping.items() if name != key}
+
+
+def _but(items: list[Any], place: int) -> list[Any]:
+    return items[:place] + items[place + 1 :]
+
+
+def _smaller_models(case: Document) -> Iterator[Document]:
+    model = case["model"]
+    for name in model["features"]:
+        yield case | {"model": model | {"features": _without(model["features"], name)}, "at": _without(case["at"], name)}
+    for place in range(len(case.get("over", ()))):
+        yield case | {"over": _but(case["over"], place)}
+    for y in model["prior"]:
+        # The others' upper bounds must make up for the class that goes.
+        prior = {name: [bounds[0], 1] for name, bounds in _without(model["prior"], y).items()}
+        tables = {f: {v: _without(cells, y) for v, cells in table.items()} for f, table in model["features"].items()}
+        yield case | {"model": model | {"prior": prior, "features": tables}}
+
+
+def _smaller_votes(case: Document) -> Iterator[Document]:
+    body = case["voting"]
+    for rule in body["rules"] if len(body["rules"]) > 1 else ():
+        yield case | {"voting": _without(body, "any_of") | {"rules": [rule]}}
+    for place, name in enumerate(body["players"]):
+        for joins in (0, 1):
+            rules = [
+                {"weights": _but(rule["weights"], place), "quota": rule["quota"] - joins * rule["weights"][place]}
+                for rule in body["rules"]
+            ]
+            yield _forgetting(case, name) | {"voting": body | {"players": _but(body["players"], place), "rules": rules}}
+
+
+def _smaller_formulas(case: Document) -> Iterator[Document]:
+    for place, name in enumerate(case["variables"]):
+        for constant in "01":
+            formula = re.sub(rf"\b{name}\b", constant, case["formula"])
+            yield _forgetting(case, name) | {"formula": formula, "variables": _but(case["variables"], place)}
+
+
+def _forgetting(case: Document, name: str) -> Document:
+    return case | {"at": _without(case["at"], name)} if "at" in case else case
+
+
+def shrink(case: Document, fails: Callable[[Document], bool]) -> Document:
+    """Take away features, classes, players and rules for as long as the case still fails."""
+    smaller = _smaller_models if "model" in case else _smaller_votes if "voting" in case else _smaller_formulas
+    if case.get("dual") and fails(primal := case | {"dual": False}):
+        case = primal
+    while (found := next(filter(fails, smaller(case)), None)) is not None:
+        case = found
+    return case
