@@ -32,6 +32,8 @@ def simple_game(game: AnyGame, clock: Clock, literals: bool = False) -> SimpleGa
         game = from_truth_table(game.players, game.worths().table != 0, clock)
     if isinstance(game, BooleanFunction):
         return game.literal_game() if literals and not game.is_monotone(clock) else game.game(clock)
+    if isinstance(game, SimpleGame) and game.conflicts and not literals:
+        raise InputError("this needs a monotone function, not a game on literals")
     if not isinstance(game, SimpleGame):
         raise InputError(f"expected a game or a Boolean function, not {shown(game)}; for a model, use model.why(x)")
     return game
@@ -94,7 +96,9 @@ def smallest(
     return simple.coalition(prime)
 
 
-def _listing(game: AnyGame, order: str | None, engine: str, timeout: float | None) -> tuple[SimpleGame, Iterator[Block]]:
+def _listing(
+    game: AnyGame, order: str | None, engine: str, timeout: float | None
+) -> tuple[SimpleGame, Iterator[Block]]:
     if order not in (None, "size"):
         raise InputError(f'order must be "size" or None, not {shown(order)}')
     working = started(game, "list", engine, timeout, literals=True)

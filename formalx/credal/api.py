@@ -71,7 +71,6 @@ def explain_rows(
     if not isinstance(model, CredalModel):
         raise InputError(f"expected a model from fit or load, not {shown(model)}")
     clock, rows = Clock(timeout), Rows.of(model, as_table(table))
-    rows.refuse_foreign_columns(model)
     explainer = TableExplainer(model, rows, engine, clock, n_jobs)
     hidden = None if progress is None else not progress
     with tqdm(total=len(rows), unit=" rows", disable=hidden, delay=1, leave=False) as bar:

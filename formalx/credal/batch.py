@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.errors import InputError
+from formalx.errors import DataWarning, InputError
 from formalx.exact import log2_fixed
 from formalx.games.masks import Block, pack
 from formalx.names import MISSING, listed
@@ -36,8 +37,12 @@ class Rows:
     """Row -> feature -> a value that the model never saw."""
 
     @classmethod
-    def of(cls, model: CredalModel, table: Table, missing: Sequence[str] = ()) -> Rows:
-        """Columns that are not features are passed over, and features that have no column are missing."""
+    def of(cls, model: CredalModel, table: Table, missing: Sequence[str] = (), lenient: bool = False) -> Rows:
+        """Columns that are not features are passed over, and features that have no column are missing.
+
+        A column of which no value is known is another variable, or another coding of it. It is refused unless
+        `lenient`, which is for rows known to come from the same source as the model's.
+        """
         codes = np.full((len(model.features), table.size), -1, dtype=np.int32)
         unknown: dict[int, dict[str, str]] = {}
         for feature, place in enumerate(matching_columns(model, table)):
@@ -46,10 +51,18 @@ class Rows:
             column, known = table.columns[place], model.columns[feature]
             found = [None if text in missing else known.find(text) for text in column.labels]
             codes[feature] = np.array([-1 if f is None else f for f in found], dtype=np.int32)[column.codes]
-            strange = [f is None and t not in MISSING and t not in missing for f, t in zip(found, column.labels, strict=True)]
+            strange = [
+                f is None and t not in MISSING and t not in missing for f, t in zip(found, column.labels, strict=True)
+            ]
             for row in np.flatnonzero(np.array(strange)[column.codes]).tolist() if any(strange) else ():
                 unknown.setdefault(row, {})[known.name] = column.labels[column.codes[row]]
-        return cls(codes, unknown)
+        rows = cls(codes, unknown)
+        if not lenient:
+            rows._refuse_foreign_columns(model)
+        return rows
+
+    def only(self, row: int) -> Rows:
+        return Rows(self.codes[:, row : row + 1], {0: self.unknown[row]} if row in self.unknown else {})
 
     def __len__(self) -> int:
         return int(self.codes.shape[1])
@@ -57,8 +70,7 @@ class Rows:
     def observation(self, row: int) -> dict[int, int]:
         return {feature: value for feature, value in enumerate(self.codes[:, row].tolist()) if value >= 0}
 
-    def refuse_foreign_columns(self, model: CredalModel) -> None:
-        """A column of which no value is known is another variable, or another coding of it."""
+    def _refuse_foreign_columns(self, model: CredalModel) -> None:
         for feature in np.flatnonzero((self.codes < 0).all(axis=1)).tolist():
             name = model.features[feature]
             if values := dict.fromkeys(cells[name] for cells in self.unknown.values() if name in cells):
@@ -77,6 +89,10 @@ def matching_columns(model: CredalModel, table: Table) -> list[int | None]:
         raise InputError(
             f"{table.source} has none of the model's features: its columns are {listed(table.names, 5)}, "
             f"and the features are {listed(model.features, 5)}"
+        )
+    if absent := [name for name, place in zip(model.features, places, strict=True) if place is None]:
+        warnings.warn(
+            f"{table.source} has no column for {listed(absent)}, so they count as missing", DataWarning, stacklevel=4
         )
     return places
 
@@ -116,6 +132,17 @@ def undominated(model: CredalModel, rows: Rows) -> NDArray[np.bool_]:
         kept[row] = False
         kept[row, model.undominated(rows.observation(row))] = True
     return kept
+
+
+def best_guesses(model: CredalModel, rows: Rows) -> NDArray[np.intp]:
+    """For each row, the possible class of highest lower posterior probability; on a tie, the first."""
+    kept = undominated(model, rows)
+    guesses: NDArray[np.intp] = kept.argmax(axis=1)
+    for row in np.flatnonzero(kept.sum(axis=1) > 1).tolist():
+        possible = np.flatnonzero(kept[row]).tolist()
+        lowers = [p.lower if p else 0 for p in model.posterior_at(rows.observation(row), possible)]
+        guesses[row] = possible[lowers.index(max(lowers))]
+    return guesses
 
 
 def smallest_of_two(model: CredalModel, codes: NDArray[np.int32], y: int) -> Iterator[tuple[Block, NDArray[np.bool_]]]:

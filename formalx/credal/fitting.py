@@ -63,7 +63,7 @@ def _one_case(table: Table, place: int, case: str | None) -> Column:
                 raise InputError(
                     f"{table.source}, {table.place(int((column.codes == code).argmax()))}: column "
                     f"{table.names[place]} has both {shown(earlier)} and {shown(name)}, which differ only in "
-                    'letter case; say whether they are one value (--case fold) or two (--case keep); in Python, '
+                    "letter case; say whether they are one value (--case fold) or two (--case keep); in Python, "
                     'case="fold" or case="keep"'
                 )
     return column
@@ -151,7 +151,9 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
     if not labelled.any():
         raise InputError(f"{table.source} has no row with a class in column {target}")
     if not labelled.all():
-        _note(f"rows with no class are left out: {int((~labelled).sum())}, the first on {table.place(labelled.argmin())}")
+        _note(
+            f"rows with no class are left out: {int((~labelled).sum())}, the first on {table.place(labelled.argmin())}"
+        )
         table, rows = table.select(labelled), rows[labelled]
     sizes = np.bincount(rows, minlength=len(classes)).tolist()
     if rare := [f"{name} ({n})" for name, n in zip(classes, sizes, strict=True) if s and n <= s]:

@@ -123,12 +123,12 @@ class CredalModel:
         """Whether the lower probability of one class at x reaches the upper probability of another."""
         return self.dominates_at(self.encode(x), self.class_names.index(name), self.class_names.index(rival))
 
-    def posterior_at(self, z: Coded) -> list[Interval | None]:
+    def posterior_at(self, z: Coded, only: Iterable[int] | None = None) -> list[Interval | None]:
         classes = range(len(self.classes))
         lowest, highest = (
             [math.prod(self.factors[i][side][y][value] for i, value in z.items()) for y in classes] for side in (0, 1)
         )
-        return [posterior(self._prior, lowest, highest, y) for y in classes]
+        return [posterior(self._prior, lowest, highest, y) for y in (classes if only is None else only)]
 
     def posterior(self, x: Observation) -> dict[str, Interval | None]:
         """The least and greatest P(class | x); None where x is impossible. Dominance does not compare these."""
@@ -186,7 +186,7 @@ class CredalModel:
         write_model(self, path)
 
     def _identity(self) -> object:
-        return self.classes, self._prior, [(c.name, c.values.names, c.bins) for c in self.columns], self._tight
+        return (self.classes, self._prior, [(c.name, c.values.names, c.bins) for c in self.columns], self._tight)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, CredalModel) and self._identity() == other._identity()

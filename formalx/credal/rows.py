@@ -85,7 +85,9 @@ class TableExplainer:
             return
         from joblib import Parallel, delayed
 
-        tasks = (delayed(_explain)(self.model, xs[i : i + _TASK], self.engine, self.clock) for i in range(0, len(xs), _TASK))
+        tasks = (
+            delayed(_explain)(self.model, xs[i : i + _TASK], self.engine, self.clock) for i in range(0, len(xs), _TASK)
+        )
         for found in Parallel(self.n_jobs, return_as="generator")(tasks):
             yield from found
 

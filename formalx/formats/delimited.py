@@ -20,7 +20,9 @@ _END = "\0"
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     # A quote that is never closed swallows the end mark, which gives it away.
-    reader = csv.reader(chain(map(re.Match.group, _LINE.finditer(text)), [_END]), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        chain(map(re.Match.group, _LINE.finditer(text)), [_END]), delimiter=separator, skipinitialspace=True
+    )
     line = 1
     try:
         for cells in reader:

@@ -15,7 +15,7 @@ VERSION = 1
 Document = dict[str, Any]
 T = TypeVar("T")
 
-_SHAPES = {dict: "an object {...}", list: "a list [...]", str: "text"}
+_SHAPES: dict[type, str] = {dict: "an object {...}", list: "a list [...]", str: "text"}
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Document:
@@ -70,7 +70,9 @@ def format_of(document: object) -> str:
     name = shaped(field(document, "format"), str, '"format"')
     version = field(document, "version")
     if isinstance(version, int) and version > VERSION:
-        raise InputError(f"this is version {version} of {name}, newer than this formalx reads ({VERSION}); upgrade formalx")
+        raise InputError(
+            f"this is version {version} of {name}, newer than this formalx reads ({VERSION}); upgrade formalx"
+        )
     if version != VERSION or isinstance(version, bool):
         raise InputError(f'"version" must be {VERSION}, not {shown(version)}')
     return name

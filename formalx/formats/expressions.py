@@ -51,7 +51,7 @@ def parse(grammar: str, text: object, variables: Iterable[object] | None) -> tup
     if len(text) > limits.FORMULA_CHARACTERS:
         raise InputError(f"the expression is past the limit of {limits.FORMULA_CHARACTERS:,} characters")
     text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).rstrip()
-    parser = _parser(grammar).parse_interactive(text)
+    parser: Any = _parser(grammar).parse_interactive(text)
     used: dict[str, None] = {}
     depth = run = 0
     try:

@@ -55,7 +55,9 @@ def plain_numbers(column: Column, decimal_comma: bool) -> Column:
     if not all(DECIMAL.fullmatch(cell.replace(",", ".")) for cell in cells):
         return column
     commas = [cell for cell in cells if "," in cell]
-    if commas and (any("." in cell for cell in cells) or not (decimal_comma or not all(map(GROUPED.fullmatch, commas)))):
+    if commas and (
+        any("." in cell for cell in cells) or not (decimal_comma or not all(map(GROUPED.fullmatch, commas)))
+    ):
         return column
     pointed = (cell.replace(",", ".") for cell in column.labels)
     return column.relabelled(whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell for cell in pointed)
@@ -68,7 +70,9 @@ def gather(rows: Iterator[Row], width: int, named: int) -> tuple[list[Column], n
     lines = [np.zeros(0, np.int64)]
     while chunk := list(islice(rows, max(1, _CELLS // width))):
         lines.append(np.array([line for line, _ in chunk]))
-        cells = list(chain.from_iterable(row[1] if len(row[1]) == width else _fitted(row, width, named) for row in chunk))
+        cells = list(
+            chain.from_iterable(row[1] if len(row[1]) == width else _fitted(row, width, named) for row in chunk)
+        )
         for column, (known, codes) in enumerate(zip(places, parts, strict=True)):
             codes.append(np.fromiter(map(known.__getitem__, cells[column::width]), np.int32, len(chunk)))
     columns = [Column([*known], np.concatenate(codes)) for known, codes in zip(places, parts, strict=True)]
@@ -81,7 +85,9 @@ def _refuse_stray_rows(table: Table) -> None:
     for name, column in zip(table.names, table.columns, strict=True):
         echo &= column.codes == (column.labels.index(name) if name in column.labels else -1)
     if len(table.columns) > 1 and echo.any() and not all(map(DECIMAL.fullmatch, table.names)):
-        raise InputError(f"{table.place(int(echo.argmax()))}: the header is repeated; if there is none, say --no-header")
+        raise InputError(
+            f"{table.place(int(echo.argmax()))}: the header is repeated; if there is none, say --no-header"
+        )
     last = [(column.labels[column.codes[-1]], column) for column in table.columns]
     words = [(cell, column) for cell, column in last if cell and not DECIMAL.fullmatch(cell)]
     if len(words) == 1 and _TOTAL.fullmatch(words[0][0]) and words[0][1].counts()[words[0][1].codes[-1]] == 1:

@@ -103,7 +103,9 @@ def read_fault_tree(data: bytes, top: str | None) -> BooleanFunction:
     gates = Names((name for name in bodies if definitions[name].tag == "define-gate"), "gate")
     tops = [name for name in gates if name not in used] if top is None else [gates[gates.index(top)]]
     if len(tops) != 1:
-        raise InputError(f"there are several top gates: {listed(tops)}; choose one with --top" if tops else "there is no gate")
+        raise InputError(
+            f"there are several top gates: {listed(tops)}; choose one with --top" if tops else "there is no gate"
+        )
     events = [name for name in {**definitions, **used} if name not in bodies]
     builder = Builder(len(events))
     literals = {name: node for node, name in enumerate(events, 1)}

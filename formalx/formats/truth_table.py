@@ -34,7 +34,9 @@ def read_truth_table(table: Table) -> BooleanFunction:
     listed, first, inverse = np.unique(masks, return_index=True, return_inverse=True)
     if (clash := outputs != outputs[first][inverse]).any():
         row = int(clash.argmax())
-        raise InputError(f"{table.place(row)}: the same inputs have another output on {table.place(first[inverse[row]])}")
+        raise InputError(
+            f"{table.place(row)}: the same inputs have another output on {table.place(first[inverse[row]])}"
+        )
     if len(listed) < 1 << len(variables):
         present = set(listed.tolist())
         missing = next(mask for mask in count() if mask not in present)

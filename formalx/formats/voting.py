@@ -12,7 +12,10 @@ FORMAT = "formalx/voting"
 def read_voting(document: Document) -> BooleanFunction:
     players = name_list(field(document, "players"), '"players"')
     rules = [
-        (shaped(field(rule, "weights", f"rule {n}"), list, f"the weights of rule {n}"), field(rule, "quota", f"rule {n}"))
+        (
+            shaped(field(rule, "weights", f"rule {n}"), list, f"the weights of rule {n}"),
+            field(rule, "quota", f"rule {n}"),
+        )
         for n, rule in enumerate(shaped(field(document, "rules"), list, '"rules"'))
     ]
     groups = document.get("any_of")

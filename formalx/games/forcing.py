@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from formalx.clock import Clock
+from formalx.errors import InputError
 from formalx.games.circuit import Circuit
 from formalx.games.conditions import Clause, Condition, Point
 from formalx.games.masks import mask_of, members
@@ -113,12 +114,7 @@ class CubeGame(ForcingGame):
     """
 
     def __init__(
-        self,
-        players: Iterable[object],
-        variables: Sequence[str],
-        circuit: Circuit,
-        literals: Sequence[int],
-        claim: str,
+        self, players: Iterable[object], variables: Sequence[str], circuit: Circuit, literals: Sequence[int], claim: str
     ) -> None:
         fixes = [(abs(literal) - 1, int(literal > 0)) for literal in literals]
         super().__init__(players, dict.fromkeys(variables, ("false", "true")), fixes, claim)
@@ -126,6 +122,11 @@ class CubeGame(ForcingGame):
         self.literals = literals
         places = {literal: player for player, literal in enumerate(literals)}
         self.conflicts = tuple((i, places[-x]) for x, i in places.items() if x > 0 and -x in places)
+
+    def dual(self) -> SimpleGame:
+        if self.conflicts:
+            raise InputError("a game on literals has no dual; blocking coalitions need a monotone function")
+        return super().dual()
 
     def holds(self, point: Point) -> bool:
         return self.circuit.evaluate(mask_of(i for i, value in enumerate(point) if value))

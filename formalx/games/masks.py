@@ -52,9 +52,13 @@ def distinct_rows(block: Block) -> tuple[Block, NDArray[np.intp]]:
 
 
 class Pieces(Generic[T]):
-    """Turns blocks into objects fast, by cutting each mask into pieces and caching what `build` makes of each."""
+    """Turns blocks into objects fast, by cutting each mask into pieces and caching what `build` makes of each.
 
-    def __init__(self, width: int, build: Callable[[list[int]], T]) -> None:
+    `build` takes the players that a piece spans, and those of them that it holds.
+    """
+
+    def __init__(self, width: int, build: Callable[[range, list[int]], T]) -> None:
+        self._width = width
         self._bits = 16 if width <= 64 else 8  # wide games have many caches, so each is kept small
         self._build = build
         pieces = -(-width // self._bits)
@@ -66,9 +70,9 @@ class Pieces(Generic[T]):
         cut: NDArray[Any] = np.ascontiguousarray(block).view(f"<u{self._bits // 8}")
         columns = []
         for piece, (known, made) in enumerate(zip(self._known, self._made, strict=True)):
-            keys = cut[:, piece]
+            keys, span = cut[:, piece], range(piece * self._bits, min((piece + 1) * self._bits, self._width))
             for key in set(keys[~known[keys]].tolist()):
-                made[key] = self._build([piece * self._bits + bit for bit in members(key)])
+                made[key] = self._build(span, [span[bit] for bit in members(key)])
                 known[key] = True
             columns.append(list(map(made.__getitem__, keys.tolist())))
         return columns

@@ -126,12 +126,7 @@ class Game(Players):
 
     @classmethod
     def from_model(
-        cls,
-        predict: Callable[[pd.DataFrame], Any],
-        x: Any,
-        baseline: Any,
-        *,
-        progress: bool | None = None,
+        cls, predict: Callable[[pd.DataFrame], Any], x: Any, baseline: Any, *, progress: bool | None = None
     ) -> Game:
         """The game whose worth of S is `predict` at x on S and at the baseline elsewhere.
 

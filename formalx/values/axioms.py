@@ -21,7 +21,14 @@ from formalx.values.sufficient import Value, built_in, in_subgames
 _RECOMPUTED = 10
 """Up to this many players, a built-in value with no table of subgames is recomputed on each subgame."""
 
-_GENERAL = ("null player", "efficiency", "super efficiency", "essential singleton", "equal treatment", "subset dominance")
+_GENERAL = (
+    "null player",
+    "efficiency",
+    "super efficiency",
+    "essential singleton",
+    "equal treatment",
+    "subset dominance",
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class _Checker:
         return f"{self.game.players[player]} gets {self.values[player]}"
 
     def differ(self, one: Number, other: Number) -> bool:
-        return bool(abs(one - other) > self.tolerance)
+        return bool(max(one - other, other - one) > self.tolerance)
 
     def above(self, one: int, other: int) -> bool:
         return bool(self.values[one] - self.values[other] > self.tolerance)
@@ -65,9 +72,13 @@ class _Checker:
         vetoes = engines.start("auto", simple, "veto", self.clock).vetoes()
         pairs = [(i, j) for i, j in permutations(self.players, 2) if self.above(i, j)]
         checks = {
-            "(i)": (f"{self.gets(i)}, but is null" for i in self.players if not sizes[i] and self.differ(self.values[i], 0)),
+            "(i)": (
+                f"{self.gets(i)}, but is null" for i in self.players if not sizes[i] and self.differ(self.values[i], 0)
+            ),
             "(ii)a": (
-                f"{self.gets(i)}, but wins alone" for i in self.players if sizes[i] == 1 and self.differ(self.values[i], 1)
+                f"{self.gets(i)}, but wins alone"
+                for i in self.players
+                if sizes[i] == 1 and self.differ(self.values[i], 1)
             ),
             "(ii)b": (f"{self.gets(i)} and the veto player {self.gets(j)}" for i, j in pairs if j in vetoes),
             "(iii)": (
@@ -100,7 +111,7 @@ class _Checker:
             (
                 f"{self.gets(i)}, but alone it is worth as much as all together, {whole}"
                 for i in self.players
-                if abs(worths[1 << i] - whole) <= worths.tolerance and self.differ(self.values[i], whole)
+                if not self.differ(worths[1 << i], whole) and self.differ(self.values[i], whole)
             ),
             (
                 f"{self.gets(i)} and {self.gets(j)}, but they are interchangeable"
@@ -153,4 +164,6 @@ def check_axioms(game: AnyGame, value: str | Value, *, timeout: float | None = N
     verdicts = checker.sufficiency() if table is None or (table.is_boolean() and table.is_monotone()) else {}
     if table is None or worths is None:
         return verdicts | dict.fromkeys(_GENERAL, Verdict(None, "the game is too wide to tabulate"))
-    return verdicts | dict(zip(_GENERAL, [*checker.general(worths), _subset_dominance(table, value, clock)], strict=True))
+    return verdicts | dict(
+        zip(_GENERAL, [*checker.general(worths), _subset_dominance(table, value, clock)], strict=True)
+    )

@@ -34,7 +34,7 @@ class Shares(NamedTuple):
         return self.tops.dtype.kind != "f"
 
     def at(self, position: int) -> Number:
-        top, bottom = self.tops[position], self.bottoms if isinstance(self.bottoms, int) else self.bottoms[position]
+        top, bottom = (self.tops[position], self.bottoms if isinstance(self.bottoms, int) else self.bottoms[position])
         return Fraction(int(top), int(bottom)) if self.exact else np.float64(top / bottom)
 
     def best(self, tolerance: float) -> tuple[Number, NDArray[np.bool_]]:

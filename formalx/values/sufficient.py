@@ -80,7 +80,12 @@ def sufficient_value(
 
 
 def optimal_coalitions(
-    game: AnyGame, player: object, base: str | Value | None = None, *, engine: str = "auto", timeout: float | None = None
+    game: AnyGame,
+    player: object,
+    base: str | Value | None = None,
+    *,
+    engine: str = "auto",
+    timeout: float | None = None,
 ) -> list[frozenset[str]]:
     """Every minimal coalition in which the player attains its sufficient value. A null player does so alone."""
     clock = Clock(timeout)
@@ -90,7 +95,9 @@ def optimal_coalitions(
         if least is None:
             return [game.coalition(1 << place)]
         size = least.bit_count()
-        primes = takewhile(lambda prime: prime.bit_count() <= size, engines.start(engine, simple, "list", clock).primes(True))
+        primes = takewhile(
+            lambda prime: prime.bit_count() <= size, engines.start(engine, simple, "list", clock).primes(True)
+        )
         masks = [prime for prime in primes if prime >> place & 1]
     else:
         assert base is not None
@@ -104,7 +111,9 @@ def optimal_coalitions(
 def restricted_game(game: AnyGame, names: Any) -> Game:
     """R^T(v): the same players, but only those of T count. A coalition S is worth v(S & T)."""
     worths = tabulated(game, "auto", Clock()).worths()
-    return Game.from_worths(game.players, Worths(worths.table[np.arange(game.everyone + 1) & game.mask(names)], worths.scale))
+    return Game.from_worths(
+        game.players, Worths(worths.table[np.arange(game.everyone + 1) & game.mask(names)], worths.scale)
+    )
 
 
 def find_optimal_coalition(

@@ -12,7 +12,9 @@ from formalx.credal.model import CredalModel
 from formalx.formats import case, ncc, voting
 from formalx.formats.documents import VERSION, Document
 
-_NEAR = Fraction(1, 10**15)
+_NONE, _NEAR = Fraction(0), Fraction(1, 10**15)
+_WIDTHS = (_NONE, _NONE, _NEAR, *(Fraction(1, n) for n in (50, 20, 20, 3)))
+"""The widest gives bounds that no distribution reaches."""
 
 
 def _distribution(random: Random, size: int, zeros: bool, precise: bool) -> list[list[str]]:
@@ -20,8 +22,7 @@ def _distribution(random: Random, size: int, zeros: bool, precise: bool) -> list
     weights[random.randrange(size)] += not any(weights)
     intervals = []
     for point in (Fraction(weight, sum(weights)) for weight in weights):
-        # The widest of these gives bounds that no distribution reaches.
-        down, up = (0 if precise else random.choice([0, 0, _NEAR, *(Fraction(1, n) for n in (50, 20, 20, 3))]) for _ in "du")
+        down, up = (_NONE, _NONE) if precise else random.choices(_WIDTHS, k=2)
         intervals.append([str(max(0, point - down) if zeros else point * (1 - down)), str(min(1, point + up))])
     return intervals
 
@@ -38,7 +39,12 @@ def _model(random: Random) -> Document:
         rows = {y: _distribution(random, size, zeros, random.random() < precision) for y in classes}
         features[f"f{feature}"] = {f"v{value}": {y: rows[y][value] for y in classes} for value in range(size)}
     prior = _distribution(random, len(classes), zeros and random.random() < 0.3, random.random() < precision)
-    return {"format": ncc.FORMAT, "version": VERSION, "prior": dict(zip(classes, prior, strict=True)), "features": features}
+    return {
+        "format": ncc.FORMAT,
+        "version": VERSION,
+        "prior": dict(zip(classes, prior, strict=True)),
+        "features": features,
+    }
 
 
 def _plant_tie(random: Random, document: Document, x: dict[str, str]) -> None:
@@ -53,9 +59,9 @@ def _plant_tie(random: Random, document: Document, x: dict[str, str]) -> None:
     lower, upper = (math.prod((pair[side] for pair in pairs), start=Fraction(1)) for side in (0, 1))
     if lower and upper:
         weights = {name: min(lower, upper) / random.randint(1, 9) for name in model.classes}
-        weights |= {y: upper, rival: lower * (1 + random.choice([0, 0, _NEAR, -_NEAR]))}
+        weights |= {y: upper, rival: lower * (1 + random.choice([_NONE, _NONE, _NEAR, -_NEAR]))}
         prior = {name: [weight / sum(weights.values())] * 2 for name, weight in weights.items()}
-        width = prior[rival][0] * random.choice([0, Fraction(1, 10)])
+        width = prior[rival][0] * random.choice([_NONE, Fraction(1, 10)])
         prior[y][1] += width
         prior[rival][0] -= width
         document["prior"] = {name: [*map(str, bounds)] for name, bounds in prior.items()}
@@ -87,7 +93,9 @@ def _voting(random: Random, players: list[str]) -> Document:
     for _ in range(random.choice([1, 1, 2, 3])):
         unit = random.choice([1, 1, 2**29, 10**9, 10**25])
         weights = [random.randint(0, 4) * unit + (unit > 1) * random.randint(0, 2) for _ in players]
-        rules.append({"weights": weights, "quota": sum(w for w in weights if random.random() < 0.6) + random.randint(-1, 1)})
+        rules.append(
+            {"weights": weights, "quota": sum(w for w in weights if random.random() < 0.6) + random.randint(-1, 1)}
+        )
     body: Document = {"format": voting.FORMAT, "version": VERSION, "players": players, "rules": rules}
     if len(rules) > 1 and random.random() < 0.6:
         body["any_of"] = [random.sample(range(len(rules)), random.randint(1, 2)) for _ in range(2)]

@@ -161,7 +161,9 @@ class CrossCheck:
                 if run.finished:
                     for query in wrong_answers(self._engine(name, clock), primes):
                         self.report.engines[name].status = "disagreed"
-                        self.report.disagreements.append(f"{name}: its answer on {query} does not follow from the primes")
+                        self.report.disagreements.append(
+                            f"{name}: its answer on {query} does not follow from the primes"
+                        )
             return []
 
         def duality(clock: Clock) -> Iterable[str]:
@@ -182,11 +184,15 @@ class CrossCheck:
             self.report.disagreements += [f"{name}: {fault}" for fault in faults]
             detail = "no prime" if run.smallest is None else f"smallest has {run.smallest.bit_count()}"
             if listing:
-                detail += f"; {len(run.primes):,} in all" if run.finished else f"; only {len(run.primes):,} listed{too_long}"
+                detail += (
+                    f"; {len(run.primes):,} in all" if run.finished else f"; only {len(run.primes):,} listed{too_long}"
+                )
             late = listing and not run.finished
             self.report.engines[name] = Outcome("disagreed" if faults else "out of time" if late else "agreed", detail)
 
-    def smallest(self, names: Sequence[str] | None, wish: Wish, shown: Sequence[int] = (), best: bool = False) -> Report:
+    def smallest(
+        self, names: Sequence[str] | None, wish: Wish, shown: Sequence[int] = (), best: bool = False
+    ) -> Report:
         """Compare the engines on a smallest prime, and check those already `shown`, which may claim to be `best`."""
         self._start(names, wish, later_steps=1)
         flaws = self._judge(shown)
@@ -196,14 +202,22 @@ class CrossCheck:
             self._check_shown(shown, flaws, wish if best else None, whole=False)
         return self.report
 
-    def everything(self, names: Sequence[str] | None, limit: int = LONGEST, shown: Sequence[int] | None = None) -> Report:
-        """Compare the engines on the smallest size and on all primes, and with the whole list already `shown`."""
+    def everything(
+        self,
+        names: Sequence[str] | None,
+        limit: int = LONGEST,
+        shown: Sequence[int] | None = None,
+        count: int | None = None,
+    ) -> Report:
+        """Compare the engines on the smallest size and on all primes, and with a whole list or a count given."""
         self._start(names, Wish(), later_steps=2)
         too_long = self._list_all(limit)
         flaws = self._judge(() if shown is None else shown[:_SAMPLE] if too_long else shown)
         self._conclude(flaws, Wish(), listing=True, too_long=f", of more than {limit:,}" if too_long else "")
         if shown is not None and not too_long:
             self._check_shown(shown, flaws, None, whole=True)
+        if self.report.ok and count not in (None, len(flaws)):
+            self.report.disagreements.append(f"the count shown is {count}, but the engines list {len(flaws)}")
         if self.report.ok:
             self._extras(list(flaws), limit)
         return self.report

@@ -50,7 +50,9 @@ class Report:
     def __repr__(self) -> str:
         from formalx.report.text import aligned
 
-        return "\n".join([f"Verification: {self.verdict}", aligned(self.rows()), *(f"  ! {x}" for x in self.disagreements)])
+        return "\n".join(
+            [f"Verification: {self.verdict}", aligned(self.rows()), *(f"  ! {x}" for x in self.disagreements)]
+        )
 
     def _repr_html_(self) -> str:
         from formalx.report.notebook import table_html

@@ -20,7 +20,10 @@ def _but(items: list[Any], place: int) -> list[Any]:
 def _smaller_models(case: Document) -> Iterator[Document]:
     model = case["model"]
     for name in model["features"]:
-        yield case | {"model": model | {"features": _without(model["features"], name)}, "at": _without(case["at"], name)}
+        yield case | {
+            "model": model | {"features": _without(model["features"], name)},
+            "at": _without(case["at"], name),
+        }
     for place in range(len(case.get("over", ()))):
         yield case | {"over": _but(case["over"], place)}
     for y in model["prior"]:

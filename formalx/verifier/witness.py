@@ -31,7 +31,9 @@ class Witness:
         if point is None:
             for close in claim.closest_calls(mask):
                 if not claim.holds(close):
-                    raise Contradiction(f"{claim.braces(mask)} should force the claim, but it fails at {claim.named(close)}")
+                    raise Contradiction(
+                        f"{claim.braces(mask)} should force the claim, but it fails at {claim.named(close)}"
+                    )
         elif claim.holds(point) or any(point[at] != value for at, value in map(claim.fixes.__getitem__, members(mask))):
             raise Contradiction(f"{claim.named(point)} should break the claim for {claim.braces(mask)}, but does not")
         return point

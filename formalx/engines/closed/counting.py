@@ -79,9 +79,7 @@ class Counter:
         gain = self.gains[place]
         total = half.total + twins * gain
         floor = self.low - (self.total - total)
-        spans = [
-            slice(*np.searchsorted(half.sums, [floor - t * gain, self.high - t * gain])) for t in range(twins + 1)
-        ]
+        spans = [slice(*np.searchsorted(half.sums, [floor - t * gain, self.high - t * gain])) for t in range(twins + 1)]
         if sum(span.stop - span.start for span in spans) > self.limit:
             raise self._out_of_reach()
         sums = np.concatenate([half.sums[span] + t * gain for t, span in enumerate(spans)])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from formalx.engines.closed.knapsack import Knapsack
+from formalx.errors import InputError
 from formalx.games.circuit import Circuit
 from formalx.games.conditions import Condition, Point, Ratio
 from formalx.games.forcing import TableGame
@@ -134,6 +135,8 @@ def _log10(ratio: Ratio) -> float:
 
 def terms(game: TableGame) -> Terms:
     """C, G and the worst values of a claim that is one condition."""
+    if not isinstance(game, TableGame) or [*map(len, game.clauses)] != [1]:
+        raise InputError("C and G exist for one pair of classes only, as in model.why(x, a, over=b)")
     ((condition,),) = game.clauses
     extremes = _extremes(condition, game.observed)
     logs = [_log10(worst) for worst, _ in extremes]

@@ -48,7 +48,7 @@ class ClauseAdversary:
     def breaker(self, number: int, mask: int, clock: Clock) -> Point | None:
         """A completion of the coalition at which clause `number` fails, or None."""
         # A program is put back only after a solve that ended, so that an interrupted one is never reused.
-        program, choices = self._programs.pop(number, None) or self._program(number, clock)
+        program, choices = self._programs.pop(number) if number in self._programs else self._program(number, clock)
         program.clock = clock
         value = program.solve([choices[feature][self._game.observed[feature]] for feature in members(mask)])
         self._programs[number] = program, choices

@@ -60,7 +60,7 @@ class CircuitEncoding(Encoding):
         program.clause([program.implying(self.circuit.negation(), selectors)])
 
     def signatures(self) -> Sequence[Hashable]:
-        uses: list[list[Hashable]] = [[] for _ in range(self.circuit.width)]
+        uses: list[list[object]] = [[] for _ in range(self.circuit.width)]
         for node, (inputs, threshold) in self.circuit.numbered():
             for literal, weight in zip(inputs, threshold.weights, strict=True):
                 if abs(literal) <= len(uses):

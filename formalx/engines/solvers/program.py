@@ -92,10 +92,10 @@ class Program:
             seen, have = seen + len(flags), have + sum(flags)
             if not all(flags):
                 ways[have + 1] = seen  # for one count, the longest prefix covers the shorter ones
-        flags = self.variables(len(ways))
-        for flag, (count, length) in zip(flags, ways.items(), strict=True):
+        guards = self.variables(len(ways))
+        for flag, (count, length) in zip(guards, ways.items(), strict=True):
             self._linear(flag, [literals[position] for position in order[:length]], Rounded([1] * length, count))
-        self.clause([-guard, *flags])
+        self.clause([-guard, *guards])
 
     def implying(self, circuit: Circuit, inputs: Sequence[int]) -> int:
         """A literal that can be true exactly where the circuit, fed with these literals, is.

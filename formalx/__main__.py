@@ -1,0 +1,3 @@
+from formalx.cli import main
+
+main()

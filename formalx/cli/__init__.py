@@ -1,0 +1,79 @@
+"""The `formalx` command. Each subcommand is a module, imported when it is called."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from formalx import __version__
+from formalx.errors import ClaimError, DataWarning, InputError, Timeout
+
+DISAGREED, BAD_INPUT, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
+
+_COMMANDS = {
+    "fit": "Fit a naive credal classifier on a table, and save it.",
+    "predict": "Say which classes remain possible for each row.",
+    "explain": "Find the feature values that force a decision.",
+    "primes": "List the prime implicants of a Boolean function or a vote.",
+    "attribute": "Show what each feature or player counts for.",
+    "verify": "Cross-check the engines, or someone else's explanations.",
+    "experiment": "Cross-validate over data sets and values of s.",
+}
+
+
+def _note(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Note: {message}", err=True)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"formalx.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([*_COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> None:
+        """Turns each expected failure into one message and its exit code."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            with warnings.catch_warnings(action="default", category=DataWarning):
+                warnings.showwarning = _note
+                code = super().invoke(ctx) or 0
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader, such as `head`, has all it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            code = 0
+        except Timeout as error:
+            code = _fail(f"INCOMPLETE: {error}.", UNFINISHED)
+        except (InputError, ClaimError, OSError) as error:
+            code = _fail(f"Error: {error}", BAD_INPUT)
+        except MemoryError:
+            code = _fail("Error: out of memory", BAD_INPUT)
+        except KeyboardInterrupt:
+            code = _fail("INCOMPLETE: interrupted.", INTERRUPTED)
+        ctx.exit(code)
+
+
+def _fail(message: str, code: int) -> int:
+    click.echo(message, err=True)
+    return code
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="formalx")
+def main() -> None:
+    """Formal explanations: which features are enough to force a decision, with a proof.
+
+    Exit codes: 0 done, 1 disagreement, 2 bad input or a false claim, 3 out of time or not verified, 130 Ctrl-C.
+    """

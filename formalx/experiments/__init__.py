@@ -1,0 +1,1 @@
+"""Cross-validation of the classifier and its explanations."""

@@ -1,0 +1,144 @@
+"""Pictures. Each function draws on the axes given, or on new ones, and returns them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, islice
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from formalx import queries
+from formalx.engines.closed.inequality import terms
+from formalx.errors import InputError
+from formalx.games.forcing import TableGame
+from formalx.report.text import fixing, printable
+
+if TYPE_CHECKING:
+    from formalx.credal.model import CredalModel, Observation
+
+STRONG, FAINT = "#1f5fa8", "#b9c2cc"
+
+
+def literal(name: str) -> str:
+    """A name as a label: dollar signs do not start a formula, and a long name is cut."""
+    text = printable(name)
+    return (text if len(text) <= 48 else f"{text[:45]}...").replace("$", r"\$")
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _label_rows(ax: Axes, names: Sequence[str]) -> None:
+    ax.set_yticks(range(len(names)), [*map(literal, names)])
+    ax.set_ylim(max(1, len(names)) - 0.4, -0.6)
+
+
+def plot_gains(game: TableGame, ax: Axes | None = None) -> Axes:
+    """The gains of one pair, largest first, climbing from C to the threshold. A smallest explanation is dark."""
+    numbers = terms(game)
+    if not all(map(math.isfinite, [numbers.C, *numbers.G.values()])):
+        raise InputError("a probability of zero makes C or a gain infinite, so the climb cannot be drawn")
+    ax, needed = _axes(ax), queries.smallest(game)
+    order = sorted(numbers.G, key=lambda name: (name not in needed, -numbers.G[name]))
+    gains, observed = [numbers.G[name] for name in order], game.named(game.observed)
+    starts = [*accumulate(gains, initial=numbers.C)][:-1]
+    ax.barh(range(len(order)), gains, left=starts, color=[STRONG if name in needed else FAINT for name in order])
+    ax.axvline(0, color="black", linewidth=1)
+    ax.use_sticky_edges = False
+    _label_rows(ax, [fixing(name, observed[name]) for name in order])
+    ax.set_xlabel(f"C = {numbers.C:.2f} plus the gains so far (log10); the claim is forced from 0")
+    return ax
+
+
+def plot_posterior(model: CredalModel, x: Observation, ax: Axes | None = None) -> Axes:
+    """Each class's posterior interval. The classes that remain possible are dark."""
+    ax, kept = _axes(ax), model.predict(x)
+    for row, (name, bounds) in enumerate(model.posterior(x).items()):
+        if bounds is not None:
+            colour = STRONG if name in kept else FAINT
+            ax.plot(
+                [*map(float, bounds)],
+                [row, row],
+                color=colour,
+                linewidth=5,
+                marker="|",
+                markersize=12,
+                solid_capstyle="butt",
+            )
+    _label_rows(ax, model.classes)
+    ax.set(xlim=(-0.02, 1.02), xlabel="posterior probability")
+    return ax
+
+
+def plot_dominance(model: CredalModel, x: Observation, ax: Axes | None = None) -> Axes:
+    """The order among the classes, from the top down. An arrow leads from a class to one that it dominates."""
+    ax, graph = _axes(ax), nx.transitive_reduction(model.dominance(x))
+    layers = [sorted(layer, key=model.classes.index) for layer in nx.topological_generations(graph)]
+    places = {
+        name: ((row + 0.5) / len(layer), -depth) for depth, layer in enumerate(layers) for row, name in enumerate(layer)
+    }
+    boxes = {}
+    for name, place in places.items():
+        top = name in layers[0]
+        style = {"boxstyle": "round,pad=0.4", "facecolor": STRONG if top else "#e8ecf0", "edgecolor": "none"}
+        boxes[name] = ax.text(
+            *place, literal(name), ha="center", va="center", color="white" if top else "black", bbox=style
+        )
+    for winner, loser in graph.edges:
+        arrow = {
+            "arrowstyle": "-|>",
+            "color": "#66707a",
+            "patchA": boxes[winner].get_bbox_patch(),
+            "patchB": boxes[loser].get_bbox_patch(),
+        }
+        ax.annotate("", places[loser], places[winner], arrowprops=arrow, zorder=4)
+    ax.set(xlim=(0, 1), ylim=(0.5 - len(layers), 0.5))
+    ax.set_axis_off()
+    return ax
+
+
+def draw_primes(ax: Axes, players: Sequence[str], primes: Sequence[Iterable[str]], more: bool) -> Axes:
+    held = np.array([[name in prime for prime in primes] for name in players], dtype=float).reshape(
+        len(players), len(primes)
+    )
+    rows = [row for row in np.argsort(-held.sum(axis=1), kind="stable").tolist() if held[row].any()]
+    if rows:
+        edges = np.arange(len(primes) + 1) + 0.5, np.arange(len(rows) + 1) - 0.5
+        ax.pcolormesh(*edges, held[rows], cmap=ListedColormap(["#f1f3f6", STRONG]), vmin=0, vmax=1, edgecolor="white")
+    _label_rows(ax, [players[row] for row in rows])
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    ax.set_xlabel(f"only the first {len(primes)} primes" if more else "prime")
+    return ax
+
+
+def plot_primes(game: queries.AnyGame, ax: Axes | None = None, *, limit: int = 50) -> Axes:
+    """Primes against features, smallest first. The axis says so if there are more than `limit`."""
+    found = list(islice(queries.primes(game, order="size"), limit + 1))
+    players = dict.fromkeys([*game.players, *sorted(frozenset().union(*found))])
+    return draw_primes(_axes(ax), [*players], found[:limit], len(found) > limit)
+
+
+def plot_values(values: Mapping[str, Mapping[str, Any]], ax: Axes | None = None) -> Axes:
+    """Several values side by side: value name -> player -> number."""
+    if not values or not all(isinstance(value, Mapping) for value in values.values()):
+        raise InputError('plot_values takes value name -> values, as in {"Shapley": fx.shapley(game)}')
+    ax, players, height = _axes(ax), [*next(iter(values.values()))], 0.8 / len(values)
+    bars = [
+        ax.barh(np.arange(len(players)) - 0.4 + (place + 0.5) * height, [float(value[p]) for p in players], height)
+        for place, value in enumerate(values.values())
+    ]
+    ax.axvline(0, color="black", linewidth=1)
+    _label_rows(ax, players)
+    ax.legend(bars, [*map(literal, values)], frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    return ax

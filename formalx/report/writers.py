@@ -1,0 +1,173 @@
+"""One answer as text, JSON, JSON Lines or CSV."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from tempfile import TemporaryFile
+from typing import Any, TextIO
+
+import numpy as np
+
+from formalx.credal.contrasts import Contrast
+from formalx.formats.claims import SIZE_COLUMN
+from formalx.formats.files import csv_cell, csv_line
+from formalx.games.masks import Block, Pieces
+from formalx.report.answer import STOPS, Answer, described
+from formalx.report.text import aligned, braced, json_number, printable
+
+
+def dumps(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def contrast_fields(contrast: Contrast) -> dict[str, Any]:
+    prediction = None if contrast.prediction is None else sorted(contrast.prediction)
+    return {"changes": contrast.changes, "prediction": prediction, "effect": contrast.effect}
+
+
+def _lister(words: Sequence[str]) -> Callable[[Block], list[str]]:
+    """Turns each prime into its members' words, joined by commas."""
+    pieces = Pieces(len(words), lambda _, players: "".join(f", {words[player]}" for player in players))
+    return lambda block: (
+        [row[2:] for row in map("".join, zip(*pieces(block), strict=True))] if words else [""] * len(block)
+    )
+
+
+class _Streaming:
+    def __init__(self, answer: Answer, out: TextIO) -> None:
+        self.answer, self.out = answer, out
+
+    def say(self, *lines: str) -> None:
+        self.out.write("".join(f"{line}\n" for line in lines))
+
+
+class TextWriter(_Streaming):
+    def __init__(self, answer: Answer, out: TextIO, elsewhere: str | None = None) -> None:
+        """If the primes go to a file, `elsewhere` names it and they are left out here."""
+        super().__init__(answer, out)
+        self._elsewhere = elsewhere
+        self._lines = _lister([*map(printable, answer.members)])
+
+    def begin(self) -> None:
+        answer = self.answer
+        if answer.subject:
+            self.say(printable(f"Prediction: {braced(answer.prediction)}"))
+            if answer.posterior:
+                self.say(aligned(answer.posterior_rows()))
+            self.say(*map(printable, answer.remarks()), "", printable(f"Claim: {answer.subject.claim}."))
+            if answer.terms:
+                self.say(
+                    aligned(answer.terms_rows()),
+                    f"  C = {answer.terms.C:.4f}. Each fixed feature adds its G, and the claim is forced from 0 up.",
+                )
+            self.say("")
+        if answer.task != "count" and not self._elsewhere:
+            self.say(f"{answer.heading()}:")
+        self.out.flush()
+
+    def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
+        if self._elsewhere:
+            return
+        lines = self._lines(block)
+        if contrasts:
+            self.say(*(f"  {{{line}}}: {printable(described(c))}" for line, c in zip(lines, contrasts, strict=True)))
+        elif lines == [""] and self.answer.subject:
+            self.say("  {}: the claim holds whatever the values are")
+        else:
+            self.out.write("  {" + "}\n  {".join(lines) + "}\n")
+        self.out.flush()
+
+    def end(self) -> None:
+        self.say(self.answer.ending(), *([f"Written to {self._elsewhere}."] if self._elsewhere else []))
+        if self.answer.verification is not None:
+            self.say("", repr(self.answer.verification))
+
+
+class JsonWriter(_Streaming):
+    def begin(self) -> None:
+        answer = self.answer
+        head: dict[str, Any] = {}
+        if answer.subject:
+            head = {"prediction": answer.prediction, "claim": answer.subject.claim, "contrastive": answer.contrastive}
+            head["observation"] = dict(zip(answer.game.players, answer.values, strict=True))
+        if answer.posterior:
+            head["posterior"] = {name: p and [*map(float, p)] for name, p in answer.posterior.items()}
+            head |= {"missing": answer.missing, "unknown": answer.unknown}
+        if terms := answer.terms:
+            head |= {
+                "C": json_number(terms.C),
+                "G": {f: json_number(g) for f, g in terms.G.items()},
+                "worst": terms.worst,
+            }
+        self.out.write(dumps(head | {"explanations" if answer.subject else "primes": []})[:-2])
+        self._lines = _lister([*map(dumps, answer.game.players)])
+        self._gap = ""
+        self._contrasts = TemporaryFile("w+", encoding="utf-8") if answer.contrastive else None  # noqa: SIM115
+
+    def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
+        text = f"{self._gap}[{'], ['.join(self._lines(block))}]"
+        if self._contrasts:
+            self._contrasts.write(self._gap + dumps([*map(contrast_fields, contrasts)])[1:-1])
+        self._gap = ", "
+        self.out.write(text)
+
+    def end(self) -> None:
+        answer = self.answer
+        if self._contrasts:
+            with self._contrasts as kept:
+                self.out.write('], "contrasts": [')
+                kept.seek(0)
+                shutil.copyfileobj(kept, self.out)
+        tail: dict[str, Any] = {"complete": answer.stop is None, "engine": answer.engine}
+        tail |= {"count": answer.count} if answer.task == "count" else {}
+        tail |= {"stopped": answer.stop} if answer.stop else {}
+        tail |= {} if answer.verification is None else {"verification": answer.verification.as_dict()}
+        self.say("], " + dumps(tail)[1:])
+
+
+class JsonLinesWriter(_Streaming):
+    def begin(self) -> None:
+        self._key = "explanation" if self.answer.subject else "prime"
+        self._lines = _lister([*map(dumps, self.answer.game.players)])
+
+    def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
+        start, lines = f'{{"{self._key}": [', self._lines(block)
+        if contrasts:
+            self.say(*(f"{start}{x}], {dumps(contrast_fields(c))[1:]}" for x, c in zip(lines, contrasts, strict=True)))
+        else:
+            self.out.write(start + f"]}}\n{start}".join(lines) + "]}\n")
+
+    def end(self) -> None:
+        if self.answer.stop:
+            self.say(dumps({"complete": False, "stopped": self.answer.stop}))
+        elif self.answer.task == "count":
+            self.say(dumps({"count": self.answer.count}))
+
+
+class CsvWriter(_Streaming):
+    """One row per prime and one column per player, filled where the prime holds the player."""
+
+    def begin(self) -> None:
+        answer = self.answer
+        extra = ["change"] if answer.contrastive else []
+        self.out.write(
+            csv_line(*(["count"] if answer.task == "count" else [SIZE_COLUMN, *answer.game.players, *extra]))
+        )
+        cells = [*map(csv_cell, answer.values)]
+        self._sizes = [*map(str, range(len(cells) + 1))]
+        self._pieces = Pieces(
+            len(cells), lambda span, held: "".join(f",{cells[i]}" if i in held else "," for i in span)
+        )
+
+    def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
+        sizes = map(self._sizes.__getitem__, np.bitwise_count(block).sum(axis=1).tolist())
+        changes = [[f",{csv_cell(described(contrast))}" for contrast in contrasts]] if contrasts else []
+        self.out.write("\n".join(map("".join, zip(sizes, *self._pieces(block), *changes, strict=True))) + "\n")
+
+    def end(self) -> None:
+        if self.answer.stop:
+            self.say(f"# INCOMPLETE: {STOPS[self.answer.stop]}")
+        elif self.answer.task == "count":
+            self.say(str(self.answer.count))
