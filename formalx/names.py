@@ -19,6 +19,7 @@ GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,.'\s][0-9]{3})+(?:[.,][0-9]+)?")
 """A number that may have thousands separators."""
 
 _TRAILING_ZEROS = re.compile(r"([+-]?[0-9]+)[.,](?=[0-9]+$)([0-9]*[1-9])?0*")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_A_VALUE = {"NAType", "NaTType", "NoneType"}
 
 
@@ -63,6 +64,8 @@ class Names:
         for position, name in enumerate(self.names):
             if not name:
                 raise InputError(f"a {kind} has an empty name")
+            if _SURROGATE.search(name):
+                raise InputError(f"the {kind} {shown(name)} is not valid Unicode")
             if self._exact.setdefault(name, position) != position:
                 raise InputError(f"the {kind} {shown(name)} is given twice")
 

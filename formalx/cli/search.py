@@ -95,11 +95,12 @@ class Search:
         for block in self._blocks:
             allowed = block if limit is None else block[: limit - answer.found]
             for start in range(0, len(allowed), step):
-                yield (piece := allowed[start : start + step])
+                piece = allowed[start : start + step]
                 if self.options.verify:
                     from formalx.verifier.crosscheck import LONGEST
 
                     self._shown += unpack(piece[: max(0, LONGEST + 1 - len(self._shown))])
+                yield piece
             if len(allowed) < len(block):
                 answer.stop = "limit"
                 return

@@ -6,7 +6,11 @@ exhaustive engine and the verifier use the first to check the second.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cached_property
 from itertools import permutations
 from typing import TYPE_CHECKING
 
@@ -52,6 +56,26 @@ class Claim(TableGame):
         """The classes that remain possible at a point, in the model's order."""
         return [self.model.classes[y] for y in self.model.undominated(self.coded(point))]
 
+    @abstractmethod
+    def _comparisons(self) -> Iterable[tuple[int, int, bool]]:
+        """Each (y, rival, wanted) such that the claim rests on whether y dominates the rival."""
+
+    @cached_property
+    def _extremes(self) -> list[Point]:
+        """For each comparison, the point where l(y) / u(rival) is furthest against it."""
+        model, points = self.model, []
+        for y, rival, wanted in self._comparisons():
+            point = []
+            for feature in self.features:
+                pairs = zip(model.factors[feature].lower[y], model.factors[feature].upper[rival], strict=True)
+                ratios = [Fraction(low, high) if high else math.inf for low, high in pairs]
+                point.append(ratios.index(min(ratios) if wanted else max(ratios)))
+            points.append(tuple(point))
+        return points
+
+    def closest_calls(self, mask: int) -> list[Point]:
+        return list(dict.fromkeys(self.completed(mask, point) for point in self._extremes))
+
     def _false(self, x: Coded, y: int, rival: int) -> ClaimError:
         return ClaimError(
             f'the claim "{self.claim}" is false here: {relation(self.model, x, y, rival)}, '
@@ -80,6 +104,9 @@ class DominanceClaim(Claim):
         z = self.coded(point)
         return all(self.model.dominates_at(z, self.winner, rival) for rival in self.rivals)
 
+    def _comparisons(self) -> Iterable[tuple[int, int, bool]]:
+        return ((self.winner, rival, True) for rival in self.rivals)
+
 
 class UndecidedClaim(Claim):
     """Neither of two classes dominates the other."""
@@ -93,6 +120,9 @@ class UndecidedClaim(Claim):
 
     def holds(self, point: Point) -> bool:
         return not any(self.model.dominates_at(self.coded(point), *pair) for pair in self.pairs)
+
+    def _comparisons(self) -> Iterable[tuple[int, int, bool]]:
+        return ((y, rival, False) for y, rival in self.pairs)
 
 
 class PredictionClaim(Claim):
@@ -115,3 +145,6 @@ class PredictionClaim(Claim):
 
     def holds(self, point: Point) -> bool:
         return self.model.undominated(self.coded(point)) == self.kept
+
+    def _comparisons(self) -> Iterable[tuple[int, int, bool]]:
+        return ((y, c, c not in self.kept) for y in self.kept for c in range(len(self.model.classes)) if c != y)

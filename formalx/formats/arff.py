@@ -14,7 +14,7 @@ from formalx.names import MISSING, Names, label
 from formalx.table import Column, Table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$|%.*)""")
+_CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])(?:[^,\s]|\s++(?!%))*+)\s*+(,|$|%.*)""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
 _KINDS = re.compile(r"(numeric|real|integer|string|date)\b", re.IGNORECASE)
 

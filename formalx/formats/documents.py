@@ -23,8 +23,6 @@ def _object(pairs: list[tuple[str, Any]]) -> Document:
     for key, value in pairs:
         if key in result:
             raise InputError(f"the key {shown(key)} is given twice in one object")
-        if not key.isascii():
-            key.encode()  # refuses half of a surrogate pair
         result[key] = value
     return result
 
@@ -42,8 +40,6 @@ def parse(text: str) -> Any:
         raise InputError(f"line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}") from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
-    except UnicodeError:
-        raise InputError("a name is not valid Unicode") from None
 
 
 def shaped(value: object, shape: type[T], what: str) -> T:

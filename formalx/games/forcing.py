@@ -45,7 +45,7 @@ class ForcingGame(SimpleGame):
         """A completion of the coalition that breaks the claim, or None if the coalition wins."""
 
     def closest_calls(self, mask: int) -> list[Point]:
-        """Completions at which the claim comes nearest to failing, where the game knows them."""
+        """Completions at which the claim comes nearest to failing, found in the model and not in its description."""
         return []
 
     def wins_mask(self, mask: int, clock: Clock) -> bool:
@@ -74,13 +74,14 @@ class TableGame(ForcingGame):
         """A product is least where each factor is, so one completion decides a condition for them all."""
         if condition not in self._hardest:
             self._hardest[condition] = tuple(ratios.index(min(ratios)) for ratios in condition.ratios)
-        point = list(self._hardest[condition])
+        return self.completed(mask, self._hardest[condition])
+
+    def completed(self, mask: int, others: Point) -> Point:
+        """The observed values for the players of `mask`, and those of `others` for the rest."""
+        point = list(others)
         for feature in members(mask):
             point[feature] = self.observed[feature]
         return tuple(point)
-
-    def closest_calls(self, mask: int) -> list[Point]:
-        return list(dict.fromkeys(self.hardest_completion(c, mask) for any_of in self.clauses for c in any_of))
 
     def breaker(self, mask: int, clock: Clock) -> Point | None:
         unsettled = []

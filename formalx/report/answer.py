@@ -119,7 +119,8 @@ class Answer:
         )
         if not self.subject:
             return what
-        return f"{what} ({'a minimal change that breaks' if self.contrastive else 'values that are enough to force'} the claim)"
+        role = "features whose change can break" if self.contrastive else "values that are enough to force"
+        return f"{what} ({role} the claim)"
 
     def ending(self) -> str:
         """How the search ended, in one sentence."""
@@ -135,7 +136,8 @@ class Answer:
             )
         if self.task == "smallest":
             return f"None is {'cheaper' if self.cheapest else 'smaller'} ({self.engine} engine)."
-        return f"{plural(total, self.noun)}{'; the list is complete' if self.task == 'all' else ''} ({self.engine} engine)."
+        whole = "; the list is complete" if self.task == "all" else ""
+        return f"{plural(total, self.noun)}{whole} ({self.engine} engine)."
 
 
 def described(contrast: Contrast) -> str:

@@ -13,12 +13,14 @@ from formalx.report.text import aligned, braced, json_number, number, printable
 from formalx.report.writers import dumps
 from formalx.values.attribution import Attribution
 from formalx.values.axioms import Verdict
+from formalx.values.classical import BASES
 
 _MEANINGS = {
     "sufficient": "1 / the size of the smallest deciding set that needs the player; 0 if none does.",
     "shapley": "the player's mean contribution, over all orders in which the players could arrive.",
     "banzhaf": "the player's mean contribution, over all sets of the other players.",
     "proportional": "the total, divided in proportion to what each player is worth alone.",
+    **{f"sufficient-{base}": f"the most that {base} gives the player within any one set of players." for base in BASES},
     "share": "the fraction of the minimal deciding sets that hold the player.",
 }
 
@@ -87,10 +89,7 @@ class Comparison:
         from formalx.report.page import Section, pictures, render
         from formalx.report.plots import plot_values
 
-        meanings = [
-            f"{name}: {_MEANINGS.get(name) or f'the most that {name[11:]} gives the player within any one set of players.'}"
-            for name in self.values
-        ]
+        meanings = [f"{name}: {_MEANINGS[name]}" for name in self.values]
         if self._coalitions():
             meanings.append('A "with" column shows a set of players in which that value is reached.')
         if self.roles:

@@ -55,7 +55,8 @@ class Summary:
         return rows
 
     def text(self) -> str:
-        return f"Scores (%):\n{aligned(self.scores())}\n\nSmallest explanations (mean size, time):\n{aligned(self.explanations())}\n"
+        scores, explanations = aligned(self.scores()), aligned(self.explanations())
+        return f"Scores (%):\n{scores}\n\nSmallest explanations (mean size, time):\n{explanations}\n"
 
     def _drawing(self, plot: str) -> Any:
         titles = _SCORES | _SIZES
@@ -71,10 +72,10 @@ class Summary:
     def html(self, constants: Mapping[str, Any], alert: str) -> str:
         height = 2 * len(self.means) + 1
         scores = [
-            "In percent, over all test rows. Determinacy is the share of rows that get one class, and single accuracy how "
-            "often that class is right. Set accuracy is how often a larger set holds the true class. u65 and u80 give "
-            "partial credit for such sets.",
-            "The last two columns are the accuracy of naive Bayes where the credal classifier decides, and where it does not.",
+            "In percent, over all test rows. Determinacy is the share of rows that get one class, and single accuracy "
+            "how often that class is right. Set accuracy is how often a larger set holds the true class. u65 and u80 "
+            "give partial credit for such sets.",
+            "The last two columns are naive Bayes' accuracy where the credal classifier decides and where it does not.",
         ]
         sizes = [
             "The mean number of features that force the prediction, that must change to alter it, and that keep two "

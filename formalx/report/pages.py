@@ -68,7 +68,7 @@ class PageWriter:
     def _classifier(self, claim: Claim) -> Iterator[Section]:
         answer, model, x = self.answer, claim.model, claim.observation
         depth = nx.dag_longest_path_length(model.dominance(x)) + 1
-        about = "A class stays possible unless another dominates it: is at least as probable under every law that the model allows."
+        about = "A class stays possible unless another is at least as probable under every law that the model allows."
         yield Section(
             f"Prediction: {braced(answer.prediction)}",
             [about, *answer.remarks()],
@@ -91,7 +91,8 @@ class PageWriter:
             yield Section(
                 "How the evidence adds up",
                 [
-                    f"With every feature at its worst value, the evidence is C = {terms.C:.4f}. Fixing a feature adds its gain G."
+                    f"With every feature at its worst value, the evidence is C = {terms.C:.4f}.",
+                    "Fixing a feature at its observed value adds its gain G. The claim is forced from 0 up.",
                 ],
                 answer.terms_rows(),
                 pictures(

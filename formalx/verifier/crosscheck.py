@@ -120,7 +120,7 @@ class CrossCheck:
         wrong = sum(flaw is not None for flaw in flaws.values())
         self.report.checks["model"] = Outcome(
             "disagreed" if wrong else "agreed" if len(flaws) == len(asked) else "out of time",
-            f"confirmed {len(flaws) - wrong:,} of {len(asked):,} as implicants, with a witness against each member's removal",
+            f"confirmed {len(flaws) - wrong:,} of {len(asked):,} as implicants from which no member can go",
         )
         return flaws
 

@@ -6,6 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.zbdd import ZBDDManager
@@ -32,8 +33,11 @@ def variable_order(circuit: Circuit) -> list[int]:
             order.append(node - 1)
         else:
             inputs, threshold = circuit.gate(node)
-            pairs = sorted(zip(map(abs, inputs), threshold.weights, strict=True), key=lambda p: (-p[1], -variety[p[0]]))
-            stack += [child for child, _ in reversed(pairs)]
+            ranks: list[tuple[Any, ...]] = [
+                (weight, variety[abs(x)], -place, abs(x))
+                for place, (x, weight) in enumerate(zip(inputs, threshold.weights, strict=True))
+            ]
+            stack += [rank[-1] for rank in sorted(ranks)]
     return order
 
 

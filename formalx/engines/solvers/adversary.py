@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
+
+import numpy as np
 
 from formalx.clock import Clock
 from formalx.engines.solvers.backend import Backend
 from formalx.engines.solvers.program import Program
 from formalx.engines.solvers.tables import condition_gate
+from formalx.exact import LOG_BITS, log2_fixed
 from formalx.games.circuit import Builder, Circuit
-from formalx.games.conditions import Clause, Point
+from formalx.games.conditions import Clause, Point, Ratio
 from formalx.games.forcing import TableGame
 from formalx.games.masks import members
 from formalx.games.threshold import Sum
@@ -35,6 +39,29 @@ def clause_fails(program: Program, clause: Clause, choices: list[list[int]]) -> 
         features = ([*enumerate(ratios, start + 1)] for start, ratios in zip(starts, condition.ratios, strict=True))
         gates.append(condition_gate(builder, condition, features))
     return program.implying(builder.finish(-builder.any(gates)), [value for choice in choices for value in choice])
+
+
+def sharpened(clause: Clause, observed: Point, mask: int, breaker: Point) -> Point:
+    """A point that still breaks the clause once the players of `mask` are fixed, but by a wider margin.
+
+    Any point gives a valid constraint, so floats may guide the choice; a wider margin rules out more
+    coalitions. Fixed features get harmful values too, for the coalitions that leave them free.
+    """
+
+    def log(ratio: Ratio) -> float:
+        return log2_fixed(*ratio.as_integer_ratio()) / 2**LOG_BITS if 0 < ratio < math.inf else 1e3 if ratio else -1e3
+
+    logs = [np.array([[*map(log, c.ratios[i])] for c in clause]) for i in range(len(observed))]
+    point = [seen if mask >> i & 1 else value for i, (seen, value) in enumerate(zip(observed, breaker, strict=True))]
+    margins = np.array([log(c.ratio(c.prior)) for c in clause]) + sum(t[:, v] for t, v in zip(logs, point, strict=True))
+    for i in [i for i in range(len(point)) if not mask >> i & 1] * 2:
+        tried = logs[i] + (margins - logs[i][:, point[i]])[:, None]
+        point[i] = int(tried.max(axis=0).argmin())
+        margins = tried[:, point[i]]
+    if any(condition.holds(tuple(point)) for condition in clause):
+        point = list(breaker)
+    nearness = np.exp(margins - margins.max())
+    return tuple(int((nearness @ logs[i]).argmin()) if mask >> i & 1 else value for i, value in enumerate(point))
 
 
 class ClauseAdversary:

@@ -77,16 +77,25 @@ class CpSat(Backend):
         constraint.linear.coeffs.extend([*coefficients.values()])
         constraint.linear.domain.extend((need - constant, cp_model.INT_MAX))
 
+    def _bound(self, literal: int, low: int, high: int) -> None:
+        domain = self._proto.variables[abs(literal) - 1].domain
+        domain.clear()
+        domain.extend((low, high))
+
     def solve(self, assumptions: Sequence[int], objective: Terms, clock: Clock) -> Assignment | None:
-        model = cp_model.CpModel()
-        model.proto.copy_from(self._proto)
-        model.proto.constraints.add().bool_and.literals.extend([*map(_reference, assumptions)])
+        if any(-literal in assumptions for literal in assumptions):
+            return None
+        self._proto.clear_objective()
         if objective:
             coefficients, _ = linear_form(objective)
-            model.proto.objective.vars.extend([variable - 1 for variable in coefficients])
-            model.proto.objective.coeffs.extend([*coefficients.values()])
+            self._proto.objective.vars.extend([variable - 1 for variable in coefficients])
+            self._proto.objective.coeffs.extend([*coefficients.values()])
+        for literal in assumptions:  # as bounds, which presolve can use, unlike CP-SAT's own assumptions
+            self._bound(literal, int(literal > 0), int(literal > 0))
         solver = _solver()
-        status = clock.watch(lambda: solver.solve(model), solver.stop_search)
+        status = clock.watch(lambda: solver.solve(self._model), solver.stop_search)
+        for literal in assumptions:
+            self._bound(literal, 0, 1)
         if status == cp_model.INFEASIBLE:
             return None
         if status != cp_model.OPTIMAL:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from formalx.clock import Clock
-from formalx.engines.solvers.adversary import CircuitAdversary, ClauseAdversary, clause_fails, one_hot
+from formalx.engines.solvers.adversary import CircuitAdversary, ClauseAdversary, clause_fails, one_hot, sharpened
 from formalx.engines.solvers.backend import Assignment, Backend
 from formalx.engines.solvers.program import Program
 from formalx.engines.solvers.tables import best_attacks, held_against
@@ -125,7 +125,8 @@ class TableEncoding(Encoding):
             point = tuple(observed[i] if mask >> i & 1 else value for i, value in enumerate(attack))
             if not any(condition.holds(point) for condition in clause):
                 return attack
-        return self._adversary.breaker(number, mask, self._clock)
+        found = self._adversary.breaker(number, mask, self._clock)
+        return None if found is None else sharpened(clause, observed, mask, found)
 
     def wins(self, mask: int) -> bool:
         return self._split.wins(mask) and all(self._breaker(number, mask) is None for number in self._sufficient)

@@ -19,6 +19,9 @@ from formalx.games.threshold import Sum
 _MINIMALITY_TERMS = 300_000
 """Minimality as constraints takes one copy of the circuit per player. Past this size, solve and block."""
 
+_FALSE_ALARMS = 50
+"""Near a tie, rounding can let exponentially many sets through. Past this many per prime, solve and block."""
+
 
 class SolverEngine(Engine):
     backend: ClassVar[type[Backend]]
@@ -105,9 +108,21 @@ class SolverEngine(Engine):
 
     def primes(self, by_size: bool) -> Iterator[int]:
         circuit = self.encoding.circuit
-        if not (self.backend.enumerates and circuit and self._can_enumerate(circuit)):
-            yield from self._solve_and_block(by_size)
-        elif not by_size:
+        found: list[int] = []
+        if self.backend.enumerates and circuit and self._can_enumerate(circuit):
+            false_alarms = 0
+            for mask in self._candidates(circuit, by_size):
+                if self.wins(mask) and not any(self.wins(mask ^ 1 << player) for player in members(mask)):
+                    found.append(mask)
+                    yield mask
+                elif (false_alarms := false_alarms + 1) > _FALSE_ALARMS * (10 + len(found)):
+                    break
+            else:
+                return
+        yield from self._solve_and_block(by_size, found)
+
+    def _candidates(self, circuit: Circuit, by_size: bool) -> Iterator[int]:
+        if not by_size:
             yield from self._enumerate(circuit, None)
         elif (least := self.smallest(Wish())) is not None:
             for size in range(least.bit_count(), self.width + 1):
@@ -124,17 +139,18 @@ class SolverEngine(Engine):
         program.clause([program.estimate(circuit, selectors, generous=True)])
         for player, selector in enumerate(selectors):
             others = [*selectors[:player], -program.true, *selectors[player + 1 :]]
-            program.clause([-selector, -program.estimate(circuit, others, generous=False)])
+            spare = program.estimate(circuit, others, generous=False) if player + 1 in circuit.needed else program.true
+            program.clause([-selector, -spare])
         if size is not None:
             ones = Sum((1,) * self.width, size)
             program.require(program.true, selectors, ones)
             program.require(program.true, [-selector for selector in selectors], Sum(ones.weights, self.width - size))
-        for mask in program.backend.solutions(selectors, self.clock):
-            if self.wins(mask) and not any(self.wins(mask ^ 1 << player) for player in members(mask)):
-                yield mask
+        return program.backend.solutions(selectors, self.clock)
 
-    def _solve_and_block(self, by_size: bool) -> Iterator[int]:
+    def _solve_and_block(self, by_size: bool, known: list[int]) -> Iterator[int]:
         program, selectors = self.winning_program(self.backend())
+        for prime in known:
+            program.clause([-selectors[player] for player in members(prime)])
         size, bound = 0, []
         if by_size and (least := self.smallest(Wish())) is not None:
             size = least.bit_count()

@@ -1,0 +1,59 @@
+"""Voting bodies, and the monotone Aralia fault trees beside SCRAM where that is installed."""
+
+import os
+import shutil
+import subprocess
+from statistics import median
+
+import formalx as fx
+from tests.benchmarks.timing import header, in_fresh_process, row, timed
+from tests.support import SHARED
+
+SECONDS, MEGABYTES = 30, 4096
+NOT_MONOTONE = ("cea9601", "das9601", "das9701")
+PUBLISHED = {
+    "chinese": 392,
+    "baobab1": 46_188,
+    "baobab2": 4_805,
+    "das9201": 14_217,
+    "das9209": 82_000_000_000,
+    "edf9201": 579_720,
+    "edf9203": 20_807_446,
+    "isp9602": 5_197_647,
+}
+
+
+def scram(path):
+    """SCRAM has no mode that only counts, so its time includes writing the cut sets, which are thrown away."""
+    if not shutil.which("scram"):
+        return "not installed"
+    words = ["scram", "--bdd", "--limit-order", "1000", "-o", os.devnull, path]
+    try:
+        seconds, run = timed(lambda: subprocess.run(words, capture_output=True, timeout=SECONDS))
+    except subprocess.TimeoutExpired:
+        return f"over {SECONDS} s"
+    return "failed" if run.returncode else f"{seconds:.2f} s"
+
+
+def run():
+    header("Body", "Count", "Shapley-Shubik", "Banzhaf", "Minimal winning coalitions")
+    for name in ("us-electoral-college-2010", "eu28-lisbon-2019"):
+        game = fx.load(SHARED / "voting" / f"{name}.json")
+        times, (count, shapley, _) = zip(
+            *(timed(lambda f=f, g=game: f(g)) for f in (fx.count, fx.shapley, fx.banzhaf)), strict=True
+        )
+        assert sum(shapley.values()) == 1
+        row(name, *(f"{seconds:.2f} s" for seconds in times), f"{count:,}")
+    print()
+    header("Tree", "Minimal cut sets", "formalx counts", "Peak memory", "SCRAM lists")
+    trees, times = [path for path in sorted((SHARED / "aralia").glob("*.xml")) if path.stem not in NOT_MONOTONE], []
+    for path in trees:
+        seconds, peak, count = in_fresh_process(
+            "fx.count, fx.load", f"fx.count(fx.load({str(path)!r}), timeout={SECONDS})"
+        )
+        assert count == PUBLISHED.get(path.stem, count)
+        times += [seconds] if isinstance(count, int) and peak <= MEGABYTES else []
+        row(path.stem, f"{count:,}" if isinstance(count, int) else count, f"{seconds:.2f} s", f"{peak} MB", scram(path))
+    print(
+        f"\n{len(times)} of {len(trees)} within {SECONDS} s and 4 GB; median {median(times):.2f} s, worst {max(times):.2f} s"
+    )

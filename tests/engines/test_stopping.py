@@ -1,0 +1,76 @@
+"""Each search here would run for hours, so a test that ends at all has seen it stop."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+
+import formalx as fx
+from tests.support import ROOT, X, wide_model
+
+
+def endless(engine):
+    if engine == "exhaustive":
+        return fx.Game([f"p{i}" for i in range(25)], lambda names: int(len(names) > 12))
+    if engine == "diagram":
+        generator = random.Random(0)
+        return fx.weighted_game({f"p{i}": generator.getrandbits(80) for i in range(120)}, 30 << 80)
+    model, x = wide_model(60)
+    return model.why(x, "a", "b")
+
+
+def still_works(animals, engine):
+    game = fx.formula("a & (b | c)") if engine == "diagram" else animals.why(X, "dog", "horse")
+    return fx.count(game, engine=engine) == 2
+
+
+ENGINES = ["closed", "sat", "milp", "scip", "diagram", "exhaustive"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_timeout_stops_the_engine_and_the_next_call_works(animals, engine):
+    game = endless(engine)
+    with pytest.raises(fx.Timeout):
+        sum(map(len, fx.prime_blocks(game, engine=engine, timeout=0.5)))
+    assert still_works(animals, engine)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_ctrl_c_stops_the_engine_and_the_next_call_works(engine):
+    script = f"""
+import os, signal, threading, formalx as fx
+from tests.engines.test_stopping import endless, still_works
+from tests.support import ANIMALS
+signal.signal(signal.SIGINT, signal.default_int_handler)
+animals, game = fx.fit(ANIMALS, "animal"), endless({engine!r})
+assert still_works(animals, {engine!r})
+for _ in range(2):
+    threading.Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        sum(map(len, fx.prime_blocks(game, engine={engine!r})))
+    except KeyboardInterrupt:
+        print(still_works(animals, {engine!r}))
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT, timeout=300).split()
+        == ["True"] * 2
+    )
+
+
+def test_the_primes_found_come_before_the_timeout():
+    found = []
+    with pytest.raises(fx.Timeout):
+        found.extend(fx.primes(endless("closed"), timeout=1))
+    assert found
+
+
+def test_an_abandoned_listing_lets_the_process_end():
+    script = """
+import formalx as fx
+from tests.support import wide_model
+model, x = wide_model(40)
+primes = fx.primes(model.why(x), engine="milp")
+print(len(next(primes)) > 0)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT, timeout=300).strip() == "True"

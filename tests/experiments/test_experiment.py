@@ -1,0 +1,59 @@
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+from formalx.experiments import runner
+from tests.support import ANIMALS
+
+SMALL = [ANIMALS, "--target", "animal", "-s", "1,4", "--folds", 3, "--explain", 2]
+
+
+def untimed(path):
+    frame = pd.read_csv(path)
+    return frame[~frame["metric"].str.startswith("seconds")].reset_index(drop=True)
+
+
+def test_scores_of_a_table_whose_answer_is_known(cli, write, tmp_path):
+    """f gives the class away, except in the rows where it is missing, which the equal priors leave undecided."""
+    data = write("t.csv", "f,y\n" + "u,a\nv,b\n" * 45 + "?,a\n?,b\n" * 5)
+    (found,) = cli("experiment", data, "--target", "y", "--folds", 5, "-o", "r.html", "--json").json["results"]
+    expected = {"determinacy": 0.9, "single_accuracy": 1, "set_accuracy": 1, "u65": 0.965, "u80": 0.98}
+    expected |= {"bayes_where_decided": 1, "size_contrastive": 1, "size_undecided": 0, "verified": 1, "disagreed": 0}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert {"results.csv", "scores.png", "sizes.png"} <= {path.name for path in (tmp_path / "r-files").iterdir()}
+    assert "data:image/png" in (tmp_path / "r.html").read_text()
+    assert {"formalx", "ortools", "seed", "epsilon", "n"} <= set(pd.read_csv(tmp_path / "r-files" / "results.csv"))
+
+
+def test_an_interrupted_run_resumes_without_redoing_work(cli, tmp_path, monkeypatch):
+    calls, real = [], runner.run_fold
+
+    def counted(*arguments):
+        calls.append(arguments)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(runner, "run_fold", counted)
+    assert cli("experiment", *SMALL, "-o", "r.csv").code == 130
+    assert "INCOMPLETE: interrupted after 2 of 6" in (tmp_path / "r.csv").read_text()
+    assert cli("experiment", *SMALL, "-o", "r.csv").code == 0
+    assert len(calls) == 3 + 4
+    cli("experiment", *SMALL, "-o", "fresh.csv")
+    assert untimed("r.csv").equals(untimed("fresh.csv"))
+    cli("experiment", *SMALL, "--seed", 1, "-o", "r.csv")
+    assert len(calls) == 7 + 6 + 6
+    assert not untimed("r.csv")["value"].equals(untimed("fresh.csv")["value"])
+
+
+def test_processes_and_a_dask_cluster_give_the_serial_results(cli, tmp_path):
+    cli("experiment", *SMALL, "-o", "serial.csv")
+    cli("experiment", *SMALL, "--jobs", 2, "-o", "jobs.csv")
+    rows = ["explain", ANIMALS, "--target", "animal"]
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        assert cli("experiment", *SMALL, "--scheduler", cluster.scheduler_address, "-o", "dask.csv").code == 0
+        assert cluster.scheduler.n_tasks >= 6
+        assert cli(*rows, "--scheduler", cluster.scheduler_address).out == cli(*rows).out
+    assert untimed("serial.csv").equals(untimed("jobs.csv"))
+    assert untimed("serial.csv").equals(untimed("dask.csv"))

@@ -1,0 +1,211 @@
+"""Faults are planted in the closed form and in the compiled claim, and the verifier must catch each."""
+
+import dataclasses
+import json
+import math
+from fractions import Fraction
+
+import pytest
+
+import formalx as fx
+from formalx.clock import Clock
+from formalx.credal import conditions
+from formalx.engines.closed import inequality
+from formalx.engines.closed.engine import Closed
+from formalx.engines.closed.knapsack import Knapsack
+from formalx.engines.diagram.family import Family
+from formalx.games.conditions import Condition
+from formalx.verifier.duality import hitting_flaw
+from tests.support import ANIMALS, X, ratio_game, wide_model
+
+
+def dog_over_horse():
+    return fx.fit(ANIMALS, "animal").why(X, "dog", "horse")
+
+
+def dog_over_cat():
+    return fx.fit(ANIMALS, "animal").why(X, "dog", "cat")
+
+
+def tie():
+    return ratio_game([3, 5, 7, 2], 15)
+
+
+def wide_tie():
+    """Too many completions for the exhaustive engine, so only the model's own word can catch a fault."""
+    return ratio_game([3, 5, 7, 2] + [1] * 20, 15)
+
+
+def wide_near_tie():
+    return ratio_game([3, 5, 7, 2] + [1] * 20, 15 + Fraction(1, 10**15))
+
+
+def strict_closed(patch):
+    patch.setattr(
+        Knapsack, "__init__", wrap(Knapsack.__init__, lambda real, s, g, n, strict, ratios: real(s, g, n, True, ratios))
+    )
+
+
+def float_logs(patch):
+    patch.setattr(
+        Knapsack,
+        "wins",
+        lambda self, players: sum(math.log10(self.gains.get(p, 1)) for p in players) >= math.log10(self.need),
+    )
+
+
+def wrong_worst(patch):
+    patch.setattr(inequality, "worst_values", lambda c: [sorted(range(len(r)), key=r.__getitem__)[1] for r in c.ratios])
+
+
+def swapped_in_closed(patch):
+    def swapped(real, condition, observed):
+        model = fx.fit(ANIMALS, "animal")
+        return real(swapped_bounds([model.prior_factor, *model.factors], 0, 1), observed)
+
+    patch.setattr(inequality, "from_condition", wrap(inequality.from_condition, swapped))
+
+
+def off_by_one(patch):
+    """The talk's listing steps its index before using it, and so skips the largest gain."""
+    patch.setattr(
+        Closed,
+        "_greedy",
+        wrap(Closed._greedy, lambda real, self, without: real(self, without | 1 << self.knapsack.order[0])),
+    )
+
+
+def dropped(patch):
+    patch.setattr(Closed, "primes", wrap(Closed.primes, lambda real, *a: iter(list(real(*a))[:-1])))
+
+
+def repeated(patch):
+    patch.setattr(Closed, "primes", wrap(Closed.primes, lambda real, *a: iter([*real(*a), next(real(*a))])))
+
+
+def miscounted(patch):
+    patch.setattr(Closed, "count", wrap(Closed.count, lambda real, self: real(self) + 1))
+
+
+def swapped_bounds(factors, y, rival):
+    (prior,), *tables = (tuple(zip(f.upper[y], f.lower[rival], strict=True)) for f in factors)
+    return Condition(prior, tuple(tables), strict=False)
+
+
+def swapped_in_compiler(patch):
+    patch.setattr(conditions, "dominance", swapped_bounds)
+
+
+def strict_compiler(patch):
+    patch.setattr(
+        conditions, "dominance", wrap(conditions.dominance, lambda real, *a: dataclasses.replace(real(*a), strict=True))
+    )
+
+
+def rounding_compiler(patch):
+    def rounded(real, *arguments):
+        condition = real(*arguments)
+        return dataclasses.replace(
+            condition, prior=Fraction(*condition.prior).limit_denominator(10**6).as_integer_ratio()
+        )
+
+    patch.setattr(conditions, "dominance", wrap(conditions.dominance, rounded))
+
+
+def compiler_drops_a_value(patch):
+    def harmless(real, *arguments):
+        condition = real(*arguments)
+        return dataclasses.replace(condition, tables=tuple((t[0], t[0], *t[2:]) for t in condition.tables))
+
+    patch.setattr(conditions, "dominance", wrap(conditions.dominance, harmless))
+
+
+def wrap(real, fake):
+    return lambda *arguments, **named: fake(real, *arguments, **named)
+
+
+@pytest.mark.parametrize(
+    ("plant", "make"),
+    [
+        (strict_closed, tie),
+        (float_logs, wide_near_tie),
+        (wrong_worst, dog_over_horse),
+        (swapped_in_closed, dog_over_cat),
+        (off_by_one, tie),
+        (dropped, tie),
+        (repeated, tie),
+        (miscounted, tie),
+    ],
+)
+def test_a_fault_in_the_closed_form_is_blamed_on_it(plant, make, monkeypatch):
+    assert fx.verify(make()).ok
+    plant(monkeypatch)
+    report = fx.verify(make())
+    assert not report.ok
+    assert [name for name, outcome in report.engines.items() if outcome.status == "disagreed"] == ["closed"]
+
+
+@pytest.mark.parametrize("engines", [None, ["closed", "sat", "milp"]])
+@pytest.mark.parametrize(
+    ("plant", "make"),
+    [
+        (swapped_in_compiler, dog_over_cat),
+        (strict_compiler, tie),
+        (strict_compiler, wide_tie),
+        (rounding_compiler, wide_near_tie),
+        (compiler_drops_a_value, dog_over_horse),
+        (compiler_drops_a_value, wide_tie),
+    ],
+)
+def test_a_fault_that_all_compiled_engines_share_is_caught_by_the_model(plant, make, engines, monkeypatch):
+    plant(monkeypatch)
+    report = fx.verify(make(), engines=engines)
+    assert not report.ok
+    assert report.checks["model"].status == "disagreed"
+
+
+def test_the_hitting_set_check_can_fail():
+    game = fx.formula("a & b | c & d")
+    primes, blockers = [0b0011, 0b1100], [0b0101, 0b0110, 0b1001, 0b1010]
+    assert hitting_flaw(game, primes, blockers, Clock()) is None
+    assert "holds no listed prime" in hitting_flaw(game, primes, blockers[1:], Clock())
+    assert "not a minimal hitting set" in hitting_flaw(game, primes, [*blockers, 0b0111], Clock())
+
+
+def test_what_was_not_checked_is_not_verified():
+    model, x = wide_model(22)
+    report = fx.verify(model.why(x), limit=150)
+    assert (report.ok, report.disagreements) == (False, [])
+    assert report.engines["sat"].status == "out of time"
+    assert "only 100 listed, of more than 150" in report.engines["sat"].detail
+    assert not fx.verify(tie(), timeout=0).ok
+    assert not fx.verify(tie(), engines=["closed", "exhaustive"]).ok
+    assert not fx.verify(tie(), engines=["sat", "milp"]).ok
+    assert fx.verify(tie(), engines=["closed", "scip"]).ok
+
+
+def test_a_short_campaign(cli):
+    assert cli("verify", "--random", 300, "--seed", 7, "--json").json == {
+        "ok": True,
+        "checked": 300,
+        "skipped": 0,
+        "disagreements": [],
+    }
+
+
+@pytest.mark.parametrize("fault", ["closed", "diagram"])
+def test_a_campaign_shrinks_a_disagreement_and_saves_it(cli, tmp_path, fault):
+    with pytest.MonkeyPatch.context() as patch:
+        if fault == "closed":
+            dropped(patch)
+        else:
+            patch.setattr(
+                Family, "sets", wrap(Family.sets, lambda real, self: (s for s in real(self) if s.bit_count() != 2))
+            )
+        run = cli("verify", "--random", 25, "--seed", 1)
+        saved = sorted(tmp_path.glob("formalx-case-*.json"))
+        assert (run.code, saved[0].name in run.out) == (1, True)
+        assert all(cli("verify", path).code == 1 for path in saved)
+    assert all(len(fx.load(path).players) <= 4 for path in saved)
+    assert json.loads(saved[0].read_text())["format"] == "formalx/case"
+    assert cli("verify", saved[0]).code == 0
