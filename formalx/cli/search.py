@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 WISHES = ("cost", "without", "containing")
 
-_ROWS = 1 << 14
+_ROWS = 1 << 12
 """Primes written at a time, which bounds the text held in memory."""
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from importlib import import_module
 from typing import Literal
 
@@ -26,30 +27,35 @@ Query = Literal["smallest", "cheapest", "list", "count", "veto", "roles"]
 """`cheapest` is a smallest prime with costs or a required player; `roles` are null players and sigma01."""
 
 
+_SMALL = 12
+"""Up to this many players, SAT optimises as fast as CP-SAT, which takes half a second to load."""
+
+
+def _preferences(game: SimpleGame, query: Query) -> list[str]:
+    """The engines that `auto` tries, fastest first."""
+    closed = [] if query in ("cheapest", "roles") else ["closed"]
+    optimiser = "sat" if len(game.players) <= _SMALL or isinstance(game.primal, CubeGame) else "milp"
+    if isinstance(game.primal, TableGame):
+        return [*closed, "sat" if query in ("list", "count") else optimiser]
+    return {
+        "smallest": [*closed, optimiser],
+        "cheapest": [optimiser],
+        "list": [*closed, "diagram", "sat"],
+        "count": ["diagram", *closed, "sat"],  # a weighted rule has few distinct sums, which suits a diagram
+        "veto": [*closed, "sat"],
+        "roles": ["diagram", optimiser],
+    }[query]
+
+
 def start(name: str, game: SimpleGame, query: Query, clock: Clock) -> Engine:
     """The engine of that name, set to work on a game."""
     name = ENGINES[ENGINES.index(name)]
     clock.check()
-    if name != "auto":
-        module, engine = _CLASSES[name]
-        started: Engine = getattr(import_module(f"formalx.engines.{module}"), engine)(game, clock)
-        return started
-    if query not in ("cheapest", "roles"):
-        try:
-            engine_ = start("closed", game, query, clock)
-        except Unsupported:
-            pass
-        else:
-            # A weighted rule has few distinct sums, which a diagram counts far faster.
-            if query != "count" or isinstance(game.primal, TableGame):
-                return engine_
-    if isinstance(game.primal, TableGame):
-        return start("sat" if query in ("list", "count") else "milp", game, query, clock)
-    if query in ("list", "count", "roles"):
-        try:
-            return start("diagram", game, query, clock)
-        except Unsupported:
-            if query == "count":
-                raise
-    optimising = query in ("smallest", "cheapest", "roles") and not isinstance(game.primal, CubeGame)
-    return start("milp" if optimising else "sat", game, query, clock)
+    if name == "auto":
+        *preferred, name = _preferences(game, query)
+        for candidate in preferred:
+            with suppress(Unsupported):
+                return start(candidate, game, query, clock)
+    module, engine = _CLASSES[name]
+    started: Engine = getattr(import_module(f"formalx.engines.{module}"), engine)(game, clock)
+    return started

@@ -54,25 +54,26 @@ def distinct_rows(block: Block) -> tuple[Block, NDArray[np.intp]]:
 class Pieces(Generic[T]):
     """Turns blocks into objects fast, by cutting each mask into pieces and caching what `build` makes of each.
 
-    `build` takes the players that a piece spans, and those of them that it holds.
+    `build` takes the players that a piece spans, those of them that it holds, and whether the pieces before
+    it hold none.
     """
 
-    def __init__(self, width: int, build: Callable[[range, list[int]], T]) -> None:
-        self._width = width
+    def __init__(self, width: int, build: Callable[[range, list[int], bool], T]) -> None:
         self._bits = 16 if width <= 64 else 8  # wide games have many caches, so each is kept small
         self._build = build
-        pieces = -(-width // self._bits)
-        self._known = np.zeros((pieces, 1 << self._bits), dtype=bool)
-        self._made: list[dict[int, T]] = [{} for _ in range(pieces)]
+        self._spans = [range(start, min(start + self._bits, width)) for start in range(0, width, self._bits)]
+        self._known = [np.zeros(2 << len(span), dtype=bool) for span in self._spans]
+        self._made = [np.empty(2 << len(span), dtype=object) for span in self._spans]
 
     def __call__(self, block: Block) -> list[list[T]]:
         """For each piece, from the first players to the last, its object in every row."""
         cut: NDArray[Any] = np.ascontiguousarray(block).view(f"<u{self._bits // 8}")
-        columns = []
-        for piece, (known, made) in enumerate(zip(self._known, self._made, strict=True)):
-            keys, span = cut[:, piece], range(piece * self._bits, min((piece + 1) * self._bits, self._width))
+        columns, first = [], np.ones(len(block), dtype=bool)
+        for held, span, known, made in zip(cut.T, self._spans, self._known, self._made, strict=False):
+            keys = held.astype(np.intp) << 1 | first
             for key in set(keys[~known[keys]].tolist()):
-                made[key] = self._build(span, [span[bit] for bit in members(key)])
+                made[key] = self._build(span, [span[bit] for bit in members(key >> 1)], bool(key & 1))
                 known[key] = True
-            columns.append(list(map(made.__getitem__, keys.tolist())))
+            columns.append(made.take(keys).tolist())
+            first &= held == 0
         return columns

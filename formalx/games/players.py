@@ -49,7 +49,7 @@ class Players:
     def _pieces(self) -> Pieces[frozenset[str]]:
         return Pieces(len(self.players), self._named)
 
-    def _named(self, _: range, positions: list[int]) -> frozenset[str]:
+    def _named(self, _span: range, positions: list[int], _first: bool) -> frozenset[str]:
         return frozenset(self.players[position] for position in positions)
 
     def describe(self) -> str:

@@ -27,12 +27,22 @@ def contrast_fields(contrast: Contrast) -> dict[str, Any]:
     return {"changes": contrast.changes, "prediction": prediction, "effect": contrast.effect}
 
 
-def _lister(words: Sequence[str]) -> Callable[[Block], list[str]]:
-    """Turns each prime into its members' words, joined by commas."""
-    pieces = Pieces(len(words), lambda _, players: "".join(f", {words[player]}" for player in players))
-    return lambda block: (
-        [row[2:] for row in map("".join, zip(*pieces(block), strict=True))] if words else [""] * len(block)
-    )
+def _woven(*columns: Sequence[str]) -> str:
+    """The columns, read row by row, as one text."""
+    cells = [""] * sum(map(len, columns))
+    for place, column in enumerate(columns):
+        cells[place :: len(columns)] = column
+    return "".join(cells)
+
+
+def _lister(words: Sequence[str], before: str) -> Callable[[Block, Sequence[str]], str]:
+    """Writes each prime as `before`, its members' words joined by commas, and that row's ending."""
+
+    def piece(span: range, held: list[int], first: bool) -> str:
+        return before * (span.start == 0) + "".join(f", {words[player]}" for player in held)[2 * first :]
+
+    pieces = Pieces(len(words), piece)
+    return lambda block, endings: _woven(*(pieces(block) or [[before] * len(block)]), endings)
 
 
 class _Streaming:
@@ -48,7 +58,7 @@ class TextWriter(_Streaming):
         """If the primes go to a file, `elsewhere` names it and they are left out here."""
         super().__init__(answer, out)
         self._elsewhere = elsewhere
-        self._lines = _lister([*map(printable, answer.members)])
+        self._lines = _lister([*map(printable, answer.members)], "  {")
 
     def begin(self) -> None:
         answer = self.answer
@@ -70,13 +80,10 @@ class TextWriter(_Streaming):
     def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
         if self._elsewhere:
             return
-        lines = self._lines(block)
-        if contrasts:
-            self.say(*(f"  {{{line}}}: {printable(described(c))}" for line, c in zip(lines, contrasts, strict=True)))
-        elif lines == [""] and self.answer.subject:
-            self.say("  {}: the claim holds whatever the values are")
-        else:
-            self.out.write("  {" + "}\n  {".join(lines) + "}\n")
+        empty = self.answer.subject is not None and not block[0].any()
+        ending = "}: the claim holds whatever the values are\n" if empty else "}\n"
+        endings = [f"}}: {printable(described(contrast))}\n" for contrast in contrasts] or [ending] * len(block)
+        self.out.write(self._lines(block, endings))
         self.out.flush()
 
     def end(self) -> None:
@@ -102,12 +109,12 @@ class JsonWriter(_Streaming):
                 "worst": terms.worst,
             }
         self.out.write(dumps(head | {"explanations" if answer.subject else "primes": []})[:-2])
-        self._lines = _lister([*map(dumps, answer.game.players)])
+        self._lines = _lister([*map(dumps, answer.game.players)], "[")
         self._gap = ""
         self._contrasts = TemporaryFile("w+", encoding="utf-8") if answer.contrastive else None  # noqa: SIM115
 
     def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
-        text = f"{self._gap}[{'], ['.join(self._lines(block))}]"
+        text = self._gap + self._lines(block, [*["], "] * (len(block) - 1), "]"])
         if self._contrasts:
             self._contrasts.write(self._gap + dumps([*map(contrast_fields, contrasts)])[1:-1])
         self._gap = ", "
@@ -129,15 +136,12 @@ class JsonWriter(_Streaming):
 
 class JsonLinesWriter(_Streaming):
     def begin(self) -> None:
-        self._key = "explanation" if self.answer.subject else "prime"
-        self._lines = _lister([*map(dumps, self.answer.game.players)])
+        opening = '{"explanation": [' if self.answer.subject else '{"prime": ['
+        self._lines = _lister([*map(dumps, self.answer.game.players)], opening)
 
     def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
-        start, lines = f'{{"{self._key}": [', self._lines(block)
-        if contrasts:
-            self.say(*(f"{start}{x}], {dumps(contrast_fields(c))[1:]}" for x, c in zip(lines, contrasts, strict=True)))
-        else:
-            self.out.write(start + f"]}}\n{start}".join(lines) + "]}\n")
+        endings = [f"], {dumps(contrast_fields(contrast))[1:]}\n" for contrast in contrasts] or ["]}\n"] * len(block)
+        self.out.write(self._lines(block, endings))
 
     def end(self) -> None:
         if self.answer.stop:
@@ -158,13 +162,13 @@ class CsvWriter(_Streaming):
         cells = [*map(csv_cell, answer.values)]
         self._sizes = [*map(str, range(len(cells) + 1))]
         self._pieces = Pieces(
-            len(cells), lambda span, held: "".join(f",{cells[i]}" if i in held else "," for i in span)
+            len(cells), lambda span, held, _: "".join(f",{cells[i]}" if i in held else "," for i in span)
         )
 
     def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
-        sizes = map(self._sizes.__getitem__, np.bitwise_count(block).sum(axis=1).tolist())
-        changes = [[f",{csv_cell(described(contrast))}" for contrast in contrasts]] if contrasts else []
-        self.out.write("\n".join(map("".join, zip(sizes, *self._pieces(block), *changes, strict=True))) + "\n")
+        sizes = [*map(self._sizes.__getitem__, np.bitwise_count(block).sum(axis=1).tolist())]
+        endings = [f",{csv_cell(described(contrast))}\n" for contrast in contrasts] or ["\n"] * len(block)
+        self.out.write(_woven(sizes, *self._pieces(block), endings))
 
     def end(self) -> None:
         if self.answer.stop:

@@ -55,5 +55,6 @@ def run():
         times += [seconds] if isinstance(count, int) and peak <= MEGABYTES else []
         row(path.stem, f"{count:,}" if isinstance(count, int) else count, f"{seconds:.2f} s", f"{peak} MB", scram(path))
     print(
-        f"\n{len(times)} of {len(trees)} within {SECONDS} s and 4 GB; median {median(times):.2f} s, worst {max(times):.2f} s"
+        f"\n{len(times)} of {len(trees)} within {SECONDS} s and 4 GB;",
+        f"median {median(times):.2f} s, worst {max(times):.2f} s",
     )

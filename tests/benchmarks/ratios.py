@@ -83,7 +83,9 @@ def listing(folder):
         ]
         seconds, _ = timed(lambda words=words: command(*words))
         with open(folder / name, "rb") as file:
-            assert sum(line.startswith((b"  {", b'{"')) or line[:1].isdigit() for line in file) == BACKACHE
+            assert (
+                sum(line.startswith((b"  {", b'{"', b"1", b"2")) and b"engine" not in line for line in file) == BACKACHE
+            )
         (folder / name).unlink()
         faster(f"`formalx explain --all -o {name}`", seconds, baseline, 0.25)
 
