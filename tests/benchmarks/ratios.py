@@ -1,5 +1,6 @@
 """Each tuned path against a baseline measured in the same run."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -134,6 +135,7 @@ def solvers():
 
 
 def startup(folder):
+    compileall.compile_dir(Path(fx.__file__).parent, quiet=1)  # as an install does
     fx.fit(ANIMALS, "animal").save(folder / "m.json")
     baseline, _ = timed(lambda: command(sys.executable, "-c", "import numpy"), 7)
     explain = ["explain", folder / "m.json", "--at", "ears=long,tail=short,hair=long"]

@@ -1,4 +1,4 @@
-"""The `sat` engine: Glucose through python-sat, with inequalities encoded as clauses."""
+"""The `sat` engine: MiniSat through python-sat, with inequalities encoded as clauses."""
 
 from __future__ import annotations
 
@@ -18,18 +18,19 @@ _SORTED_TERMS = 300
 """Sorting networks propagate well but grow fast. Longer sums get adders."""
 
 _PROPAGATIONS = 1_000_000
-"""Glucose runs in slices of this much work, between which the clock and Ctrl-C are heard."""
+"""MiniSat runs in slices of this much work, between which the clock and Ctrl-C are heard."""
 
 
 class Sat(Backend):
     optimises = False
 
     def __init__(self) -> None:
-        self._solver = Solver(name="glucose4")
+        self._solver = Solver(name="minisat22")
         self.top = 0
 
     def bits(self, terms: int) -> int:
-        return 14
+        """Fewer bits make a smaller formula, but cost more in false solutions than they save."""
+        return 20
 
     def variable(self) -> int:
         self.top += 1
