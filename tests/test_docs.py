@@ -19,7 +19,9 @@ def blocks(page, language):
 
 
 def having(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -65,4 +67,6 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", target.read_text(), re.M)]
+            assert anchor in [
+                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            ]

@@ -58,10 +58,8 @@ class BooleanFunction(Players):
     def why(self, x: Mapping[Any, object]) -> CubeGame:
         """The game won by the sets of variables whose values at x force the function's value there."""
         point = self._point(x)
-        value = self.circuit.evaluate(point)
         literals = [node if point >> node - 1 & 1 else -node for node in range(1, len(self.players) + 1)]
-        circuit = self.circuit if value else self.circuit.negation()
-        return CubeGame(self.players, self.players, circuit, literals, f"the function is {label(value)}")
+        return CubeGame(self.players, self.players, self.circuit, literals, self.circuit.evaluate(point))
 
     def _breach(self, clock: Clock) -> tuple[int, int] | None:
         if self._breaches is None:
@@ -87,7 +85,7 @@ class BooleanFunction(Players):
         """The game whose players are the literals, and whose primes are the prime implicants."""
         literals = [sign * node for node in range(1, len(self.players) + 1) for sign in (1, -1)]
         names = [prefix + name for name in self.players for prefix in ("", "~")]
-        return CubeGame(names, self.players, self.circuit, literals, "the function is true")
+        return CubeGame(names, self.players, self.circuit, literals, True)
 
     def dual(self) -> SimpleGame:
         """The game whose primes are the minimal blocking coalitions. The function must be monotone."""

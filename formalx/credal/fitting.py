@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -125,6 +126,17 @@ def _bins(name: str, column: Column, choice: Any) -> Bins | None:
     return Bins.even(counts, int(choice)) if counts else None
 
 
+def _lookalikes(values: Iterable[str]) -> tuple[str, str] | None:
+    """Two values that differ only in spacing, a final full stop or the width of their letters."""
+    seen: dict[str, str] = {}
+    for value in values:
+        if (
+            earlier := seen.setdefault("".join(unicodedata.normalize("NFKC", value).split()).rstrip("."), value)
+        ) != value:
+            return earlier, value
+    return None
+
+
 def _is_identifier(column: Column) -> bool:
     """Whether nearly every row has a value of its own that is no measurement: text, or a running number."""
     names = [name for name, n in zip(column.labels, column.counts(), strict=True) if name and n]
@@ -160,6 +172,8 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
         _note(f"a class with s rows or fewer is hardly ever dominated, so it stays in predictions: {listed(rare)}")
     features = []
     for name, column in zip(table.names, table.columns, strict=True):
+        if alike := _lookalikes(filter(None, column.labels)):
+            _note(f"column {name} has both {shown(alike[0])} and {shown(alike[1])}, which count as two values")
         if name == target:
             continue
         if name not in choices and _is_identifier(column):

@@ -10,9 +10,10 @@ from formalx.errors import InputError
 from formalx.formats.delimited import read_delimited
 from formalx.formats.documents import name_list, parse, shaped
 from formalx.formats.files import FilePath, as_path, blaming, decode, read_bytes
+from formalx.table import Table
 
-SIZE_COLUMN = "prime size"
-"""The first column of a list that formalx wrote as CSV. The others are one per player."""
+SIZE_COLUMN, CHANGE_COLUMN = "prime size", "effect of the change"
+"""In a list that formalx writes as CSV, these stand before and after the players' columns."""
 
 _KEYS = ("explanations", "primes")
 
@@ -33,12 +34,19 @@ def _line(text: str) -> list[str]:
         raise InputError(f"a line cannot be read: {error}") from None
 
 
+def _by_column(table: Table) -> list[list[str]]:
+    players = [
+        pair for pair in zip(table.names, table.columns, strict=True) if pair[0] not in (SIZE_COLUMN, CHANGE_COLUMN)
+    ]
+    return [[name for name, column in players if column.labels[column.codes[row]]] for row in range(table.size)]
+
+
 def read_claims(path: FilePath, encoding: str | None = None) -> list[list[str]]:
     """Each explanation as a list of names. A name may be written `feature = value`."""
     suffix = as_path(path).suffix.lower()
     with blaming(path):
         text = decode(read_bytes(path), encoding)
-        lines = [line for line in map(str.strip, re.split(r"[\r\n]", text)) if line and not line.startswith("#")]
+        lines = [line for line in map(str.strip, re.split(r"[\r\n]", text)) if line.strip(",;\t ") and line[0] != "#"]
         if suffix == ".jsonl":
             entries = map(parse, lines)
             return [_names(entry) for entry in entries if not (isinstance(entry, dict) and "complete" in entry)]
@@ -47,8 +55,6 @@ def read_claims(path: FilePath, encoding: str | None = None) -> list[list[str]]:
             if isinstance(document, dict):
                 document = next((document[key] for key in _KEYS if key in document), None)
             return [_names(entry) for entry in shaped(document, list, 'the file, or its "explanations",')]
-        if len(lines) > 1 and _line(lines[0])[:1] == [SIZE_COLUMN]:
-            table = read_delimited("\n".join(lines), str(path), header=True)
-            named = list(zip(table.names, table.columns, strict=True))[1:]
-            return [[name for name, column in named if column.labels[column.codes[row]]] for row in range(table.size)]
+        if lines and _line(lines[0])[:1] == [SIZE_COLUMN]:
+            return _by_column(read_delimited("\n".join(lines), str(path), header=True)) if lines[1:] else []
         return [_line(line) for line in lines]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -49,7 +50,10 @@ def read_bytes(path: FilePath, limit: int = limits.MODEL_BYTES) -> bytes:
 def decode(data: bytes, encoding: str | None) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=9).best()
+    # Scoring how natural the text looks misreads tables of codes and symbols. With these settings nothing is
+    # scored, and the first encoding that fits every byte wins.
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"this is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its --encoding")
     if not text.strip():

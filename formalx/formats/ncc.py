@@ -38,9 +38,12 @@ def _feature(name: str, table: object, classes: Names, bins: Bins | None) -> Fea
             raise InputError(f"{name} = {value} needs exactly one probability for {listed(wrong)}")
         for y, cell in zip(places, by_class.values(), strict=True):
             rows[y].append(_interval(cell, f"P({name} = {value} | {classes[y]})"))
-    if bins and list(bins.labels) != list(values):
+    if bins is None:
+        return Feature(name, values, rows)
+    if set(bins.labels) != set(values):
         raise InputError(f"with its cut points, the values of {name} must be {listed(bins.labels)}")
-    return Feature(name, values, rows, bins)
+    rising = [[row[values.index(value)] for value in bins.labels] for row in rows]
+    return Feature(name, Names(bins.labels, values.kind), rising, bins)
 
 
 def read_model(document: Document) -> CredalModel:

@@ -13,6 +13,7 @@ from formalx.games.circuit import Circuit
 from formalx.games.conditions import Clause, Condition, Point
 from formalx.games.masks import mask_of, members
 from formalx.games.simple import SimpleGame
+from formalx.names import label
 
 if TYPE_CHECKING:
     from formalx.engines.solvers.adversary import CircuitAdversary, ClauseAdversary
@@ -115,11 +116,18 @@ class CubeGame(ForcingGame):
     """
 
     def __init__(
-        self, players: Iterable[object], variables: Sequence[str], circuit: Circuit, literals: Sequence[int], claim: str
+        self,
+        players: Iterable[object],
+        variables: Sequence[str],
+        circuit: Circuit,
+        literals: Sequence[int],
+        value: bool,
     ) -> None:
+        """The claim is that the function of `circuit` has this value."""
         fixes = [(abs(literal) - 1, int(literal > 0)) for literal in literals]
-        super().__init__(players, dict.fromkeys(variables, ("false", "true")), fixes, claim)
-        self.circuit = circuit
+        super().__init__(players, dict.fromkeys(variables, ("false", "true")), fixes, f"the function is {label(value)}")
+        self.value = value
+        self.circuit = circuit if value else circuit.negation()
         self.literals = literals
         places = {literal: player for player, literal in enumerate(literals)}
         self.conflicts = tuple((i, places[-x]) for x, i in places.items() if x > 0 and -x in places)

@@ -106,7 +106,8 @@ class Game(Players):
     @classmethod
     def from_worths(cls, players: Iterable[object], worths: Worths) -> Game:
         """The game with this table, taken as it is."""
-        game = cls(players, NotImplementedError)
+        game = cls.__new__(cls)
+        Players.__init__(game, players)
         game._worths = worths
         return game
 

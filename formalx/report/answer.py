@@ -11,9 +11,10 @@ from formalx.credal.claims import Claim, DominanceClaim
 from formalx.credal.contrasts import Contrast
 from formalx.credal.intervals import Interval
 from formalx.engines.closed.inequality import Terms, terms
-from formalx.games.forcing import ForcingGame
+from formalx.games.forcing import CubeGame, ForcingGame
 from formalx.games.masks import Block
 from formalx.games.simple import SimpleGame
+from formalx.names import label
 from formalx.report.text import braced, fixing, interval, plural
 
 if TYPE_CHECKING:
@@ -62,10 +63,10 @@ class Answer:
 
     @cached_property
     def prediction(self) -> list[str]:
-        assert self.subject is not None
-        if isinstance(self.subject, Claim):
-            return self.subject.prediction_at(self.subject.observed)
-        return [self.subject.claim.rpartition(" ")[2]]
+        if isinstance(self.subject, CubeGame):
+            return [label(self.subject.value)]
+        assert isinstance(self.subject, Claim)
+        return self.subject.prediction_at(self.subject.observed)
 
     @cached_property
     def posterior(self) -> dict[str, Interval | None]:

@@ -69,9 +69,12 @@ class PageWriter:
         answer, model, x = self.answer, claim.model, claim.observation
         depth = nx.dag_longest_path_length(model.dominance(x)) + 1
         about = "A class stays possible unless another is at least as probable under every law that the model allows."
+        legend = (
+            "On the left is each class's range of probability. On the right, an arrow leads to a class that is beaten."
+        )
         yield Section(
             f"Prediction: {braced(answer.prediction)}",
-            [about, *answer.remarks()],
+            [about, legend, *answer.remarks()],
             pictures=[
                 *pictures(
                     "Posterior interval of each class",

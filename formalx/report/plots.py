@@ -118,7 +118,7 @@ def draw_primes(ax: Axes, players: Sequence[str], primes: Sequence[Iterable[str]
         ax.pcolormesh(*edges, held[rows], cmap=ListedColormap(["#f1f3f6", STRONG]), vmin=0, vmax=1, edgecolor="white")
     _label_rows(ax, [players[row] for row in rows])
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    ax.set_xlabel(f"only the first {len(primes)} primes" if more else "prime")
+    ax.set_xlabel(f"only the first {len(primes)} primes" if more else "one column per minimal set")
     return ax
 
 

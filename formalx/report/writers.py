@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from formalx.credal.contrasts import Contrast
-from formalx.formats.claims import SIZE_COLUMN
+from formalx.formats.claims import CHANGE_COLUMN, SIZE_COLUMN
 from formalx.formats.files import csv_cell, csv_line
 from formalx.games.masks import Block, Pieces
 from formalx.report.answer import STOPS, Answer, described
@@ -155,7 +155,7 @@ class CsvWriter(_Streaming):
 
     def begin(self) -> None:
         answer = self.answer
-        extra = ["change"] if answer.contrastive else []
+        extra = [CHANGE_COLUMN] if answer.contrastive else []
         self.out.write(
             csv_line(*(["count"] if answer.task == "count" else [SIZE_COLUMN, *answer.game.players, *extra]))
         )

@@ -59,6 +59,11 @@ def test_an_identifier_is_pointed_out_and_can_be_dropped(ids):
     assert fx.fit(FRAME.assign(id=ids), "y", drop=["id"]) == fx.fit(FRAME, "y")
 
 
+def test_values_that_look_alike_are_pointed_out():
+    with pytest.warns(fx.DataWarning, match="which count as two values"):
+        fx.fit(FRAME.assign(y=[">50K", ">50K."] * 10), "y")
+
+
 def test_rare_classes_and_unlabelled_rows_are_named():
     with pytest.warns(fx.DataWarning, match=r"hardly ever dominated.*b \(2\)"):
         fx.fit(FRAME[:12], "y")

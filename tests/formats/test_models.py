@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -28,6 +29,13 @@ def test_files_of_version_1_keep_opening(path):
     loaded = fx.load(path)
     game = loaded.why({"a": 7, "b": 1, "c": "on"}) if isinstance(loaded, fx.CredalModel) else loaded
     assert set(fx.primes(game)) == sets("a b", "a c")
+
+
+def test_the_order_of_keys_does_not_matter(write):
+    stored = Path(__file__).parent / "version-1" / "ncc.json"
+    backwards = json.loads(stored.read_text(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    x = {"a": 1, "b": 1, "c": "on"}
+    assert fx.load(write("m.json", backwards)).posterior(x) == fx.load(stored).posterior(x)
 
 
 def test_a_failed_save_leaves_the_old_file_whole(animals, write, monkeypatch):

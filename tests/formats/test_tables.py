@@ -65,6 +65,13 @@ def test_the_whole_file_in_another_case(write, clean):
     assert fx.fit(shouting, "kind").likelihood("code", "none", "café") == clean.likelihood("code", "None", "café")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("values", [("€5", "b"), ("°C", "a"), ("½", "$$")])
+def test_symbols_do_not_mislead_the_decoder(write, encoding, values):
+    content = "f,y\n" + "{},a\n{},b\n".format(*values) + f"{values[1]},b\n" * 40
+    assert fx.fit(write("t.csv", content.encode(encoding)), "y").values("f") == values
+
+
 def test_another_encoding_by_name(write):
     path = write("t.csv", "żółć,y\nżółty,a\nbiały,b\n".encode("cp1250"))
     assert fx.fit(path, "y", encoding="cp1250").features == ("żółć",)

@@ -40,7 +40,7 @@ def test_out_of_time_is_not_ok():
         ("c.json", {"explanations": [["ears", "hair"], ["ears", "tail"]]}),
         ("c.jsonl", '["ears", "hair"]\n\n["ears", "tail"]\n'),
         ("c.txt", "# theirs\r\n{ears = long, hair = long}\r\nEars, tail\r\n"),
-        ("c.csv", "ears;hair;\nears;tail;\n"),
+        ("c.csv", "ears;hair;\n;;\nears;tail;\n"),
     ],
 )
 def test_claims_files(cli, write, name, content):
@@ -50,8 +50,9 @@ def test_claims_files(cli, write, name, content):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.json"])
 def test_our_own_output_is_a_claims_file(cli, name):
-    cli("explain", *PAIR, "--all", "-o", name)
-    assert cli("verify", *PAIR, "--claims", name).code == 0
+    for game in (PAIR, [*PAIR, "--contrastive"]):
+        cli("explain", *game, "--all", "-o", name)
+        assert cli("verify", *game, "--claims", name).code == 0
     cli("explain", *PAIR, "--all", "--limit", 1, "-o", name)
     run = cli("verify", *PAIR, "--claims", name)
     assert (run.code, "is missing" in run.out) == (1, True)
