@@ -24,6 +24,7 @@ def _solver() -> cp_model.CpSolver:
     parameters.num_workers = 1  # for the same answer on every run
     parameters.catch_sigint_signal = False  # or Ctrl-C would pass off a partial result as a whole one
     parameters.presolve_inclusion_work_limit = 0  # it loses solutions on large weights: or-tools issue 5293
+    parameters.linearization_level = 2  # so that a guarded inequality bounds the objective too
     parameters.symmetry_level = 0
     parameters.cp_model_probing_level = 0
     return solver
@@ -59,7 +60,7 @@ class CpSat(Backend):
 
     def bits(self, terms: int) -> int:
         """CP-SAT gives wrong answers once the weights of one constraint add up to 2**31."""
-        return min(20, 30 - terms.bit_length())
+        return min(24, 30 - terms.bit_length())
 
     def variable(self) -> int:
         self._proto.variables.add().domain.extend((0, 1))
