@@ -7,6 +7,7 @@ import numbers
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from ctypes import c_float
 from functools import cached_property
 
 from formalx.errors import InputError
@@ -23,6 +24,16 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_A_VALUE = {"NAType", "NaTType", "NoneType"}
 
 
+def _float_label(value: float) -> str:
+    """pandas widens a float32 4.7 to 4.699999809265137 on some paths and not on others. Both are "4.7"."""
+    text = repr(value)
+    if len(text) > 13 and abs(value) < 2**24 and c_float(value).value == value:
+        text = next(
+            repr(short) for digits in range(1, 10) if c_float(short := float(f"{value:.{digits}g}")).value == value
+        )
+    return text.removesuffix(".0")
+
+
 def label(value: object) -> str:
     """The text that `value` would be in a file: 4.0 is "4", True is "true", and None or NaN is ""."""
     if isinstance(value, str):
@@ -33,7 +44,7 @@ def label(value: object) -> str:
     if kind == "bool":
         return "true" if value else "false"
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational):
-        return "" if value != value else str(value).removesuffix(".0")
+        return "" if value != value else _float_label(float(value))
     return str(value).strip()
 
 
@@ -43,6 +54,13 @@ def plain_number(text: str) -> str:
     if match is None or ("," in text and GROUPED.fullmatch(text)):
         return text
     return ".".join(filter(None, match.groups()))
+
+
+def several(names: object) -> Iterable[object]:
+    """The names in an argument that may also be one name, or None."""
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

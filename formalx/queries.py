@@ -15,11 +15,12 @@ from formalx.boolean.function import BooleanFunction
 from formalx.boolean.truth import from_truth_table
 from formalx.clock import Clock
 from formalx.engines.base import Engine, Wish
-from formalx.errors import ClaimError, InputError
+from formalx.errors import ClaimError, InputError, Timeout
 from formalx.exact import integers, rational, shown
-from formalx.games.masks import Block
+from formalx.games.masks import Block, mask_of
 from formalx.games.simple import SimpleGame
 from formalx.games.tabulated import Game
+from formalx.names import Names, several
 
 AnyGame = SimpleGame | BooleanFunction | Game
 
@@ -31,7 +32,8 @@ def simple_game(game: AnyGame, clock: Clock, literals: bool = False) -> SimpleGa
             raise InputError("primes need a game whose worths are all 0 or 1; this one has other worths")
         game = from_truth_table(game.players, game.worths().table != 0, clock)
     if isinstance(game, BooleanFunction):
-        return game.literal_game() if literals and not game.is_monotone(clock) else game.game(clock)
+        on_literals = literals and not game.is_monotone(timeout=clock.remaining)
+        return game.literal_game() if on_literals else game.game(timeout=clock.remaining)
     if isinstance(game, SimpleGame) and game.conflicts and not literals:
         raise InputError("this needs a monotone function, not a game on literals")
     if not isinstance(game, SimpleGame):
@@ -47,16 +49,20 @@ def started(game: AnyGame, query: engines.Query, engine: str, timeout: float | N
 def wish_for(
     game: SimpleGame, costs: Mapping[Any, object] | None, without: Iterable[object], containing: object
 ) -> Wish:
-    """The arguments of `smallest`, checked and turned into positions."""
+    """The arguments of `smallest`, checked and turned into positions. They may name missing features."""
     if costs is not None and not hasattr(costs, "items"):
         raise InputError(f"costs must map names to positive numbers, not {shown(costs)}")
-    prices = [Fraction(1)] * len(game.players)
+    known, width = Names([*game.players, *game.primal.absent], game.roster.kind), len(game.players)
+    prices = [Fraction(1)] * len(known)
     for name, cost in () if costs is None else costs.items():
-        prices[game.roster.index(name)] = price = rational(cost, f"the cost of {name}")
+        prices[known.index(name)] = price = rational(cost, f"the cost of {name}")
         if price <= 0:
             raise InputError(f"the cost of {name} must be positive, not {cost}")
-    required = None if containing is None else game.roster.index(containing)
-    return Wish(tuple(integers(prices)[0]) if len(set(prices)) > 1 else None, game.mask(without), required)
+    required = None if containing is None else known.index(containing)
+    if required is not None and required >= width:
+        raise ClaimError(f"no prime holds {known[required]}, which is missing from the observation")
+    avoided = mask_of(map(known.index, several(without))) & game.everyone
+    return Wish(tuple(integers(prices[:width])[0]) if len(set(prices[:width])) > 1 else None, avoided, required)
 
 
 def query_for(wish: Wish) -> engines.Query:
@@ -96,34 +102,42 @@ def smallest(
     return simple.coalition(prime)
 
 
-def _listing(
-    game: AnyGame, order: str | None, engine: str, timeout: float | None
-) -> tuple[SimpleGame, Iterator[Block]]:
+def _blocks(game: SimpleGame, order: str | None, engine: str, clock: Clock) -> Iterator[Block]:
+    """A refusal comes at once, and a timeout only when the primes are asked for."""
     if order not in (None, "size"):
         raise InputError(f'order must be "size" or None, not {shown(order)}')
-    working = started(game, "list", engine, timeout, literals=True)
-    return working.game, working.blocks(order == "size")
+    try:
+        return engines.start(engine, game, "list", clock).blocks(order == "size")
+    except Timeout as error:
+        return _raising(error)
+
+
+def _raising(error: Timeout) -> Iterator[Block]:
+    yield from ()
+    raise error
 
 
 def primes(
     game: AnyGame, order: Literal["size"] | None = None, *, engine: str = "auto", timeout: float | None = None
 ) -> Iterator[frozenset[str]]:
     """Every prime, once, lazily: the minimal winning coalitions. `order="size"` gives the smallest first."""
-    simple, blocks = _listing(game, order, engine, timeout)
-    return chain.from_iterable(map(simple.coalitions, blocks))
+    clock = Clock(timeout)
+    simple = simple_game(game, clock, literals=True)
+    return chain.from_iterable(map(simple.coalitions, _blocks(simple, order, engine, clock)))
 
 
 def prime_blocks(
     game: AnyGame, order: Literal["size"] | None = None, *, engine: str = "auto", timeout: float | None = None
 ) -> Iterator[Block]:
     """The same primes in bulk: `uint64` arrays with one row each, in which bit j is `game.players[j]`."""
-    simple, blocks = _listing(game, order, engine, timeout)
+    clock = Clock(timeout)
+    simple = simple_game(game, clock, literals=True)
     if simple.players != game.players:
         raise InputError(
             "the primes of a non-monotone function are sets of literals, not of its players; "
             "ask for the blocks of its literal_game()"
         )
-    return blocks
+    return _blocks(simple, order, engine, clock)
 
 
 def count(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> int:

@@ -45,6 +45,8 @@ class Table:
     lines: NDArray[np.int64] | None = None
     """For a file, the line on which each row starts."""
     source: str = "the table"
+    blank_line: int | None = None
+    """The first line among the rows that has cells, but nothing in any."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Table:
@@ -59,10 +61,10 @@ class Table:
                 raise InputError(f"column {frame.columns[position]} holds lists or other containers") from None
             if series.dtype == object and any(value in (0, 1) for value in values):  # True == 1 would merge
                 codes, values = pd.factorize(series.map(label))
-            labels = [*map(label, values.to_numpy() if values.dtype.kind == "f" else values), ""]
+            labels = [*map(label, values.tolist()), ""]
             codes = codes.astype(np.int32)
             codes[codes < 0] = len(values)
-            columns.append(Column(labels, codes).relabelled(labels))
+            columns.append(Column(labels, codes, isinstance(series.dtype, pd.CategoricalDtype)).relabelled(labels))
         return cls(Names(frame.columns, "column"), columns, len(frame))
 
     def to_frame(self) -> pd.DataFrame:

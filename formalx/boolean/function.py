@@ -9,11 +9,13 @@ from formalx.boolean.monotonicity import find_breach
 from formalx.clock import Clock
 from formalx.errors import InputError
 from formalx.exact import shown
+from formalx.games import subsets
 from formalx.games.circuit import Circuit
 from formalx.games.forcing import CubeGame
 from formalx.games.masks import mask_of
 from formalx.games.players import Players
 from formalx.games.simple import CircuitGame, SimpleGame
+from formalx.games.tabulated import Game, Worths
 from formalx.names import label, listed, plain_number
 
 _TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(("0", "false", "f", "no", "n"), False)
@@ -67,13 +69,13 @@ class BooleanFunction(Players):
             self._breaches = [found] if found else []
         return self._breaches[0] if self._breaches else None
 
-    def is_monotone(self, clock: Clock | None = None) -> bool:
+    def is_monotone(self, *, timeout: float | None = None) -> bool:
         """Whether turning a variable on never turns the function off. This is decided, not read off the syntax."""
-        return self._breach(clock or Clock()) is None
+        return self._breach(Clock(timeout)) is None
 
-    def game(self, clock: Clock | None = None) -> CircuitGame:
+    def game(self, *, timeout: float | None = None) -> CircuitGame:
         """The game won by the sets of variables that make the function true. It must be monotone."""
-        if (breach := self._breach(clock or Clock())) is not None:
+        if (breach := self._breach(Clock(timeout))) is not None:
             lower, upper = map(self.braces, breach)
             raise InputError(
                 f"this needs a monotone function, but it is true at {lower} and false at {upper} "
@@ -81,15 +83,20 @@ class BooleanFunction(Players):
             )
         return CircuitGame(self.players, self.circuit, self._title)
 
+    def tabulated(self, *, timeout: float | None = None) -> Game:
+        """The function as a general game of 0s and 1s, which need not be monotone."""
+        subsets.check_width(len(self.players))
+        return Game.from_worths(self.players, Worths.of(self.circuit.truth_table(Clock(timeout))))
+
     def literal_game(self) -> CubeGame:
         """The game whose players are the literals, and whose primes are the prime implicants."""
         literals = [sign * node for node in range(1, len(self.players) + 1) for sign in (1, -1)]
         names = [prefix + name for name in self.players for prefix in ("", "~")]
         return CubeGame(names, self.players, self.circuit, literals, True)
 
-    def dual(self) -> SimpleGame:
+    def dual(self, *, timeout: float | None = None) -> SimpleGame:
         """The game whose primes are the minimal blocking coalitions. The function must be monotone."""
-        return self.game().dual()
+        return self.game(timeout=timeout).dual()
 
     def describe(self) -> str:
         return self._title

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 from formalx.boolean.function import BooleanFunction
@@ -22,8 +22,10 @@ def voting_game(
     `any_of` lists groups of rules, counted from 0, of which one must pass whole. Without it, all must pass.
     """
     names = Names(players, "player").names
-    if not rules:
-        raise InputError("a voting game needs at least one rule")
+    if not rules or not all(
+        isinstance(rule, Sequence) and len(rule) == 2 and isinstance(rule[0], Sized) for rule in rules
+    ):
+        raise InputError("a voting game needs at least one rule, each a list of weights and a quota")
     builder = Builder(len(names))
     gates = []
     for number, (weights, quota) in enumerate(rules):

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from formalx.boolean.function import BooleanFunction
 from formalx.cli import options as shared
 from formalx.cli.options import Options, command, items, option
 from formalx.cli.output import Stopper, destinations, exit_code
@@ -31,7 +32,8 @@ def _defaults(game: AnyGame, options: Options) -> list[str]:
 def _game(options: Options, monotone_cover: bool) -> Any:
     game = Source(options).game()
     if monotone_cover:
-        game = tabulated(game, "auto", options.clock).monotone_cover()
+        table = game.tabulated() if isinstance(game, BooleanFunction) else tabulated(game, "auto", options.clock)
+        game = table.monotone_cover()
     if options.dual:
         game = game.dual() if isinstance(game, Game) else simple_game(game, options.clock).dual()
     return game

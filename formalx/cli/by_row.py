@@ -39,6 +39,8 @@ def _writer(kind: str, columns: Sequence[str], out: TextIO) -> RecordWriter:
 
 
 def write_records(options: Options, columns: Sequence[str], found: Iterable[Record], rows: int) -> int:
+    """--limit counts rows, except with a list per row, where it cuts each list and a record says so."""
+    limit = None if options.all or options.by_size else options.limit
     stream, written = iter(found), 0
     with destinations(options) as streams:
         with Stopper() as stopper:
@@ -48,10 +50,11 @@ def write_records(options: Options, columns: Sequence[str], found: Iterable[Reco
         if not stopper.stop:
             with stopper, progress(results_on_screen=not options.output) as show:
                 for record in (record for part in (first, stream) for record in part):
-                    if written == options.limit:
+                    if written == limit:
                         stopper.stop = "limit"
                         break
                     options.clock.check()
+                    stopper.stop = record.pop("stop", None) or stopper.stop
                     for sink in sinks:
                         sink.record(record)
                     written += 1
@@ -112,7 +115,12 @@ def _searches(source: Source, row: int, verdicts: set[str]) -> Iterator[Record]:
             record["note"] = described(contrast(game, game.names(prime), timeout=options.clock.remaining))
         yield record | _verification(search, verdicts) if answer.task == "smallest" else record
     if answer.task != "smallest" or not answer.found:
-        yield base | {"count": answer.count, "note": answer.ending()} | _verification(search, verdicts)
+        yield (
+            base
+            | {"note": answer.ending(), "stop": answer.stop}
+            | ({"count": answer.count} if options.count else {})
+            | _verification(search, verdicts)
+        )
 
 
 def _verification(search: Search, verdicts: set[str]) -> Record:

@@ -92,7 +92,14 @@ def experiment(options: Options, files: tuple[str, ...], s_values: tuple[str, ..
         for stem, file in zip(stems, files, strict=True)
     }
     values = [*dict.fromkeys(map(str.strip, items(s_values, "-s")))] or ["2"]
-    run = Experiment(tables, options.target, values, settings(options), Protocol(**protocol), folder / "folds")
+    run = Experiment(
+        tables,
+        options.target,
+        values,
+        settings(options, next(iter(tables.values()))),
+        Protocol(**protocol),
+        folder / "folds",
+    )
     if run.results:
         click.echo(f"Resuming: {len(run.results)} of {len(run.tasks)} folds are finished.", err=True)
     with Stopper() as stopper, workers(options) as jobs, progress() as show:

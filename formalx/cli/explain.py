@@ -30,7 +30,7 @@ def explain(options: Options) -> int:
     source = Source(options)
     if not isinstance(source.loaded, CredalModel | BooleanFunction):
         raise InputError("explain takes a classifier or a Boolean function; for a game, use attribute or primes")
-    if source.single or source.table.size == 1:
+    if source.single:
         return run_search(source.claim(0), options, "smallest", source.unknown_in(0))
     from formalx.cli.by_row import explain_table
 

@@ -24,6 +24,8 @@ def fit(options: Options) -> None:
         raise InputError("name the column of classes with --target")
     assert options.output is not None
     protect(options.output, options.source)
+    if not options.output.lower().endswith(".json"):
+        raise InputError(f"a model is saved as JSON, so -o must end in .json, not {options.output}")
     source = Source(options)
     rows, model = source.table.size, source.loaded
     assert isinstance(model, CredalModel)

@@ -7,16 +7,23 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import wraps
+from json import dumps
 from typing import Any, Literal
 
 import click
 
 from formalx.clock import Clock
 from formalx.engines import ENGINES
-from formalx.errors import InputError
+from formalx.errors import InputError, Timeout
 from formalx.exact import shown
 
 Decorator = Callable[[Any], Any]
+
+_NOTHING: dict[str, dict[str, object]] = {
+    "explain": {"explanations": []},
+    "primes": {"primes": []},
+    "attribute": {"values": {}},
+}
 
 
 @dataclass
@@ -36,7 +43,7 @@ class Options:
     drop: tuple[str, ...] = ()
     bins: tuple[str, ...] = ()
     case: Literal["fold", "keep"] | None = None
-    at: str | None = None
+    at: tuple[str, ...] = ()
     row: int | None = None
     data: str | None = None
     prefer: str | None = None
@@ -67,7 +74,11 @@ class Options:
     def given(self, *names: str) -> list[str]:
         """Those of the named options that the user gave, as they are typed."""
         typed = {"s": "-s", "dual": "--contrastive"}
-        return [typed.get(n, f"--{n.replace('_', '-')}") for n in names if getattr(self, n) not in (None, False, ())]
+        return [
+            typed.get(n, f"--{n.replace('_', '-')}")
+            for n in names
+            if getattr(self, n) not in (None, ()) and getattr(self, n) is not False
+        ]
 
     def at_most_one(self, *names: str) -> None:
         if len(given := self.given(*names)) > 1:
@@ -86,7 +97,14 @@ def command(*groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None]
         @wraps(function)
         def run(**given: Any) -> int | None:
             shared = {name: given.pop(name) for name in [*given] if name in Options.__dataclass_fields__}
-            return function(Options(**shared), **given)
+            options = Options(**shared)
+            try:
+                return function(options, **given)
+            except (Timeout, KeyboardInterrupt) as error:  # stopped before there was anything to report
+                if options.json:
+                    stopped = "timeout" if isinstance(error, Timeout) else "interrupt"
+                    click.echo(dumps(_NOTHING.get(function.__name__, {}) | {"complete": False, "stopped": stopped}))
+                raise
 
         for option in reversed([option for group in groups for option in group]):
             option(run)
@@ -137,7 +155,7 @@ COLUMNS = [
 ]
 FITTING = [*COLUMNS, option("-s", "s", metavar="X", help="Caution: the number of unseen rows.  [default: 2]")]
 OBSERVATION = [
-    option("--at", metavar="F=V,...", help="One observation, as a CSV line."),
+    option("--at", metavar="F=V,...", multiple=True, help="One observation, as a CSV line."),
     option("--row", type=click.IntRange(1), metavar="N", help="One data row, counted from 1."),
 ]
 CLAIM = [

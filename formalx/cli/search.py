@@ -11,7 +11,6 @@ from formalx.cli.output import Stopper, destinations, exit_code, progress, prote
 from formalx.cli.sources import names
 from formalx.credal.contrasts import contrast
 from formalx.engines.base import Wish
-from formalx.errors import ClaimError
 from formalx.games.masks import Block, pack, unpack
 from formalx.games.simple import SimpleGame
 from formalx.names import Names
@@ -33,6 +32,8 @@ def task_of(options: Options, default: Literal["smallest", "all"]) -> Literal["s
     options.at_most_one("all", "smallest", "count")
     if options.all or options.count or options.by_size:
         options.refuse("finds one explanation, so it does not go with --all, --by-size or --count", *WISHES)
+    if options.count or options.smallest:
+        options.refuse("applies to a list only", "by_size")
     if options.count:
         return "count"
     if options.smallest or options.given(*WISHES):
@@ -40,27 +41,16 @@ def task_of(options: Options, default: Literal["smallest", "all"]) -> Literal["s
     return "all" if options.all or options.by_size else default
 
 
-def verifying_engines(options: Options) -> list[str] | None:
-    from formalx.verifier.crosscheck import DEFAULT_ENGINES
+def verifying_engines(options: Options) -> tuple[str, ...] | None:
+    from formalx.verifier.crosscheck import WITH_SCIP
 
-    return [*DEFAULT_ENGINES, "scip"] if options.engine == "scip" else None
+    return WITH_SCIP if options.engine == "scip" else None
 
 
 def _wish(answer: Answer, options: Options) -> Wish:
-    """A feature that is missing from the observation is no player, so it needs no cost and no avoiding."""
-    game = answer.game
-    known = Names([*game.players, *answer.missing], game.roster.kind)
-
-    def present(name: str) -> bool:
-        return known.index(name) < len(game.players)
-
-    if options.containing is not None and not present(options.containing):
-        raise ClaimError(f"no prime holds {options.containing}, which is missing from the observation")
-    costs = {
-        name: cost for name, cost in pairs(names(known, options.cost, "--cost"), "--cost").items() if present(name)
-    }
-    without = [name for name in names(known, options.without, "--without") if present(name)]
-    return wish_for(game, costs, without, options.containing)
+    known = Names([*answer.game.players, *answer.missing], "name")
+    costs = pairs(names(known, options.cost, "--cost"), "--cost")
+    return wish_for(answer.game, costs, names(known, options.without, "--without"), options.containing)
 
 
 class Search:
@@ -132,6 +122,7 @@ def _writer(kind: str, answer: Answer, out: TextIO) -> Writer:
 
 def run_search(game: SimpleGame, options: Options, default: Literal["smallest", "all"], unknown: dict[str, str]) -> int:
     answer = Answer(game.dual() if options.dual else game, task_of(options, default), unknown=unknown)
+    options.refuse("applies to the rows of a table only", "jobs", "scheduler")
     search = Search(answer, options)
     with destinations(options) as streams:
         sinks = [_writer(kind, answer, out) for kind, out in streams]

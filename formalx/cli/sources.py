@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from formalx.names import Names, label, listed
 from formalx.table import Table
 
 _FITTING = ("s", "epsilon", "drop", "bins", "case")
+T = TypeVar("T")
+
 CLAIMING = ("prefer", "over", "undecided")
 
 
@@ -30,17 +32,22 @@ def names(known: Names, texts: Iterable[str], option: str) -> list[str]:
     return [name for text in texts for name in ([text] if known.matches(text) else items([text], option))]
 
 
+def _in_time(options: Options, read: Callable[[], T]) -> T:
+    """Readers know no clock. Under --timeout one runs aside, and is left behind if it takes too long."""
+    return read() if options.timeout is None else options.clock.watch(read, lambda: None)
+
+
 def read_table(options: Options, path: str) -> Table:
-    return as_table(path, options.encoding, not options.no_header, options.sheet)
+    return _in_time(options, lambda: as_table(path, options.encoding, not options.no_header, options.sheet))
 
 
-def settings(options: Options) -> Settings:
+def settings(options: Options, table: Table) -> Settings:
     bins: dict[str, Any] = {}
     for name, how in pairs(options.bins, "--bins").items():
         whole = how.isdecimal() and len(how) < 9
         bins[name] = None if how.lower() == "none" else int(how) if whole else items([how], "--bins")
     s, epsilon = (given or default for given, default in zip((options.s, options.epsilon), Settings(), strict=False))
-    return Settings(s, epsilon, options.drop, bins, options.missing, options.case)
+    return Settings(s, epsilon, names(table.names, options.drop, "--drop"), bins, options.missing, options.case)
 
 
 class Source:
@@ -56,7 +63,9 @@ class Source:
             raise InputError("--over needs --prefer")
         if (options.source is None) == (options.formula is None):
             raise InputError("give either a file or --formula")
-        self.loaded = self._load()
+        if not (options.source or "").lower().endswith((".xml", ".opsa")):
+            options.refuse("applies to a fault tree only", "top")
+        self.loaded = _in_time(options, self._load)
         if not isinstance(self.loaded, CredalModel):
             options.refuse("applies to a classifier only", *CLAIMING)
         if not isinstance(self.loaded, CredalModel | BooleanFunction):
@@ -66,8 +75,7 @@ class Source:
         options = self.options
         if options.source and options.target is not None and Path(options.source).suffix.lower() != ".json":
             self._fitted_on = table = read_table(options, options.source)
-            chosen = settings(options)
-            return fit_table(table, options.target, chosen._replace(drop=names(table.names, options.drop, "--drop")))
+            return fit_table(table, options.target, settings(options, table))
         options.refuse("applies only when a table is fitted, with --target", *_FITTING)
         if options.source is None:
             return expression(options.formula or "")
@@ -76,7 +84,7 @@ class Source:
     @property
     def single(self) -> bool:
         """Whether the options name one observation."""
-        return self.options.at is not None or self.options.row is not None
+        return bool(self.options.at) or self.options.row is not None
 
     @cached_property
     def table(self) -> Table:
@@ -92,8 +100,9 @@ class Source:
     @cached_property
     def rows(self) -> Rows:
         options, model = self.options, self.loaded
-        if options.at is not None:
-            x = model.encode(pairs(items([options.at], "--at"), "--at"))
+        if options.at:
+            given = pairs(items(options.at, "--at"), "--at")
+            x = model.encode({name: None if value in options.missing else value for name, value in given.items()})
             return Rows(np.array([x.get(i, -1) for i in range(len(model.features))], dtype=np.int32)[:, None], {})
         rows = Rows.of(model, self.table, [*map(label, options.missing)])
         return rows if options.row is None else rows.only(options.row - 1)
@@ -110,8 +119,8 @@ class Source:
         return model.why(x, options.prefer, names(model.class_names, options.over, "--over") if options.over else None)
 
     def _point(self, row: int) -> dict[str, str]:
-        if self.options.at is not None:
-            return pairs(items([self.options.at], "--at"), "--at")
+        if self.options.at:
+            return pairs(items(self.options.at, "--at"), "--at")
         row += (self.options.row or 1) - 1
         places = {name: self.table.names.find(name) for name in self.loaded.players}
         if absent := [name for name, place in places.items() if place is None]:

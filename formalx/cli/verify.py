@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from formalx import engines
 from formalx.cli import DISAGREED, INTERRUPTED, UNFINISHED
 from formalx.cli import options as shared
 from formalx.cli.options import Options, command, option
@@ -21,7 +22,8 @@ from formalx.queries import simple_game
 from formalx.report.text import plural
 from formalx.report.writers import dumps
 from formalx.verifier.claims import check_claims
-from formalx.verifier.crosscheck import LONGEST, CrossCheck
+from formalx.verifier.crosscheck import LONGEST, CrossCheck, Progress
+from formalx.verifier.report import Report
 
 
 @dataclass
@@ -64,6 +66,12 @@ def _simple(game: Any, options: Options) -> SimpleGame:
     return simple.dual() if options.dual else simple
 
 
+def _checked(game: SimpleGame, options: Options, show: Progress | None) -> Report:
+    if options.engine != "auto":
+        engines.start(options.engine, game, "list", options.clock)  # an engine that was named must apply
+    return CrossCheck(game, options.clock, show).everything(verifying_engines(options), options.limit or LONGEST)
+
+
 def _random(options: Options, tally: _Tally, seed: int) -> None:
     from formalx.verifier.campaign import campaign
 
@@ -90,7 +98,7 @@ def _rows(source: Source, tally: _Tally) -> None:
             except ClaimError:
                 tally.inapplicable += 1
                 continue
-            report = CrossCheck(game, options.clock).everything(verifying_engines(options), options.limit or LONGEST)
+            report = _checked(game, options, None)
             tally.add(report.ok, [f"row {row + 1}: {problem}" for problem in report.disagreements])
             show("rows", row + 1, source.size)
 
@@ -112,7 +120,7 @@ def _source(options: Options, tally: _Tally, claims: str | None) -> None:
         tally.details = {"claims": [*map(asdict, found.findings)], "complete": found.complete, "missing": found.missing}
         return None
     with progress() as show:
-        report = CrossCheck(game, options.clock, show).everything(verifying_engines(options), options.limit or LONGEST)
+        report = _checked(game, options, show)
     tally.add(report.ok, report.disagreements)
     tally.details, tally.text = report.as_dict(), repr(report)
     return None
@@ -145,6 +153,12 @@ def verify(options: Options, claims: str | None, random: int | None, seed: int) 
     """
     if random and (options.source or options.formula or claims):
         raise InputError("--random makes its own cases, so it takes no file, formula or --claims")
+    if random:
+        options.refuse(
+            "does not apply to --random", "at", "row", "data", "prefer", "undecided", "dual", "target", "limit"
+        )
+    else:
+        options.refuse("applies to --random only", "jobs", "scheduler")
     tally = _Tally(random or 1)
     with destinations(options) as streams:
         if streams[-1][0] not in ("json", "txt"):

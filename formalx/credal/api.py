@@ -59,6 +59,9 @@ def explain_rows(
     timeout: float | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
+    encoding: str | None = None,
+    header: bool = True,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
     """For each row: the `prediction`, a smallest `explanation` of it, and its `size`.
 
@@ -70,7 +73,7 @@ def explain_rows(
 
     if not isinstance(model, CredalModel):
         raise InputError(f"expected a model from fit or load, not {shown(model)}")
-    clock, rows = Clock(timeout), Rows.of(model, as_table(table))
+    clock, rows = Clock(timeout), Rows.of(model, as_table(table, encoding, header, sheet))
     explainer = TableExplainer(model, rows, engine, clock, n_jobs)
     hidden = None if progress is None else not progress
     with tqdm(total=len(rows), unit=" rows", disable=hidden, delay=1, leave=False) as bar:

@@ -43,6 +43,10 @@ class Rows:
         A column of which no value is known is another variable, or another coding of it. It is refused unless
         `lenient`, which is for rows known to come from the same source as the model's.
         """
+        missing = (*missing, *model.missing)
+        if table.blank_line is not None and not lenient:
+            message = f"{table.source}, line {table.blank_line}: a row of empty cells is not counted as a row"
+            warnings.warn(f"{message}; put ? in a cell if it is an observation", DataWarning, stacklevel=3)
         codes = np.full((len(model.features), table.size), -1, dtype=np.int32)
         unknown: dict[int, dict[str, str]] = {}
         for feature, place in enumerate(matching_columns(model, table)):

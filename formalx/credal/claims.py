@@ -41,6 +41,7 @@ class Claim(TableGame):
     def __init__(self, model: CredalModel, x: Coded, clauses: Sequence[Clause], claim: str) -> None:
         self.model = model
         self.features = tuple(x)
+        self.absent = tuple(name for feature, name in enumerate(model.features) if feature not in x)
         domains = {model.features[feature]: model.columns[feature].values.names for feature in x}
         super().__init__(domains, tuple(x.values()), clauses, claim)
 

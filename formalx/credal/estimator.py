@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import count
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -71,7 +72,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         classes = Column(Names(self.classes_, "class").names, codes.astype(np.int32))
-        target = "y" + "_" * max(map(len, table.names), default=0)  # longer than any feature's name
+        target = next(name for n in count() if (name := "(y)" + "'" * n) not in table.names.names)
         table = Table(Names([*table.names, target], "column"), [*table.columns, classes], table.size)
         self.model_ = fit_table(
             table, target, Settings(self.s, self.epsilon, self.drop, self.bins, self.missing, self.case)

@@ -18,7 +18,7 @@ from formalx.credal.intervals import Interval
 from formalx.credal.model import CredalModel, Feature
 from formalx.errors import DataWarning, InputError
 from formalx.exact import rational, shown
-from formalx.names import GROUPED, MISSING, Names, label, listed
+from formalx.names import GROUPED, MISSING, Names, label, listed, several
 from formalx.table import Column, Table
 
 Binning = Mapping[Any, int | Sequence[object] | None]
@@ -74,16 +74,12 @@ def cleaned(table: Table, settings: Settings) -> Table:
     """The table with letter case settled, and with every missing cell empty."""
     if settings.case not in (None, "fold", "keep"):
         raise InputError(f'case must be "fold" or "keep", not {shown(settings.case)}')
-    dropped = set(map(table.names.index, _several(settings.drop)))
-    gaps = {*MISSING, *map(label, _several(settings.missing))}
+    dropped = set(map(table.names.index, several(settings.drop)))
+    gaps = {*MISSING, *map(label, several(settings.missing))}
     kept = [place for place in range(len(table.columns)) if place not in dropped]
     columns = [_one_case(table, place, settings.case) for place in kept]
     columns = [column.relabelled("" if name in gaps else name for name in column.labels) for column in columns]
     return Table(Names([table.names[p] for p in kept], "column"), columns, table.size, table.lines, table.source)
-
-
-def _several(names: Iterable[object]) -> Iterable[object]:
-    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
 
 
 def _domain(column: Column) -> tuple[list[str], Any]:
@@ -116,6 +112,8 @@ def _bins(name: str, column: Column, choice: Any) -> Bins | None:
                 f"column {name} is numeric but for {listed(map(shown, others))}; if that marks a missing cell, say "
                 f"--missing {others[0]} (missing= in Python), or keep each value apart with --bins {name}=none"
             )
+        if others and len(counts) > MOST_UNBINNED and 2 * counts.total() > sum(seen.values()):
+            _note(f"column {name} is mostly numbers, but is not binned because it has {listed(map(shown, others), 4)}")
         return Bins.even(counts, DEFAULT_BINS) if not others and len(counts) > MOST_UNBINNED else None
     if others:
         raise InputError(f"column {name} cannot be binned: {shown(others[0])} is not a number")
@@ -155,7 +153,7 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
         raise InputError("bins must map column names to a number of ranges, a list of cut points or None")
     choices = {table.names[table.names.index(name)]: choice for name, choice in (settings.bins or {}).items()}
     target = table.names[table.names.index(target)]
-    table = cleaned(table, settings)
+    given_names, table = table.names, cleaned(table, settings)
     if target not in table.names.names:
         raise InputError(f"the target {target} cannot be dropped")
     classes, rows = _domain(table.columns[table.names.index(target)])
@@ -187,7 +185,9 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
         counts = np.bincount(rows * width + places, minlength=len(classes) * width).reshape(-1, width)[:, :-1]
         given = [_intervals(row, s, epsilon) for row in counts.tolist()]
         features.append(Feature(name, Names(values, f"value of {name}"), given, bins))
-    return CredalModel(classes, _intervals(sizes, s, epsilon), features)
+    used = {target, *(feature.name for feature in features)}
+    ignored = [name for name in given_names if name not in used]
+    return CredalModel(classes, _intervals(sizes, s, epsilon), features, several(settings.missing), ignored)
 
 
 def _binned(name: str, column: Column, bins: Bins) -> tuple[list[str], Any]:

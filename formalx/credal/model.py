@@ -15,7 +15,7 @@ from formalx.credal.conditions import Conditions
 from formalx.credal.intervals import Factor, Interval, posterior, tighten
 from formalx.errors import InputError
 from formalx.exact import shown
-from formalx.names import MISSING, Names, label, listed
+from formalx.names import MISSING, Names, label, listed, several
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,6 +25,8 @@ Observation = Mapping[Any, object]
 
 Coded = Mapping[int, int]
 """The position of each observed feature -> the position of its value."""
+
+_SYNONYMS = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,9 @@ class Feature:
     def find(self, text: str) -> int | None:
         """The position of the value that a label means, or None if the feature has no such value."""
         found = self.bins.place(text, self.name) if self.bins else None
-        return self.values.find(text) if found is None else found
+        if found is None and (found := self.values.find(text)) is None and len(self.values) <= 2:
+            return self.values.find(_SYNONYMS.get(text.lower()))
+        return found
 
     def index(self, value: object) -> int | None:
         """The position of a value, or None if it is missing. An unknown value is an error."""
@@ -54,7 +58,18 @@ class Feature:
 class CredalModel:
     """A naive credal classifier. Get one from `fit`, `load` or `from_sklearn`."""
 
-    def __init__(self, classes: Iterable[object], prior: Sequence[Interval], features: Sequence[Feature]) -> None:
+    def __init__(
+        self,
+        classes: Iterable[object],
+        prior: Sequence[Interval],
+        features: Sequence[Feature],
+        missing: Iterable[object] = (),
+        ignored: Iterable[object] = (),
+    ) -> None:
+        self.missing = tuple(map(label, missing))
+        """Labels that meant a missing cell at fitting, and so still do."""
+        self.ignored = Names(ignored, "column")
+        """Columns that fitting left out. An observation may hold them."""
         self.class_names = Names(classes, "class")
         self.feature_names = Names((feature.name for feature in features), "feature")
         self.classes = self.class_names.names
@@ -93,9 +108,11 @@ class CredalModel:
             raise InputError(f"an observation must map features to values, not {shown(x)}")
         found: dict[int, int | None] = {}
         for name, value in x.items():
+            if label(name) in self.ignored.names:
+                continue
             if (place := self.feature_names.index(name)) in found:
                 raise InputError(f"the feature {self.features[place]} is given twice")
-            found[place] = self.columns[place].index(value)
+            found[place] = None if label(value) in self.missing else self.columns[place].index(value)
         return {place: value for place, value in sorted(found.items()) if value is not None}
 
     def joint(self, z: Coded, y: int, upper: bool) -> int:
@@ -162,8 +179,7 @@ class CredalModel:
         y = self.class_names.index(prefer)
         if over is None:
             return claims.DominanceClaim(self, self.encode(x), y, [c for c in range(len(self.classes)) if c != y])
-        names = over if isinstance(over, Iterable) and not isinstance(over, str) else [over]
-        rivals = sorted(set(map(self.class_names.index, names)))
+        rivals = sorted(set(map(self.class_names.index, several(over))))
         if not rivals or y in rivals:
             raise InputError(f"over must name one or more classes other than {self.classes[y]}")
         return claims.DominanceClaim(self, self.encode(x), y, rivals)

@@ -17,6 +17,7 @@ from formalx.credal.batch import Rows
 from formalx.credal.claims import PredictionClaim
 from formalx.credal.model import Coded, CredalModel
 from formalx.engines.base import Wish
+from formalx.errors import InputError
 from formalx.games.masks import distinct_rows
 from formalx.games.players import Players
 
@@ -61,6 +62,8 @@ class TableExplainer:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
+        if self.n_jobs == 0:
+            raise InputError("n_jobs must be 1 or more, or -1 for one per core")
         self.engine = engines.ENGINES[engines.ENGINES.index(self.engine)]
         self._kept = batch.undominated(self.model, self.rows)
         self.predictions = predictions(self.model, self._kept)

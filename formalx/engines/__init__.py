@@ -55,7 +55,10 @@ def start(name: str, game: SimpleGame, query: Query, clock: Clock) -> Engine:
         *preferred, name = _preferences(game, query)
         for candidate in preferred:
             with suppress(Unsupported):
-                return start(candidate, game, query, clock)
+                chosen = start(candidate, game, query, clock)
+                if query != "count":  # no other engine can count what a diagram can
+                    chosen.audition()
+                return chosen
     module, engine = _CLASSES[name]
     started: Engine = getattr(import_module(f"formalx.engines.{module}"), engine)(game, clock)
     return started

@@ -44,6 +44,10 @@ class Engine(ABC):
     def refuse(self, reason: str) -> NoReturn:
         raise Unsupported(f"the {self.name} engine {reason}")
 
+    def audition(self) -> None:
+        """Refuse if this game turns out to suit another engine better. Only `auto` asks."""
+        return
+
     @abstractmethod
     def wins(self, mask: int) -> bool:
         """Whether a coalition wins, by this engine's own means."""

@@ -89,7 +89,7 @@ class _Sampler:
     def check(self, game: SimpleGame) -> None:
         for engine in TIMED_ENGINES:
             self.timed(engine, game)
-        report = CrossCheck(game, Clock(4 * (self._patience().seconds or 0))).smallest(TIMED_ENGINES, Wish())
+        report = CrossCheck(game, self._patience()).smallest(None, Wish())
         self.found["verified"].append(report.ok)
         self.found["disagreed"].append(bool(report.disagreements))
 

@@ -6,6 +6,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ from joblib import Parallel, delayed
 
 from formalx import __version__
 from formalx.clock import Clock
+from formalx.credal.bins import DEFAULT_BINS
 from formalx.credal.fitting import Settings, cleaned, fit_table
 from formalx.errors import InputError
 from formalx.experiments.fold import Measures, Protocol, run_fold
@@ -60,11 +62,17 @@ class Experiment:
         folder: Path,
     ) -> None:
         self.target, self.protocol, self.folder = target, protocol, folder
-        self.settings = settings._replace(drop=(), missing=(), case="keep")  # the tables below are already clean
+        self.settings: dict[str, Settings] = {}
         self.tables: dict[str, Table] = {}
         for name, table in tables.items():
             for s in s_values:
-                fit_table(table, target, settings._replace(s=s))  # bad input fails here, before any work
+                whole = fit_table(table, target, settings._replace(s=s))  # bad input fails here, before any work
+            # Whether a column is numeric is settled once. Its cut points come from each fold's training rows.
+            bins = {feature.name: DEFAULT_BINS if feature.bins else None for feature in whole.columns}
+            chosen_bins = {table.names[table.names.index(column)]: how for column, how in (settings.bins or {}).items()}
+            self.settings[name] = Settings(
+                epsilon=settings.epsilon, bins=bins | {c: h for c, h in chosen_bins.items() if c in bins}, case="keep"
+            )
             table = cleaned(table, settings)
             classes = table.columns[table.names.index(target)]
             self.tables[name] = table = table.select(np.array([*map(bool, classes.labels)])[classes.codes])
@@ -87,9 +95,11 @@ class Experiment:
             for s in s_values
             for fold in range(protocol.folds)
         ]
-        self.results: dict[_Task, Measures] = {
-            t: json.loads(t.file.read_text("utf-8")) for t in self.tasks if t.file.exists()
-        }
+        self.results: dict[_Task, Measures] = {}
+        for task in self.tasks:
+            with suppress(FileNotFoundError, ValueError, TypeError, AttributeError):  # a damaged fold is done again
+                stored = json.loads(task.file.read_bytes())
+                self.results[task] = {metric: (float(value), int(n)) for metric, (value, n) in stored.items()}
 
     def _key(self, *parts: Any) -> str:
         return hashlib.sha256(
@@ -101,7 +111,13 @@ class Experiment:
         self.folder.mkdir(parents=True, exist_ok=True)
         calls = [
             delayed(_finished)(
-                t, self.tables[t.dataset], self.target, self.settings._replace(s=t.s), self.protocol, t.fold, clock
+                t,
+                self.tables[t.dataset],
+                self.target,
+                self.settings[t.dataset]._replace(s=t.s),
+                self.protocol,
+                t.fold,
+                clock,
             )
             for t in self.tasks
             if t not in self.results

@@ -38,6 +38,7 @@ def _by_column(table: Table) -> list[list[str]]:
     players = [
         pair for pair in zip(table.names, table.columns, strict=True) if pair[0] not in (SIZE_COLUMN, CHANGE_COLUMN)
     ]
+    players = [(re.sub(r"^'(?=[=+@-])", "", name), column) for name, column in players]  # as `csv_cell` guards them
     return [[name for name, column in players if column.labels[column.codes[row]]] for row in range(table.size)]
 
 
@@ -50,7 +51,7 @@ def read_claims(path: FilePath, encoding: str | None = None) -> list[list[str]]:
         if suffix == ".jsonl":
             entries = map(parse, lines)
             return [_names(entry) for entry in entries if not (isinstance(entry, dict) and "complete" in entry)]
-        if suffix == ".json" or re.match(r'\s*(\[|\{\s*")', text):
+        if suffix == ".json" or re.match(r'\s*(\[|\{\s*"[^"]*"\s*:)', text):
             document = parse(text)
             if isinstance(document, dict):
                 document = next((document[key] for key in _KEYS if key in document), None)

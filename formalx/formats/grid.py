@@ -94,8 +94,19 @@ def _refuse_stray_rows(table: Table) -> None:
         raise InputError(f"{table.place(table.size - 1)}: this looks like a row of totals; remove it")
 
 
+def _without_blanks(rows: Iterator[Row], blanks: list[int]) -> Iterator[Row]:
+    """The rows that hold something. `blanks` gets the line of each other row that has several cells."""
+    for row in rows:
+        line, cells = row
+        if cells and (cells[0].strip() or _filled(cells)):
+            yield row
+        elif len(cells) > 1:
+            blanks.append(line)
+
+
 def to_table(rows: Iterator[Row], source: str, header: bool, decimal_comma: bool = False) -> Table:
-    rows = (row for row in rows if row[1] and (row[1][0].strip() or _filled(row[1])))
+    blanks: list[int] = []
+    rows = _without_blanks(rows, blanks)
     if not (sample := list(islice(rows, _SAMPLE))):
         raise InputError("the file is empty")
     start = _header(sample) if header else 0
@@ -117,6 +128,7 @@ def to_table(rows: Iterator[Row], source: str, header: bool, decimal_comma: bool
             kept[name] = plain_numbers(column, decimal_comma)
         elif place or len(column.labels) < len(lines):  # pandas and R put row labels in an unnamed first column
             raise InputError(f"line {line}: column {place + 1} has values but no name")
-    table = Table(Names(kept, "column"), [*kept.values()], len(lines), lines, source)
+    blank = next((place for place in blanks if line < place < lines[-1]), None)
+    table = Table(Names(kept, "column"), [*kept.values()], len(lines), lines, source, blank)
     _refuse_stray_rows(table)
     return table

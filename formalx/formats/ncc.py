@@ -9,7 +9,7 @@ from formalx.credal.intervals import Interval
 from formalx.credal.model import CredalModel, Feature
 from formalx.errors import InputError
 from formalx.exact import rational, shown
-from formalx.formats.documents import VERSION, Document, field, shaped, written
+from formalx.formats.documents import VERSION, Document, field, name_list, shaped, written
 from formalx.formats.files import FilePath, replacing
 from formalx.names import Names, listed
 
@@ -56,7 +56,9 @@ def read_model(document: Document) -> CredalModel:
     for name, cut in shaped(document.get("cutoffs", {}), dict, '"cutoffs"').items():
         bins[names.index(name)] = Cutoff.at([cut], name)
     features = [_feature(names[i], table, classes, bins.get(i)) for i, table in enumerate(tables.values())]
-    return CredalModel(classes, [_interval(cell, f"P({name})") for name, cell in prior.items()], features)
+    intervals = [_interval(cell, f"P({name})") for name, cell in prior.items()]
+    missing, ignored = (name_list(document.get(key, []), f'"{key}"') for key in ("missing", "ignored"))
+    return CredalModel(classes, intervals, features, missing, ignored)
 
 
 def _cell(interval: Interval) -> object:
@@ -81,7 +83,9 @@ def model_document(model: CredalModel) -> Document:
             document.setdefault("cutoffs", {})[feature.name] = str(feature.bins.cuts[0])
         elif feature.bins:
             document.setdefault("cuts", {})[feature.name] = [*map(str, feature.bins.cuts)]
-    return document
+    return document | {
+        key: [*names] for key, names in (("missing", model.missing), ("ignored", model.ignored)) if names
+    }
 
 
 def write_model(model: CredalModel, path: FilePath) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -44,11 +46,35 @@ def _stacked(x: Any, baseline: Any) -> pd.DataFrame:
         others = others.set_axis(point.columns, axis=1)
     if unmatched := [str(name) for name in point.columns.symmetric_difference(others.columns, sort=False)]:
         raise InputError(f"x and the baseline must have the same features; only one has {listed(unmatched)}")
-    stacked = pd.concat([point, others[point.columns]], ignore_index=True)
-    for name, kind in others.dtypes.items():
-        if isinstance(kind, pd.CategoricalDtype) and point[name].dropna().isin(kind.categories).all():
-            stacked[name] = stacked[name].astype(kind)
-    return stacked
+    return pd.DataFrame({name: _column(point[name], others[name]) for name in point.columns})
+
+
+def _column(own: pd.Series, others: pd.Series) -> pd.Series:
+    """The values in the baseline's type, or else in x's, where that changes none of them."""
+    if own.dtype == others.dtype:
+        return pd.concat([own, others], ignore_index=True)
+    values = pd.concat([own.astype(object), others.astype(object)], ignore_index=True)
+    for kind in (others.dtype, own.dtype, float):
+        with suppress(TypeError, ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
+            cast = values.astype(kind)
+            text = isinstance(kind, pd.StringDtype)
+            if all(_unchanged(a, b, text) for a, b in zip(values, cast, strict=True)):
+                return cast
+    return values
+
+
+def _unchanged(value: Any, cast: Any, text: bool) -> bool:
+    if pd.isna(value) is True:
+        return pd.isna(cast) is True and not (text and value is None)
+    return bool(value == cast) and isinstance(value, bool | np.bool_) == isinstance(cast, bool | np.bool_)
+
+
+def _codes(column: pd.Series) -> subsets.Table:
+    """Equal values get equal codes. Lists and arrays all count as different."""
+    try:
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    except TypeError:
+        return np.arange(len(column))
 
 
 def _submasks(mask: int) -> subsets.Table:
@@ -86,10 +112,12 @@ def model_worths(
     predict: Callable[[pd.DataFrame], Any], x: Any, baseline: Any, progress: bool | None
 ) -> tuple[list[Any], Worths]:
     """The features, and for each coalition the mean output over the baseline rows."""
+    if not callable(predict):
+        raise InputError("predict must be a function of a DataFrame, such as model.predict")
     rows = _stacked(x, baseline)
     players = rows.shape[1]
     subsets.check_width(players)
-    codes = np.column_stack([pd.factorize(rows[name], use_na_sentinel=False)[0] for name in rows.columns])
+    codes = np.column_stack([_codes(rows[name]) for name in rows.columns])
     distinct, first, repeats = np.unique(codes[1:], axis=0, return_index=True, return_counts=True)
     if len(distinct) << players > limits.MODEL_POINTS:
         raise InputError(
@@ -104,7 +132,7 @@ def model_worths(
         for start in range(0, len(asked), _BATCH):
             batch = asked[start : start + _BATCH]
             source = first[batch >> players] + 1
-            columns = {name: rows[name].array.take(source * (batch >> j & 1)) for j, name in enumerate(rows)}
+            columns = {name: rows[name].take(source * (batch >> j & 1)).reset_index(drop=True) for j, name in enumerate(rows)}
             batches.append(_outputs(predict, pd.DataFrame(columns)))
             bar.update(len(batch))
     outputs = Worths.of(np.concatenate(batches))
@@ -118,4 +146,4 @@ def model_worths(
         points = owners[number, taken].astype(np.int64) << players | taken
         total = total + int(repeats[number]) * table[np.searchsorted(asked, points)]
     count = len(rows) - 1
-    return list(rows.columns), Worths(total, outputs.scale * count) if outputs.exact else Worths(total / count)
+    return list(rows.columns), Worths(total, outputs.scale * count) if outputs.exact else outputs.like(total / count)

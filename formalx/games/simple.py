@@ -16,6 +16,9 @@ class SimpleGame(Players, ABC):
     conflicts: tuple[tuple[int, int], ...] = ()
     """Pairs of players that no prime may hold together."""
 
+    absent: tuple[str, ...] = ()
+    """Features that would be players, had they been observed."""
+
     @abstractmethod
     def wins_mask(self, mask: int, clock: Clock) -> bool:
         """Whether the coalition with this bit mask wins."""

@@ -24,7 +24,12 @@ if TYPE_CHECKING:
 Number = Fraction | float
 
 TOLERANCE = 1e-9
-"""Float worths are measurements. They count as equal within this share of the game's largest worth."""
+"""Float worths are measurements. They count as equal within this share of the game's largest relative worth."""
+
+_ROUNDINGS = 16
+"""They also count as equal within so many roundings of the type that they came in, such as float32."""
+
+_FLOAT_LIMIT = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,23 +38,31 @@ class Worths:
 
     table: subsets.Table
     scale: int = 1
+    noise: float = 0
+    """How far the precision of the floats that were given may have moved a worth."""
 
     @classmethod
     def of(cls, values: Iterable[object]) -> Worths:
         """Exact worths if all the values are exact, and floats otherwise."""
         if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-            table = values.astype(float) if values.dtype.kind == "f" else _integer_table(values)
-            scale = 1
-        else:
-            items = [_number(value) for value in values]
-            if any(isinstance(item, float) for item in items):
-                table, scale = np.array([float(item) for item in items]), 1
-            else:
-                numerators, scale = integers(items)  # type: ignore[arg-type]
-                table = _integer_table(np.array(numerators, dtype=object))
-        if table.dtype.kind == "f" and not np.isfinite(table).all():
-            raise InputError(f"a worth must be a finite number, not {table[~np.isfinite(table)][0]}")
-        return cls(table, scale)
+            return cls._measured(values, values.dtype) if values.dtype.kind == "f" else cls(_integer_table(values))
+        items = [_number(value) for value in values]
+        if kinds := {type(item) for item in items} - {int, Fraction}:
+            return cls._measured(np.array(items, dtype=object), min(map(np.dtype, kinds), key=lambda k: k.itemsize))
+        numerators, scale = integers(items)
+        return cls(_integer_table(np.array(numerators, dtype=object)), scale)
+
+    @classmethod
+    def _measured(cls, values: subsets.Table, kind: np.dtype[Any]) -> Worths:
+        values = values if values.dtype == object else values.astype(float)
+        largest = np.abs(values).max()
+        if not largest < _FLOAT_LIMIT:
+            raise InputError(f"a float worth must be a finite number below {_FLOAT_LIMIT}, not {shown(largest)}")
+        return cls(values.astype(float, copy=False), 1, _ROUNDINGS * float(np.finfo(kind).eps) * float(largest))
+
+    def like(self, table: subsets.Table) -> Worths:
+        """Other worths made from these, with the same scale and precision."""
+        return Worths(table, self.scale, self.noise)
 
     @property
     def exact(self) -> bool:
@@ -61,13 +74,17 @@ class Worths:
         return np.abs(self.table).max(keepdims=True).item()
 
     @property
+    def float_tolerance(self) -> float:
+        """How far apart two floats made from these worths can be, and still count as equal."""
+        return max(self.noise, TOLERANCE * float(self.relative().largest / self.scale))
+
+    @property
     def tolerance(self) -> float:
-        """How far apart two worths, or values made from them, can be and still count as equal."""
-        return 0 if self.exact else TOLERANCE * float(self.largest)
+        return 0 if self.exact else self.float_tolerance
 
     def relative(self) -> Worths:
         """The worths less that of the empty coalition."""
-        return Worths(self.table - self.table[0], self.scale) if self.table[0] else self
+        return self.like(self.table - self.table[0]) if self.table[0] else self
 
     def __getitem__(self, mask: int) -> Number:
         value = self.table[mask]
@@ -80,13 +97,13 @@ def _integer_table(values: subsets.Table) -> subsets.Table:
     return values.astype(np.int64 if fits else object)
 
 
-def _number(value: object) -> int | Number:
+def _number(value: object) -> Any:
     if isinstance(value, int | np.integer | np.bool_):
         return int(value)
     if isinstance(value, numbers.Rational | Decimal | str):
         return rational(value, "a worth")
     if isinstance(value, numbers.Real) and math.isfinite(value):
-        return float(value)
+        return value if isinstance(value, np.floating) else float(value)
     raise InputError(f"a worth must be a finite number, not {shown(value)}")
 
 
@@ -143,10 +160,12 @@ class Game(Players):
         if self._worths is None:
             subsets.check_width(len(self.players))
             values: list[object] = []
-            for start in range(0, self.everyone + 1, 64):
-                (clock or Clock()).check()
-                masks = np.arange(start, min(start + 64, self.everyone + 1), dtype=np.uint64)
-                values += map(self._worth, self.coalitions(masks[:, None]))
+            check = (clock or Clock()).check
+            for start in range(0, self.everyone + 1, 4096):
+                masks = np.arange(start, min(start + 4096, self.everyone + 1), dtype=np.uint64)
+                for names in self.coalitions(masks[:, None]):
+                    check()
+                    values.append(self._worth(names))
             self._worths = Worths.of(values)
         return self._worths
 
@@ -171,17 +190,17 @@ class Game(Players):
         """
         worths = self.worths()
         top = worths.scale if self.is_boolean() else worths.table[-1]
-        return Game.from_worths(self.players, Worths(top - worths.table[::-1], worths.scale))
+        return Game.from_worths(self.players, worths.like(top - worths.table[::-1]))
 
     def subgame(self, names: Iterable[object]) -> Game:
         """The game played by these players alone."""
         mask, worths = self.mask(names), self.worths()
-        return Game.from_worths(self.names(mask), Worths(subsets.restricted(worths.table, mask), worths.scale))
+        return Game.from_worths(self.names(mask), worths.like(subsets.restricted(worths.table, mask)))
 
     def monotone_cover(self) -> Game:
         """The least monotone game above this one: each coalition is worth as much as its best subset."""
         worths = self.worths()
-        return Game.from_worths(self.players, Worths(subsets.max_over_subsets(worths.table), worths.scale))
+        return Game.from_worths(self.players, worths.like(subsets.max_over_subsets(worths.table)))
 
     def is_boolean(self, clock: Clock | None = None) -> bool:
         """Whether every worth is 0 or 1."""

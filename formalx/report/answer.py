@@ -75,10 +75,9 @@ class Answer:
             return {}
         return dict(zip(claim.model.classes, claim.model.posterior_at(claim.coded(claim.observed)), strict=True))
 
-    @cached_property
-    def missing(self) -> list[str]:
-        claim = self.subject
-        return [name for name in claim.model.features if name not in claim.domains] if isinstance(claim, Claim) else []
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return self.game.primal.absent
 
     @cached_property
     def terms(self) -> Terms | None:

@@ -47,7 +47,8 @@ class Comparison:
         columns = {"player": [*self.players]}
         columns |= {name: [show(value[p]) for p in self.players] for name, value in self.values.items()}
         columns |= {"role": [self.roles.get(p, "") for p in self.players]} if self.roles else {}
-        columns |= {f"{name} with": [*map(braced, found.values())] for name, found in self._coalitions().items()}
+        for name, found in self._coalitions().items():
+            columns[f"{name} with"] = [braced(names) if self.values[name][p] else "" for p, names in found.items()]
         return [[*columns], *map(list, zip(*columns.values(), strict=True))]
 
     def _axiom_rows(self, name: str) -> list[list[str]]:
@@ -94,7 +95,8 @@ class Comparison:
             meanings.append('A "with" column shows a set of players in which that value is reached.')
         if self.roles:
             meanings.append("A veto player is in every minimal deciding set, and a null player in none.")
-        rows = len(self.players) * (0.5 + 0.5 * len(self.values)) if self.values else 0
+        drawable = all(abs(x) < 1e300 for value in self.values.values() for x in value.values())
+        rows = len(self.players) * (0.5 + 0.5 * len(self.values)) if self.values and drawable else 0
         picture = pictures("The values side by side", lambda ax: plot_values(self.values, ax), rows, wide=True)
         sections = [Section("What each player counts for", meanings, self._table(), picture)]
         sections += [

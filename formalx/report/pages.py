@@ -6,8 +6,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-import networkx as nx
-
 from formalx.credal.claims import Claim
 from formalx.credal.contrasts import Contrast
 from formalx.games.masks import Block, members, unpack
@@ -67,7 +65,6 @@ class PageWriter:
 
     def _classifier(self, claim: Claim) -> Iterator[Section]:
         answer, model, x = self.answer, claim.model, claim.observation
-        depth = nx.dag_longest_path_length(model.dominance(x)) + 1
         about = "A class stays possible unless another is at least as probable under every law that the model allows."
         legend = (
             "On the left is each class's range of probability. On the right, an arrow leads to a class that is beaten."
@@ -82,10 +79,7 @@ class PageWriter:
                     len(model.classes),
                 ),
                 *pictures(
-                    "Which class dominates which",
-                    lambda ax: plots.plot_dominance(model, x, ax),
-                    2 * depth,
-                    len(model.classes) > 6,
+                    "Which class dominates which", lambda ax: plots.plot_dominance(model, x, ax), len(model.classes)
                 ),
             ],
         )

@@ -82,29 +82,19 @@ def plot_posterior(model: CredalModel, x: Observation, ax: Axes | None = None) -
 
 
 def plot_dominance(model: CredalModel, x: Observation, ax: Axes | None = None) -> Axes:
-    """The order among the classes, from the top down. An arrow leads from a class to one that it dominates."""
+    """The order among the classes, one per row. Arrows lead from a class to those that it dominates."""
     ax, graph = _axes(ax), nx.transitive_reduction(model.dominance(x))
     layers = [sorted(layer, key=model.classes.index) for layer in nx.topological_generations(graph)]
-    places = {
-        name: ((row + 0.5) / len(layer), -depth) for depth, layer in enumerate(layers) for row, name in enumerate(layer)
-    }
-    boxes = {}
-    for name, place in places.items():
-        top = name in layers[0]
-        style = {"boxstyle": "round,pad=0.4", "facecolor": STRONG if top else "#e8ecf0", "edgecolor": "none"}
-        boxes[name] = ax.text(
-            *place, literal(name), ha="center", va="center", color="white" if top else "black", bbox=style
-        )
+    depths = {name: depth for depth, layer in enumerate(layers) for name in layer}
+    places = {name: (depth, row) for row, (name, depth) in enumerate(depths.items())}
+    arrow = {"arrowstyle": "-|>", "color": "#7d8791", "shrinkA": 5, "shrinkB": 5, "linewidth": 0.8}
     for winner, loser in graph.edges:
-        arrow = {
-            "arrowstyle": "-|>",
-            "color": "#66707a",
-            "patchA": boxes[winner].get_bbox_patch(),
-            "patchB": boxes[loser].get_bbox_patch(),
-        }
-        ax.annotate("", places[loser], places[winner], arrowprops=arrow, zorder=4)
-    ax.set(xlim=(0, 1), ylim=(0.5 - len(layers), 0.5))
-    ax.set_axis_off()
+        ax.annotate("", places[loser], places[winner], arrowprops=arrow, zorder=2)
+    colours = [FAINT if depth else STRONG for depth in depths.values()]
+    ax.scatter([*depths.values()], range(len(depths)), s=80, c=colours, zorder=3)
+    _label_rows(ax, [*depths])
+    ax.set(xlim=(-0.3, len(layers) - 0.7), xticks=[], xlabel="arrows lead to dominated classes", axisbelow=True)
+    ax.grid(axis="y", color="#e8ecf0")
     return ax
 
 
@@ -124,6 +114,8 @@ def draw_primes(ax: Axes, players: Sequence[str], primes: Sequence[Iterable[str]
 
 def plot_primes(game: queries.AnyGame, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     """Primes against features, smallest first. The axis says so if there are more than `limit`."""
+    if not isinstance(limit, int) or limit < 1:
+        raise InputError("limit must be a whole number, 1 or more")
     found = list(islice(queries.primes(game, order="size"), limit + 1))
     players = dict.fromkeys([*game.players, *sorted(frozenset().union(*found))])
     return draw_primes(_axes(ax), [*players], found[:limit], len(found) > limit)
@@ -133,6 +125,8 @@ def plot_values(values: Mapping[str, Mapping[str, Any]], ax: Axes | None = None)
     """Several values side by side: value name -> player -> number."""
     if not values or not all(isinstance(value, Mapping) for value in values.values()):
         raise InputError('plot_values takes value name -> values, as in {"Shapley": fx.shapley(game)}')
+    if len({frozenset(value) for value in values.values()}) > 1:
+        raise InputError("the values to plot must all have the same players")
     ax, players, height = _axes(ax), [*next(iter(values.values()))], 0.8 / len(values)
     bars = [
         ax.barh(np.arange(len(players)) - 0.4 + (place + 0.5) * height, [float(value[p]) for p in players], height)

@@ -55,9 +55,9 @@ class _Streaming:
 
 class TextWriter(_Streaming):
     def __init__(self, answer: Answer, out: TextIO, elsewhere: str | None = None) -> None:
-        """If the primes go to a file, `elsewhere` names it and they are left out here."""
+        """If the primes go to a file, `elsewhere` names it and a list is left out here."""
         super().__init__(answer, out)
-        self._elsewhere = elsewhere
+        self._elsewhere, self._lists = elsewhere, not elsewhere or answer.task == "smallest"
         self._lines = _lister([*map(printable, answer.members)], "  {")
 
     def begin(self) -> None:
@@ -73,12 +73,12 @@ class TextWriter(_Streaming):
                     f"  C = {answer.terms.C:.4f}. Each fixed feature adds its G, and the claim is forced from 0 up.",
                 )
             self.say("")
-        if answer.task != "count" and not self._elsewhere:
+        if answer.task != "count" and self._lists:
             self.say(f"{answer.heading()}:")
         self.out.flush()
 
     def block(self, block: Block, contrasts: Sequence[Contrast]) -> None:
-        if self._elsewhere:
+        if not self._lists:
             return
         empty = self.answer.subject is not None and not block[0].any()
         ending = "}: the claim holds whatever the values are\n" if empty else "}\n"
@@ -148,6 +148,8 @@ class JsonLinesWriter(_Streaming):
             self.say(dumps({"complete": False, "stopped": self.answer.stop}))
         elif self.answer.task == "count":
             self.say(dumps({"count": self.answer.count}))
+        elif not self.answer.found:  # an empty file would look like a failure
+            self.say(dumps({"complete": True, "count": 0}))
 
 
 class CsvWriter(_Streaming):

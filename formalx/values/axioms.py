@@ -159,7 +159,7 @@ def check_axioms(game: AnyGame, value: str | Value, *, timeout: float | None = N
     table = None if wide else tabulated(game, "auto", clock)
     worths = None if table is None else table.worths(clock).relative()
     exact = numbers.exact and (worths is None or worths.exact)
-    tolerance = 0 if exact else TOLERANCE * (1 if worths is None else float(worths.largest / worths.scale))
+    tolerance = 0 if exact else TOLERANCE if worths is None else worths.float_tolerance
     checker = _Checker(game, [numbers[i] for i in range(len(game.players))], tolerance, clock)
     verdicts = checker.sufficiency() if table is None or (table.is_boolean() and table.is_monotone()) else {}
     if table is None or worths is None:

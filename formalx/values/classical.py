@@ -20,6 +20,7 @@ BASES: dict[str, type[Base]] = {"proportional": Proportional, "shapley": Shapley
 
 def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
     """Any game as a table of worths. A simple game's is filled in from the primes that an engine lists."""
+    engine = engines.ENGINES[engines.ENGINES.index(engine)]
     if isinstance(game, Game) and engine in ("auto", "exhaustive"):
         return game
     if isinstance(game, Game) and not game.is_boolean(clock):
@@ -27,7 +28,7 @@ def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
     simple = simple_game(game, clock)
     subsets.check_width(len(simple.players))
     if isinstance(game, BooleanFunction) and engine == "auto":
-        return Game.from_worths(game.players, Worths.of(game.circuit.truth_table(clock)))
+        return game.tabulated(timeout=clock.remaining)
     primes = np.zeros(simple.everyone + 1, dtype=bool)
     for block in engines.start(engine, simple, "list", clock).blocks(False):
         primes[block.sum(axis=1)] = True

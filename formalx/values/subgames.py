@@ -20,7 +20,7 @@ from formalx.games import subsets
 from formalx.games.masks import members
 from formalx.games.players import Players
 from formalx.games.subsets import Table, halves
-from formalx.games.tabulated import TOLERANCE, Game, Number, Worths
+from formalx.games.tabulated import Game, Number, Worths
 
 
 class Shares(NamedTuple):
@@ -182,7 +182,8 @@ class Proportional(Base):
         self.clock.check()
         worths, sums, divisors = (halves(t, player)[1].ravel() for t in (self._table, self._sums, self._divisors))
         if self._alone[player]:
-            return Shares(worths * self._alone[player], divisors)
+            alone = self._alone[player]  # floats divide first, so that tiny worths do not underflow
+            return Shares(worths * alone, divisors) if self.worths.exact else Shares(worths * (alone / divisors), 1)
         return Shares(np.where((sums == 0) & self._matters(player), worths, 0), divisors)
 
 
@@ -204,7 +205,7 @@ class Supplied(Base):
             for player, number in zip(members(mask), by_player(subgame, value(subgame)), strict=True):
                 self._values[player].append(number)
         if any(isinstance(number, float | np.floating) for values in self._values for number in values):
-            self.tolerance = TOLERANCE * float(self.worths.largest / self.worths.scale)
+            self.tolerance = self.worths.float_tolerance
 
     def shares(self, player: int) -> Shares:
         values = Worths.of(self._values[player])

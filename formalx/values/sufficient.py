@@ -16,7 +16,7 @@ from formalx.errors import InputError
 from formalx.games import subsets
 from formalx.games.masks import members
 from formalx.games.simple import SimpleGame
-from formalx.games.tabulated import Game, Worths
+from formalx.games.tabulated import Game
 from formalx.names import Names
 from formalx.queries import AnyGame, simple_game
 from formalx.values import classical
@@ -111,9 +111,7 @@ def optimal_coalitions(
 def restricted_game(game: AnyGame, names: Any) -> Game:
     """R^T(v): the same players, but only those of T count. A coalition S is worth v(S & T)."""
     worths = tabulated(game, "auto", Clock()).worths()
-    return Game.from_worths(
-        game.players, Worths(worths.table[np.arange(game.everyone + 1) & game.mask(names)], worths.scale)
-    )
+    return Game.from_worths(game.players, worths.like(worths.table[np.arange(game.everyone + 1) & game.mask(names)]))
 
 
 def find_optimal_coalition(

@@ -12,7 +12,7 @@ from formalx.errors import ClaimError, InputError
 from formalx.formats.case import read_case
 from formalx.formats.documents import Document
 from formalx.verifier.cases import random_case
-from formalx.verifier.crosscheck import DEFAULT_ENGINES, verify
+from formalx.verifier.crosscheck import WITH_SCIP, verify
 from formalx.verifier.report import Report
 from formalx.verifier.shrinking import shrink
 
@@ -40,7 +40,7 @@ def trial(seed: int, number: int, clock: Clock, scip: bool) -> Trial:
     clock.check()
     case = random_case(seed, number)
     if scip or number % _SCIP_EVERY == 0:
-        case["engines"] = [*DEFAULT_ENGINES, "scip"]
+        case["engines"] = [*WITH_SCIP]
     report = _verified(case, clock)
     if not report.disagreements:
         return Trial(number, report.ok, [], None)

@@ -11,12 +11,13 @@ from formalx import engines
 from formalx.clock import Clock
 from formalx.credal.claims import Claim
 from formalx.errors import InputError, Timeout
+from formalx.exact import shown
 from formalx.formats.claims import read_claims
 from formalx.formats.files import FilePath
 from formalx.games.forcing import ForcingGame
 from formalx.games.masks import mask_of, members
 from formalx.games.simple import SimpleGame
-from formalx.names import Names, label
+from formalx.names import Names, label, several
 from formalx.queries import AnyGame, simple_game
 from formalx.verifier.witness import Witness
 
@@ -110,9 +111,14 @@ def check_claims(
 ) -> ClaimsReport:
     """Judge each explanation of a list or file, and say whether the list is complete."""
     clock = Clock(timeout)
-    simple = simple_game(game, clock, literals=True)
-    entries = read_claims(claims) if isinstance(claims, str | PathLike) else claims
-    masks = [mask_of(_player(simple, x) for x in ([names] if isinstance(names, str) else names)) for names in entries]
+    if not isinstance(claims, str | PathLike | Iterable):
+        raise InputError(f"claims must be a file or a list of explanations, not {shown(claims)}")
+    entries = list(read_claims(claims) if isinstance(claims, str | PathLike) else claims)
+    try:
+        simple = simple_game(game, clock, literals=True)
+    except Timeout:
+        return ClaimsReport(unchecked=len(entries))
+    masks = [mask_of(_player(simple, name) for name in several(names)) for names in entries]
     report, witness, seen = ClaimsReport(), Witness(simple, clock), set()
     try:
         for mask in masks:

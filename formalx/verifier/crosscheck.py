@@ -18,14 +18,16 @@ from formalx.games.simple import SimpleGame
 from formalx.queries import AnyGame, simple_game
 from formalx.verifier.derived import wrong_answers
 from formalx.verifier.duality import hitting_flaw
-from formalx.verifier.report import Outcome, Report
+from formalx.verifier.report import Outcome, Report, Status
 from formalx.verifier.witness import Witness
 
 DEFAULT_ENGINES = ("closed", "diagram", "exhaustive", "milp", "sat")
+WITH_SCIP = ("closed", "diagram", "exhaustive", "milp", "scip", "sat")
 LONGEST = 200_000
 """A list longer than this is only sampled."""
 
 _SAMPLE = 100
+_NARROW = 30
 _STEP_SECONDS = 60
 """With no timeout, what each engine gets for each step."""
 _EXTRA_SECONDS = 5
@@ -52,22 +54,25 @@ class CrossCheck:
         self._engines: dict[str, Engine] = {}
         self._runs: dict[str, _Run] = {}
 
-    def _share(self, steps_left: int) -> Clock:
+    def _share(self, steps_left: float, seconds: float = _STEP_SECONDS) -> Clock:
         remaining = self.clock.remaining
-        return Clock(_STEP_SECONDS if remaining is None else remaining / steps_left)
+        return Clock(seconds if remaining is None else remaining / steps_left)
 
     def _engine(self, name: str, clock: Clock) -> Engine:
         self._engines[name].clock.follow(clock)
         return self._engines[name]
 
-    def _start(self, names: Sequence[str] | None, wish: Wish, later_steps: int) -> None:
-        chosen = DEFAULT_ENGINES if names is None else names
-        for place, name in enumerate(chosen):
+    def _start(self, names: Sequence[str], wish: Wish, later_steps: float, insist: bool) -> None:
+        """Each engine finds a smallest prime. Unless told to `insist`, one that is not needed gets less time."""
+        for place, name in enumerate(names):
             self.progress(f"{name}: smallest", 0, None)
+            seconds = _STEP_SECONDS if insist or len(self._runs) < 2 else _EXTRA_SECONDS
             try:
-                if name == "exhaustive" and len(chosen) > 2 and exhaustive.points(self.game) > _QUICK_POINTS:
+                if name == "exhaustive" and len(names) > 2 and exhaustive.points(self.game) > _QUICK_POINTS:
                     raise Unsupported(f"more than {_QUICK_POINTS:,} points to visit")
-                engine = registry.start(name, self.game, "smallest", self._share(len(chosen) - place + later_steps))
+                engine = registry.start(
+                    name, self.game, "smallest", self._share(len(names) - place + later_steps, seconds)
+                )
                 self._runs[name] = _Run(engine.smallest(wish))
                 self._engines[name] = engine
                 self.report.engines[name] = Outcome("agreed", "")
@@ -97,11 +102,11 @@ class CrossCheck:
         """Returns whether the list is too long."""
         expected, too_long = None, False
         for place, (name, run) in enumerate(self._runs.items()):
-            steps = len(self._runs) - place + 1
+            steps = len(self._runs) - place + 0.5
             self._list(name, run, min(limit, _SAMPLE) if too_long else limit, expected, self._share(steps))
             if len(run.primes) > limit or too_long:
                 too_long, run.finished = True, False
-                del run.primes[_SAMPLE:]
+                del run.primes[min(limit, _SAMPLE) :]
             expected = len(run.primes) if run.finished else expected
         return too_long
 
@@ -183,18 +188,22 @@ class CrossCheck:
             faults = self._faults(run, flaws, wish)
             self.report.disagreements += [f"{name}: {fault}" for fault in faults]
             detail = "no prime" if run.smallest is None else f"smallest has {run.smallest.bit_count()}"
-            if listing:
-                detail += (
-                    f"; {len(run.primes):,} in all" if run.finished else f"; only {len(run.primes):,} listed{too_long}"
-                )
-            late = listing and not run.finished
-            self.report.engines[name] = Outcome("disagreed" if faults else "out of time" if late else "agreed", detail)
+            status: Status = "agreed"
+            if listing and run.finished:
+                detail += f"; {len(run.primes):,} in all"
+            elif listing:
+                status = "skipped" if too_long else "out of time"
+                detail += f"; {too_long}only the first {len(run.primes):,} were listed"
+            self.report.engines[name] = Outcome("disagreed" if faults else status, detail)
 
     def smallest(
         self, names: Sequence[str] | None, wish: Wish, shown: Sequence[int] = (), best: bool = False
     ) -> Report:
         """Compare the engines on a smallest prime, and check those already `shown`, which may claim to be `best`."""
-        self._start(names, wish, later_steps=1)
+        # SAT alone may be too slow to second CP-SAT on a wide game, so there SCIP takes part.
+        self._start(
+            names or (DEFAULT_ENGINES if len(self.game.players) <= _NARROW else WITH_SCIP), wish, 0.25, insist=False
+        )
         flaws = self._judge(shown)
         self._conclude(flaws, wish, listing=False, too_long="")
         self.report.checks["list"] = Outcome("skipped", "the whole list of primes was not compared")
@@ -210,10 +219,10 @@ class CrossCheck:
         count: int | None = None,
     ) -> Report:
         """Compare the engines on the smallest size and on all primes, and with a whole list or a count given."""
-        self._start(names, Wish(), later_steps=2)
+        self._start(DEFAULT_ENGINES if names is None else names, Wish(), 2, insist=True)
         too_long = self._list_all(limit)
         flaws = self._judge(() if shown is None else shown[:_SAMPLE] if too_long else shown)
-        self._conclude(flaws, Wish(), listing=True, too_long=f", of more than {limit:,}" if too_long else "")
+        self._conclude(flaws, Wish(), listing=True, too_long=f"there are more than {limit:,}, so " if too_long else "")
         if shown is not None and not too_long:
             self._check_shown(shown, flaws, None, whole=True)
         if self.report.ok and count not in (None, len(flaws)):
@@ -236,11 +245,15 @@ def verify(
     `limit`, only a sample is checked. Either way the report says what was left, and is then not `ok`.
     """
     clock = Clock(timeout)
-    return CrossCheck(simple_game(game, clock, literals=True), clock).everything(engine_names(engines), limit)
+    try:
+        simple = simple_game(game, clock, literals=True)
+    except Timeout:
+        return Report(checks={"model": Outcome("out of time", "could not decide whether the function is monotone")})
+    return CrossCheck(simple, clock).everything(engine_names(engines), limit)
 
 
 def engine_names(engines: Iterable[str] | None) -> list[str] | None:
     if engines is None:
         return None
     places = {registry.ENGINES.index(name) for name in ([engines] if isinstance(engines, str) else engines)}
-    return [name for name in (*DEFAULT_ENGINES, "scip") if registry.ENGINES.index(name) in places]
+    return [name for name in WITH_SCIP if registry.ENGINES.index(name) in places]

@@ -171,3 +171,9 @@ def test_published_cut_set_counts():
     }
     assert {name: fx.count(fx.load(SHARED / "aralia" / f"{name}.xml")) for name in published} == published
     assert fx.verify(fx.load(SHARED / "aralia" / "chinese.xml"), engines=["diagram", "sat"]).ok
+
+
+def test_listing_does_not_wait_for_a_huge_diagram():
+    """In the order a0 ... a39 b0 ... b39, the diagram of the pairs has 2**40 nodes."""
+    firsts, pairs = " & ".join(f"a{i}" for i in range(40)), " | ".join(f"a{i} & b{i}" for i in range(40))
+    assert len(list(fx.primes(fx.formula(f"{firsts} | {pairs}"), timeout=120))) == 41

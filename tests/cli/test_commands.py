@@ -247,3 +247,46 @@ def test_the_main_job_on_mushroom(cli):
     assert len(family(found["explanations"])) == 15_615
     assert found["verification"]["ok"]
     assert [found["verification"]["engines"][name]["status"] for name in ("closed", "sat", "milp")] == ["agreed"] * 3
+
+
+def test_a_table_of_one_row_is_still_a_table(cli, write):
+    data = write("one.csv", "ears,tail,hair\nlong,short,long\n")
+    assert [row["row"] for row in cli("explain", *TABLE, "--data", data, "--json").json["rows"]] == [1]
+
+
+def test_a_limit_cuts_the_list_of_each_row(cli, write):
+    data = write("two.csv", "ears,tail,hair\n" + "long,short,long\n" * 2)
+    found = cli("explain", *TABLE, "--data", data, *PAIR[-4:], "--all", "--limit", 1, "--json").json
+    assert ([row["row"] for row in found["rows"] if row["explanation"]], found["complete"]) == ([1, 2], False)
+
+
+def test_at_accumulates_and_heeds_missing(cli):
+    found = cli("explain", *TABLE, "--at", "ears=long", "--at", "tail=NA", "--missing", "NA", "--json").json
+    assert found["observation"] == {"ears": "long"}
+
+
+def test_a_timeout_while_reading_still_prints_one_object(cli):
+    run = cli("primes", INSTANCES / "cooling.xml", "--timeout", 0, "--json")
+    assert (run.code, run.json["primes"], run.json["complete"]) == (3, [], False)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["verify", "--random", 2, "--blocking"],
+        ["verify", "--formula", "a & b | c", "--engine", "closed"],
+        ["verify", *AT, "--jobs", 2],
+        ["primes", "--formula", "a", "--top", "g"],
+        ["primes", "--formula", "a", "--count", "--by-size"],
+        ["explain", *AT, "--jobs", 0],
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(cli, arguments):
+    assert cli(*arguments).code == 2
+
+
+def test_the_monotone_cover_of_a_boolean_function(cli):
+    assert cli("attribute", "--formula", "a ^ b", "--monotone-cover", "--json").json["values"]["sufficient"] == {
+        "a": 1,
+        "b": 1,
+    }

@@ -161,3 +161,10 @@ def test_the_roles_of_promoters_need_no_list():
     assert max(sigma.values()) == Fraction(1, len(fx.smallest(game, engine="closed")))
     for name, prime in sigma.coalitions.items():
         assert not sigma[name] or (game.wins(prime) and not any(game.wins(prime - {other}) for other in prime))
+
+
+def test_costs_and_exclusions_may_name_a_missing_feature(animals):
+    game = animals.why({"ears": "long", "hair": "long"}, "dog", "horse")
+    assert fx.smallest(game, {"tail": 9}, without=["tail"]) == fx.smallest(game)
+    with pytest.raises(fx.ClaimError, match="missing from the observation"):
+        fx.smallest(game, containing="tail")

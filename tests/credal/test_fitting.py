@@ -82,3 +82,31 @@ def test_published_counts_of_decided_rows(name, single, right):
     predictions = fx.NaiveCredalClassifier().fit(features, classes).predict_set(features)
     assert sum(len(p) == 1 for p in predictions) == single
     assert sum(p == {y} for p, y in zip(predictions, classes, strict=True)) == right
+
+
+def test_a_float32_cell_means_the_same_on_every_path():
+    frame = FRAME.assign(size=[n / 10 + 4.1 for n in range(20)], few=[0.1, 0.7] * 10).round(1)
+    narrow = frame.astype({"size": "float32", "few": "float32"}).drop(columns="y")
+    model = fx.fit(narrow.assign(y=frame["y"]), "y")
+    assert model == fx.fit(frame, "y")
+    for row, x in enumerate(frame.drop(columns="y").to_dict("records")):
+        assert model.encode(narrow.iloc[row]) == model.encode(narrow.to_dict("records")[row]) == model.encode(x)
+
+
+def test_a_model_remembers_its_missing_labels_and_dropped_columns(tmp_path):
+    frame = FRAME.assign(size=[-999, *FRAME["size"][1:]], id=range(20))
+    fx.fit(frame, "y", missing=[-999], drop="id").save(tmp_path / "m.json")
+    model = fx.load(tmp_path / "m.json")
+    assert model.why(frame.drop(columns="y").iloc[0]).players == ("few",)
+    assert fx.explain_rows(model, frame).iloc[0].tolist() == [{"a", "b"}, set(), 0, set()]
+    fitted = fx.NaiveCredalClassifier(missing=[-999]).fit(frame[["size"]], frame["y"])
+    assert fitted.predict_set(frame[["size"]])[0] == {"a", "b"}
+
+
+def test_a_mostly_numeric_column_that_is_not_binned_is_pointed_out():
+    with pytest.warns(fx.DataWarning, match="mostly numbers"):
+        fx.fit(FRAME.assign(size=[*range(16), "NA", "n/a", "<5", "lots"]), "y")
+
+
+def test_numbers_typed_as_categories_are_not_binned():
+    assert len(fx.fit(FRAME.astype({"size": "category"}), "y").values("size")) == 20

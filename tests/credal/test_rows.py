@@ -74,3 +74,9 @@ def test_sat_and_milp_agree_on_every_row_of_zoo():
     sat, milp = (fx.explain_rows(model, path, engine=engine)["size"].tolist() for engine in ("sat", "milp"))
     assert sat == milp
     assert len(sat) == 101
+
+
+def test_a_row_of_empty_cells_is_not_skipped_silently(animals, write):
+    with pytest.warns(fx.DataWarning, match="line 3: a row of empty cells"):
+        result = fx.explain_rows(animals, write("t.csv", "ears,tail,hair\nlong,long,long\n,,\n?,,\n"))
+    assert len(result) == 2

@@ -70,6 +70,7 @@ COUNTS = pd.DataFrame(np.random.default_rng(1).integers(0, 4, (100, 5)), columns
         (make_pipeline(OrdinalEncoder(), BernoulliNB()), FEATURES),
         (CategoricalNB(fit_prior=False), COUNTS),
         (BernoulliNB(class_prior=[0.1, 0.2, 0.3, 0.4]), COUNTS),
+        (CategoricalNB(), COUNTS > 1),
         (BernoulliNB(binarize=2), COUNTS),
         (BernoulliNB(binarize=None), COUNTS > 1),
     ],

@@ -39,10 +39,13 @@ def test_an_interrupted_run_resumes_without_redoing_work(cli, tmp_path, monkeypa
     assert "INCOMPLETE: interrupted after 2 of 6" in (tmp_path / "r.csv").read_text()
     assert cli("experiment", *SMALL, "-o", "r.csv").code == 0
     assert len(calls) == 3 + 4
+    next((tmp_path / "r-files" / "folds").iterdir()).write_text("")
+    assert cli("experiment", *SMALL, "-o", "r.csv").code == 0
+    assert len(calls) == 7 + 1
     cli("experiment", *SMALL, "-o", "fresh.csv")
     assert untimed("r.csv").equals(untimed("fresh.csv"))
     cli("experiment", *SMALL, "--seed", 1, "-o", "r.csv")
-    assert len(calls) == 7 + 6 + 6
+    assert len(calls) == 8 + 6 + 6
     assert not untimed("r.csv")["value"].equals(untimed("fresh.csv")["value"])
 
 

@@ -160,5 +160,5 @@ def test_published_arff_files_hold_the_same_rows_as_their_csv(name, shape):
 def test_a_headerless_file():
     path = SHARED / "uci" / "agaricus-lepiota.data"
     model = fx.fit(path, "1", header=False)
-    sizes = pd.Series(map(len, fx.explain_rows(model, fx.read_table(path, header=False))["prediction"]))
+    sizes = pd.Series(map(len, fx.explain_rows(model, path, header=False)["prediction"]))
     assert (len(sizes), (sizes == 1).sum()) == (8124, 8112)

@@ -57,3 +57,17 @@ def test_a_wide_game_is_refused_before_any_call():
         fx.shapley(fx.Game(range(40), pytest.fail))
     with pytest.raises(fx.InputError, match=r"limit is 25 players.*512 MiB"):
         fx.Game.from_model(pytest.fail, np.ones(26), np.zeros(26))
+
+
+@pytest.mark.parametrize(("own", "other"), [(None, "x"), (True, 0), ([1, 2], []), (2.5, 1), ("a", 3)])
+def test_the_model_sees_the_values_that_were_given(own, other):
+    seen = []
+    fx.Game.from_model(lambda frame: seen.extend(frame["f"].tolist()) or [0] * len(frame), {"f": own}, {"f": other})
+    assert seen == [own, other]
+    assert type(seen[0]) is type(own)
+
+
+def test_a_row_of_a_mixed_frame_keeps_the_frames_types():
+    frame, kinds = pd.DataFrame({"n": [1, 2], "w": np.float32([0.1, 0.2])}), []
+    fx.Game.from_model(lambda rows: kinds.append(rows.dtypes) or rows["n"], frame.iloc[0], frame[1:])
+    assert kinds[0].equals(frame.dtypes)

@@ -40,10 +40,8 @@ def test_posterior_intervals(animals, ax):
 
 
 def test_the_undominated_classes_are_on_top(animals, ax):
-    heights = {
-        text.get_text(): text.get_position()[1] for text in fx.plot_dominance(animals, X, ax).texts if text.get_text()
-    }
-    assert heights["dog"] == heights["rabbit"] > max(heights["cat"], heights["horse"])
+    assert labels(fx.plot_dominance(animals, X, ax)) == ["dog", "rabbit", "cat", "horse"]
+    assert {(arrow.xyann[1], arrow.xy[1]) for arrow in ax.texts} >= {(0, 2), (0, 3)}
 
 
 def test_primes_say_when_they_are_cut_short(ax):

@@ -199,3 +199,24 @@ def test_every_property_can_fail_with_a_counterexample():
 def test_a_wide_game_says_what_was_not_checked():
     verdicts = fx.check_axioms(fx.weighted_game({f"p{i}": 1 + i % 3 for i in range(40)}, 41), "sufficient")
     assert (verdicts["sufficiency (iii)"].holds, verdicts["equal treatment"].holds) == (True, None)
+
+
+@pytest.mark.parametrize("base", BASES)
+@pytest.mark.parametrize(("kind", "offset"), [(np.float32, 0), (np.float32, 50), (float, 1e8)])
+def test_the_tolerance_follows_the_precision_of_the_worths(base, kind, offset):
+    worths = {"a": kind(0.1), "b": kind(0.2), "c": kind(0.3)}
+    game = fx.Game(worths, lambda names: sum((worths[name] for name in sorted(names)), kind(offset)))
+    assert [fx.optimal_coalitions(game, name, base) for name in "abc"] == [[{"a"}], [{"b"}], [{"c"}]]
+    assert [fx.find_optimal_coalition(game, name, base) for name in "abc"] == [{"a"}, {"b"}, {"c"}]
+    assert failing(game, base) == set()
+
+
+def test_a_large_constant_hides_no_breach():
+    assert not fx.Game.from_table(["a", "b"], [1e8, 1e8 + 1, 1e8 + 0.05, 1e8 + 0.95]).is_monotone()
+
+
+def test_extreme_floats_are_right_or_refused():
+    assert fx.proportional(fx.Game.from_table(["a", "b"], [0, 1e-170, 1e-170, 2e-170])) == {"a": 1e-170, "b": 1e-170}
+    for worths in ([0, 1.7e308], [0.5, 10**400]):
+        with pytest.raises(fx.InputError, match="finite number below"):
+            fx.Game.from_table(["a"], worths)

@@ -61,3 +61,9 @@ def test_our_own_output_is_a_claims_file(cli, name):
 def test_a_claim_about_another_observation_is_refused(cli, write):
     run = cli("verify", *PAIR, "--claims", write("c.txt", "ears = short, hair = long"))
     assert (run.code, "the observation has long" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(("formula", "name"), [('"-a" & b', "out.csv"), ("0 & a", "out.jsonl"), ("0 & a", "out.csv")])
+def test_guarded_names_and_empty_lists_read_back(cli, formula, name):
+    cli("primes", "--formula", formula, "-o", name)
+    assert cli("verify", "--formula", formula, "--claims", name).code == 0

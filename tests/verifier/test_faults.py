@@ -176,8 +176,8 @@ def test_what_was_not_checked_is_not_verified():
     model, x = wide_model(22)
     report = fx.verify(model.why(x), limit=150)
     assert (report.ok, report.disagreements) == (False, [])
-    assert report.engines["sat"].status == "out of time"
-    assert "only 100 listed, of more than 150" in report.engines["sat"].detail
+    assert report.engines["sat"].status == "skipped"
+    assert "more than 150, so only the first 100" in report.engines["sat"].detail
     assert not fx.verify(tie(), timeout=0).ok
     assert not fx.verify(tie(), engines=["closed", "exhaustive"]).ok
     assert not fx.verify(tie(), engines=["sat", "milp"]).ok

@@ -11,7 +11,6 @@ from typing import Any
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.zbdd import ZBDDManager
 
-from formalx import limits
 from formalx.clock import Clock
 from formalx.engines.diagram.graph import Graph, flatten
 from formalx.games.circuit import Circuit
@@ -49,13 +48,13 @@ def _cache_size(size: int) -> int:
 class Functions:
     """BDDs over the inputs of one circuit. Level k stands for input `order[k]`."""
 
-    def __init__(self, circuit: Circuit, order: Sequence[int], clock: Clock) -> None:
-        self.circuit, self.order, self.clock = circuit, order, clock
-        self.manager = BDDManager(limits.DIAGRAM_NODES, _cache_size(len(order)), 1)
+    def __init__(self, circuit: Circuit, order: Sequence[int], room: int, clock: Clock) -> None:
+        self.circuit, self.order, self.room, self.clock = circuit, order, room, clock
+        self.manager = BDDManager(room, _cache_size(len(order)), 1)
         self.manager.add_vars(len(order))
         self.false, self.true = self.manager.false(), self.manager.true()
         self.variables = [self.manager.var(level) for level in range(len(order))]
-        self._collect_at = 1 << 22
+        self._collect_at = min(1 << 22, room // 2)
 
     def flatten(self, function: BDDFunction) -> Graph:
         return flatten(function, self.false, self.true, self.clock)
@@ -65,7 +64,7 @@ class Functions:
         if self.manager.approx_num_inner_nodes() > self._collect_at:
             self.manager.gc()
             alive = self.manager.approx_num_inner_nodes()
-            self._collect_at = max(self._collect_at, min(2 * alive, (alive + limits.DIAGRAM_NODES) // 2))
+            self._collect_at = max(self._collect_at, min(2 * alive, (alive + self.room) // 2))
 
     def build(self) -> BDDFunction:
         """The function of the circuit."""
@@ -120,7 +119,7 @@ class Functions:
 
     def implicants(self, function: BDDFunction) -> Graph:
         """All primes of any function, after Coudert and Madre. Level 2k is variable k, and 2k + 1 its negation."""
-        sets = _families(2 * len(self.order))
+        sets = _families(2 * len(self.order), self.room)
         primes = {self.false: sets.empty(), self.true: sets.base()}
         stack = [function]
         while function not in primes:
@@ -141,8 +140,8 @@ def _plus(bound: float, weight: int) -> float:
     return bound if isinstance(bound, float) else bound + weight
 
 
-def _families(levels: int) -> ZBDDManager:
-    sets = ZBDDManager(limits.DIAGRAM_NODES, _cache_size(levels), 1)
+def _families(levels: int, room: int) -> ZBDDManager:
+    sets = ZBDDManager(room, _cache_size(levels), 1)
     sets.add_vars(levels)
     return sets
 
@@ -156,13 +155,13 @@ def dual(function: Graph) -> Graph:
     return Graph([(level, swapped(low), swapped(high)) for level, high, low in function.nodes], swapped(function.root))
 
 
-def minimal_sets(function: Graph, levels: int, clock: Clock) -> Graph:
+def minimal_sets(function: Graph, levels: int, room: int, clock: Clock) -> Graph:
     """The minimal true sets of a monotone BDD.
 
     A minimal set of the high branch that also satisfies the low branch is minimal there too, so a plain
     difference of families removes it. oxidd calls the difference `imp_strict`, with the operands reversed.
     """
-    sets = _families(levels)
+    sets = _families(levels, room)
     variables = [sets.singleton(level) for level in range(levels)]
     minimal = [sets.empty(), sets.base()]
     for level, high, low in function.nodes:

@@ -20,6 +20,8 @@ from formalx.games.simple import CircuitGame, SimpleGame
 
 T = TypeVar("T")
 
+_QUICK_NODES = 2**22
+
 
 class Diagram(Engine):
     name = "diagram"
@@ -29,11 +31,17 @@ class Diagram(Engine):
         primal = game.primal
         if not isinstance(primal, CircuitGame | CubeGame):
             self.refuse("serves Boolean functions and votes, not a classifier's claims; use closed, milp or sat")
-        self._primal = primal
+        self._primal, self._room = primal, limits.DIAGRAM_NODES
         self._order = build.variable_order(primal.circuit)
         levels = len(self._order) * (2 if game.conflicts else 1)
         if levels > limits.DIAGRAM_LEVELS:
             self.refuse(f"takes at most {limits.DIAGRAM_LEVELS:,} players, and this game has {levels:,}; use sat")
+
+    def audition(self) -> None:
+        """A solver gives its first answers long before a huge diagram is built. The budget is in nodes and
+        not seconds, so that the choice does not depend on the machine."""
+        self._room = _QUICK_NODES >> (2 if self.game.conflicts else 0)
+        _ = self._family
 
     def _natively(self, work: Callable[[Clock], T]) -> T:
         """oxidd cannot be cancelled. On a timeout, its thread is left to end with the current operation."""
@@ -41,10 +49,10 @@ class Diagram(Engine):
         try:
             return self.clock.watch(lambda: work(own), own.expire)
         except DDMemoryError:
-            self.refuse(f"needs more than {limits.DIAGRAM_NODES:,} nodes for this game; sat can still list primes")
+            self.refuse(f"needs more than {self._room:,} nodes for this game; sat can still list primes")
 
     def _winners(self, clock: Clock) -> Graph:
-        functions = build.Functions(self._primal.circuit, self._order, clock)
+        functions = build.Functions(self._primal.circuit, self._order, self._room, clock)
         function = functions.build()
         if isinstance(self._primal, CubeGame):
             function = functions.forcing(function, [self._primal.literals[i] > 0 for i in self._order])
@@ -57,7 +65,7 @@ class Diagram(Engine):
         return self._natively(self._winners)
 
     def _implicants(self, clock: Clock) -> Graph:
-        functions = build.Functions(self._primal.circuit, self._order, clock)
+        functions = build.Functions(self._primal.circuit, self._order, self._room, clock)
         return functions.implicants(functions.build())
 
     @cached_property
@@ -66,7 +74,7 @@ class Diagram(Engine):
             players = [player for i in self._order for player in self.game.conflicts[i]]
             return Family(self._natively(self._implicants), players, self.width, self.clock)
         function = self._function
-        graph = self._natively(lambda clock: build.minimal_sets(function, len(self._order), clock))
+        graph = self._natively(lambda clock: build.minimal_sets(function, len(self._order), self._room, clock))
         return Family(graph, self._order, self.width, self.clock)
 
     def wins(self, mask: int) -> bool:
