@@ -97,6 +97,11 @@ class Circuit:
         """Whether no input ends up negated. That proves monotonicity; its absence proves nothing."""
         return not any(-self.width <= literal < 0 for literal in self.needed)
 
+    @property
+    def negation_free(self) -> bool:
+        """Whether nothing at all is negated, not even twice."""
+        return self.output > 0 and all(literal > 0 for gate in self.gates for literal in gate.inputs)
+
 
 class Builder:
     """Builds a circuit, folding constants and sharing equal gates. Input i is the literal i + 1."""

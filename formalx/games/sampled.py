@@ -132,7 +132,9 @@ def model_worths(
         for start in range(0, len(asked), _BATCH):
             batch = asked[start : start + _BATCH]
             source = first[batch >> players] + 1
-            columns = {name: rows[name].take(source * (batch >> j & 1)).reset_index(drop=True) for j, name in enumerate(rows)}
+            columns = {
+                name: rows[name].take(source * (batch >> j & 1)).reset_index(drop=True) for j, name in enumerate(rows)
+            }
             batches.append(_outputs(predict, pd.DataFrame(columns)))
             bar.update(len(batch))
     outputs = Worths.of(np.concatenate(batches))

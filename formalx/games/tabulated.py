@@ -56,7 +56,7 @@ class Worths:
     def _measured(cls, values: subsets.Table, kind: np.dtype[Any]) -> Worths:
         values = values if values.dtype == object else values.astype(float)
         largest = np.abs(values).max()
-        if not largest < _FLOAT_LIMIT:
+        if not (largest.item() if isinstance(largest, np.generic) else largest) < _FLOAT_LIMIT:
             raise InputError(f"a float worth must be a finite number below {_FLOAT_LIMIT}, not {shown(largest)}")
         return cls(values.astype(float, copy=False), 1, _ROUNDINGS * float(np.finfo(kind).eps) * float(largest))
 

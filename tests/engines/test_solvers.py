@@ -96,6 +96,13 @@ def test_the_same_call_gives_the_same_order(engine):
     assert len(first) > 20
 
 
+@pytest.mark.parametrize("engine", SOLVERS)
+def test_a_smallest_explanation_among_hundreds_of_features(engine):
+    model, x = wide_model(250)
+    game = model.why(x, "a", "b")
+    assert len(fx.smallest(game, engine=engine, timeout=120)) == len(fx.smallest(game, engine="closed"))
+
+
 def test_exhaustive_refuses_a_large_case():
     model, x = wide_model(40)
     with pytest.raises(fx.Unsupported, match="at most"):

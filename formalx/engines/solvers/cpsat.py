@@ -127,3 +127,4 @@ class CpSat(Backend):
 class CpSatEngine(SolverEngine):
     name = "milp"
     backend = CpSat
+    exchanges = False

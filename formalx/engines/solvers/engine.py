@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from formalx.clock import Clock
 from formalx.engines.base import Engine, Wish
+from formalx.engines.solvers import exchange
 from formalx.engines.solvers.backend import Backend
 from formalx.engines.solvers.encoding import encode, selected
 from formalx.engines.solvers.program import Program
@@ -25,6 +26,8 @@ _FALSE_ALARMS = 50
 
 class SolverEngine(Engine):
     backend: ClassVar[type[Backend]]
+    exchanges: ClassVar[bool] = True
+    """Whether the solver is told which players can replace which. One that is not checks that argument."""
 
     def __init__(self, game: SimpleGame, clock: Clock) -> None:
         super().__init__(game, clock)
@@ -64,17 +67,17 @@ class SolverEngine(Engine):
     def optimum(self, program: Program, selectors: list[int], wish: Wish) -> int | None:
         """Costs are positive, so a cheapest winner is prime. So is a cheapest one that needs a given player."""
         costs = wish.costs or (1,) * self.width
-        previous: dict[Hashable, int] = {}
-        for player, selector in enumerate(selectors):
-            if wish.without >> player & 1:
-                program.clause([-selector])
-            if player == wish.containing:
-                program.clause([selector])
-                self.encoding.require_loss(program, [*selectors[:player], -program.true, *selectors[player + 1 :]])
-            elif not wish.without >> player & 1:  # of two interchangeable players, take the earlier first
-                key = self._signatures[player], costs[player]
-                program.clause([-selector, previous.get(key, program.true)])
-                previous[key] = selector
+        for player in members(wish.without):
+            program.clause([-selectors[player]])
+        if (needed := wish.containing) is not None:
+            program.clause([selectors[needed]])
+            self.encoding.require_loss(program, [*selectors[:needed], -program.true, *selectors[needed + 1 :]])
+        free = [player for player in members(self.game.everyone & ~wish.without) if player != needed]
+        pairs = [*exchange.twins(self._signatures, costs, free)]
+        if self.exchanges and self.encoding.circuit and needed is None:
+            pairs += exchange.betters(self.encoding.circuit, costs, free)
+        for first, second in pairs:
+            program.clause([selectors[first], -selectors[second]])
         shift = max(0, max(costs, default=0).bit_length() - program.backend.bits(self.width))
         objective = [(selector, max(1, cost >> shift)) for selector, cost in zip(selectors, costs, strict=True)]
         best = None
@@ -129,8 +132,8 @@ class SolverEngine(Engine):
                 yield from self._enumerate(circuit, size)
 
     def _can_enumerate(self, circuit: Circuit) -> bool:
-        reads = [literal for gate in circuit.gates for literal in gate.inputs]
-        return min([*reads, circuit.output]) > 0 and self.width * len(reads) <= _MINIMALITY_TERMS
+        reads = sum(len(gate.inputs) for gate in circuit.gates)
+        return circuit.negation_free and self.width * reads <= _MINIMALITY_TERMS
 
     def _enumerate(self, circuit: Circuit, size: int | None) -> Iterator[int]:
         """One run of the solver, with minimality as constraints. Rounding can only let too much through."""
