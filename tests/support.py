@@ -19,6 +19,18 @@ X = {"ears": "long", "tail": "short", "hair": "long"}
 AT = [ANIMALS, "--target", "animal", "--at", "ears=long,tail=short,hair=long"]
 SOLVERS = ["sat", "milp", "scip"]
 
+# Published numbers of minimal cut sets of the Aralia fault trees.
+CUT_SETS = {
+    "chinese": 392,
+    "baobab1": 46_188,
+    "baobab2": 4_805,
+    "das9201": 14_217,
+    "das9209": 82_000_000_000,
+    "edf9201": 579_720,
+    "edf9203": 20_807_446,
+    "isp9602": 5_197_647,
+}
+
 
 def sets(*words):
     """sets("a b", "c") is {{a, b}, {c}}."""

@@ -76,10 +76,8 @@ def _predictions(source: Source) -> Iterator[Record]:
         explainer, start = TableExplainer(model, rows, options.engine, options.clock, jobs), 0
         for done in explainer.run():
             for row in range(start, done):
-                codes, held = (
-                    rows.codes[:, row].tolist(),
-                    sorted(map(places.__getitem__, explainer.explanations[row])),
-                )
+                codes = rows.codes[:, row].tolist()
+                held = sorted(map(places.__getitem__, explainer.explanations[row]))
                 yield {
                     "row": row + 1,
                     "prediction": [name for name in model.classes if name in explainer.predictions[row]],
@@ -115,12 +113,8 @@ def _searches(source: Source, row: int, verdicts: set[str]) -> Iterator[Record]:
             record["note"] = described(contrast(game, game.names(prime), timeout=options.clock.remaining))
         yield record | _verification(search, verdicts) if answer.task == "smallest" else record
     if answer.task != "smallest" or not answer.found:
-        yield (
-            base
-            | {"note": answer.ending(), "stop": answer.stop}
-            | ({"count": answer.count} if options.count else {})
-            | _verification(search, verdicts)
-        )
+        summary = {"note": answer.ending(), "stop": answer.stop} | ({"count": answer.count} if options.count else {})
+        yield base | summary | _verification(search, verdicts)
 
 
 def _verification(search: Search, verdicts: set[str]) -> Record:
@@ -135,9 +129,8 @@ def explain_table(source: Source) -> int:
     options = source.options
     options.refuse("needs one observation, from --at or --row", "export")
     columns = ["row", "prediction", *(["count"] if options.count else ["explanation", "size"]), "unknown"]
-    if isinstance(source.loaded, CredalModel) and not options.given(
-        *CLAIMING, *WISHES, "dual", "all", "by_size", "count", "verify"
-    ):
+    special = options.given(*CLAIMING, *WISHES, "dual", "all", "by_size", "count", "verify")
+    if isinstance(source.loaded, CredalModel) and not special:
         return write_records(options, columns, _predictions(source), source.size)
     options.refuse("applies to the smallest explanation of each prediction, with no other request", "jobs", "scheduler")
     columns += ["note", "verification"] if options.verify else ["note"]

@@ -16,8 +16,8 @@ from formalx.engines.closed.inequality import inequality_of
 from formalx.errors import Timeout, Unsupported
 from formalx.games.simple import SimpleGame
 from formalx.queries import AnyGame, simple_game
-from formalx.verifier.derived import wrong_answers
-from formalx.verifier.duality import hitting_flaw
+from formalx.verifier.derived import check_queries
+from formalx.verifier.duality import check_duality
 from formalx.verifier.report import Outcome, Report, Status
 from formalx.verifier.witness import Witness
 
@@ -27,7 +27,6 @@ LONGEST = 200_000
 """A list longer than this is only sampled."""
 
 _SAMPLE = 100
-_NARROW = 30
 _STEP_SECONDS = 60
 """With no timeout, what each engine gets for each step."""
 _EXTRA_SECONDS = 5
@@ -54,25 +53,18 @@ class CrossCheck:
         self._engines: dict[str, Engine] = {}
         self._runs: dict[str, _Run] = {}
 
-    def _share(self, steps_left: float, seconds: float = _STEP_SECONDS) -> Clock:
+    def _share(self, steps_left: float, default: float = _STEP_SECONDS) -> Clock:
         remaining = self.clock.remaining
-        return Clock(seconds if remaining is None else remaining / steps_left)
+        return Clock(default if remaining is None else remaining / steps_left)
 
-    def _engine(self, name: str, clock: Clock) -> Engine:
-        self._engines[name].clock.follow(clock)
-        return self._engines[name]
-
-    def _start(self, names: Sequence[str], wish: Wish, later_steps: float, insist: bool) -> None:
-        """Each engine finds a smallest prime. Unless told to `insist`, one that is not needed gets less time."""
+    def _start(self, names: Sequence[str], wish: Wish, later_steps: float) -> None:
+        """Each engine finds a smallest prime."""
         for place, name in enumerate(names):
             self.progress(f"{name}: smallest", 0, None)
-            seconds = _STEP_SECONDS if insist or len(self._runs) < 2 else _EXTRA_SECONDS
             try:
                 if name == "exhaustive" and len(names) > 2 and exhaustive.points(self.game) > _QUICK_POINTS:
                     raise Unsupported(f"more than {_QUICK_POINTS:,} points to visit")
-                engine = registry.start(
-                    name, self.game, "smallest", self._share(len(names) - place + later_steps, seconds)
-                )
+                engine = registry.start(name, self.game, "smallest", self._share(len(names) - place + later_steps))
                 self._runs[name] = _Run(engine.smallest(wish))
                 self._engines[name] = engine
                 self.report.engines[name] = Outcome("agreed", "")
@@ -85,7 +77,8 @@ class CrossCheck:
 
     def _list(self, name: str, run: _Run, most: int, expected: int | None, clock: Clock) -> None:
         """Stops early once its pace shows that it cannot finish."""
-        engine = self._engine(name, clock)
+        engine = self._engines[name]
+        engine.clock.follow(clock)
         started, allowed = time.monotonic(), clock.seconds or 0
         try:
             for prime in islice(engine.primes(False), most + 1):
@@ -147,42 +140,6 @@ class CrossCheck:
             faults.append(f"gives {gave} as the smallest, but {braces(best)} is a prime")
         return faults
 
-    def _extra(self, name: str, subject: str, check: Callable[[Clock], Iterable[str]]) -> None:
-        """A further check, which may run out of time without changing the verdict."""
-        self.progress(name, 0, None)
-        remaining = self.clock.remaining
-        try:
-            problems = list(check(Clock(_EXTRA_SECONDS if remaining is None else remaining / 2)))
-            self.report.checks[name] = Outcome("disagreed" if problems else "agreed", subject)
-            self.report.disagreements += problems
-        except Timeout:
-            self.report.checks[name] = Outcome("out of time", subject)
-        except Unsupported as error:
-            self.report.checks[name] = Outcome("skipped", str(error))
-
-    def _extras(self, primes: list[int], limit: int) -> None:
-        def queries(clock: Clock) -> Iterable[str]:
-            for name, run in self._runs.items():
-                if run.finished:
-                    for query in wrong_answers(self._engine(name, clock), primes):
-                        self.report.engines[name].status = "disagreed"
-                        self.report.disagreements.append(
-                            f"{name}: its answer on {query} does not follow from the primes"
-                        )
-            return []
-
-        def duality(clock: Clock) -> Iterable[str]:
-            blockers = list(islice(registry.start("auto", self.game.dual(), "list", clock).primes(False), limit + 1))
-            if len(blockers) > limit:
-                raise Unsupported(f"the dual has more than {limit:,} primes")
-            return filter(None, [hitting_flaw(self.game, primes, blockers, clock)])
-
-        self._extra("queries", "count, shares, order, costs, veto and null players follow from the list", queries)
-        if self.report.disagreements:
-            self.report.checks["queries"].status = "disagreed"
-        if not self.game.conflicts:
-            self._extra("duality", "primes and contrasts are each other's minimal hitting sets", duality)
-
     def _conclude(self, flaws: dict[int, str | None], wish: Wish, listing: bool, too_long: str) -> None:
         for name, run in self._runs.items():
             faults = self._faults(run, flaws, wish)
@@ -200,10 +157,7 @@ class CrossCheck:
         self, names: Sequence[str] | None, wish: Wish, shown: Sequence[int] = (), best: bool = False
     ) -> Report:
         """Compare the engines on a smallest prime, and check those already `shown`, which may claim to be `best`."""
-        # SAT alone may be too slow to second CP-SAT on a wide game, so there SCIP takes part.
-        self._start(
-            names or (DEFAULT_ENGINES if len(self.game.players) <= _NARROW else WITH_SCIP), wish, 0.25, insist=False
-        )
+        self._start(names or DEFAULT_ENGINES, wish, later_steps=0.25)
         flaws = self._judge(shown)
         self._conclude(flaws, wish, listing=False, too_long="")
         self.report.checks["list"] = Outcome("skipped", "the whole list of primes was not compared")
@@ -219,7 +173,7 @@ class CrossCheck:
         count: int | None = None,
     ) -> Report:
         """Compare the engines on the smallest size and on all primes, and with a whole list or a count given."""
-        self._start(DEFAULT_ENGINES if names is None else names, Wish(), 2, insist=True)
+        self._start(DEFAULT_ENGINES if names is None else names, Wish(), later_steps=2)
         too_long = self._list_all(limit)
         flaws = self._judge(() if shown is None else shown[:_SAMPLE] if too_long else shown)
         self._conclude(flaws, Wish(), listing=True, too_long=f"there are more than {limit:,}, so " if too_long else "")
@@ -228,7 +182,10 @@ class CrossCheck:
         if self.report.ok and count not in (None, len(flaws)):
             self.report.disagreements.append(f"the count shown is {count}, but the engines list {len(flaws)}")
         if self.report.ok:
-            self._extras(list(flaws), limit)
+            self.progress("other queries", 0, None)
+            finished = [self._engines[name] for name, run in self._runs.items() if run.finished]
+            check_queries(self.report, finished, [*flaws], self._share(2, _EXTRA_SECONDS))
+            check_duality(self.report, self.game, [*flaws], limit, self._share(1, _EXTRA_SECONDS))
         return self.report
 
     def _check_shown(self, shown: Sequence[int], flaws: dict[int, str | None], wish: Wish | None, whole: bool) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
+from formalx.clock import Clock
 from formalx.engines.base import Engine, Wish
-from formalx.errors import Unsupported
+from formalx.errors import Timeout, Unsupported
+from formalx.verifier.report import Outcome, Report
 
 _RELISTED = 2_000
 """Queries that a solver answers by listing again are checked only on lists up to this long."""
@@ -31,7 +33,7 @@ def _wishes(width: int, seed: int) -> Iterator[Wish]:
         yield Wish(costs, containing=random.choice([None, random.randrange(width)]))
 
 
-def wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
+def _wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
     """The names of the queries that the engine gets wrong. Those that it refuses are passed over."""
     players = range(engine.width)
     held = [sum(prime >> player & 1 for prime in primes) for player in players]
@@ -58,3 +60,18 @@ def wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
                 yield name
         except Unsupported:
             continue
+
+
+def check_queries(report: Report, engines: Sequence[Engine], primes: Sequence[int], clock: Clock) -> None:
+    """Add the result to the report. Running out of time here leaves the verdict as it is."""
+    outcome = Outcome("agreed", "count, shares, order, costs, veto and null players follow from the list")
+    report.checks["queries"] = outcome
+    try:
+        for engine in engines:
+            engine.clock.follow(clock)
+            for query in _wrong_answers(engine, primes):
+                outcome.status = report.engines[engine.name].status = "disagreed"
+                report.disagreements.append(f"{engine.name}: its answer on {query} does not follow from the primes")
+    except Timeout:
+        if outcome.status == "agreed":
+            report.checks["queries"] = Outcome("out of time", "not every other query was compared with the list")

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
+from formalx import engines
 from formalx.clock import Clock
 from formalx.engines.solvers.encoding import selected
 from formalx.engines.solvers.program import Program
 from formalx.engines.solvers.sat import Sat
+from formalx.errors import Timeout
 from formalx.games.masks import members, pack
 from formalx.games.players import Players
+from formalx.games.simple import SimpleGame
+from formalx.verifier.report import Outcome, Report
 
 
 def _not_minimal_hitting(sets: Sequence[int], others: Sequence[int], width: int, clock: Clock) -> int | None:
@@ -41,3 +46,20 @@ def hitting_flaw(game: Players, primes: Sequence[int], blockers: Sequence[int], 
     if (value := program.solve()) is not None:
         return f"{game.braces(selected(value, selectors))} hits every prime of the dual but holds no listed prime"
     return None
+
+
+def check_duality(report: Report, game: SimpleGame, primes: Sequence[int], limit: int, clock: Clock) -> None:
+    """Add the result to the report. Running out of time here leaves the verdict as it is."""
+    if game.conflicts:
+        return
+    outcome = Outcome("agreed", "primes and contrasts are each other's minimal hitting sets")
+    try:
+        blockers = list(islice(engines.start("auto", game.dual(), "list", clock).primes(False), limit + 1))
+        if len(blockers) > limit:
+            outcome = Outcome("skipped", f"there are more than {limit:,} contrasts")
+        elif flaw := hitting_flaw(game, primes, blockers, clock):
+            outcome = Outcome("disagreed", flaw)
+            report.disagreements.append(flaw)
+    except Timeout:
+        outcome = Outcome("out of time", "the primes were not compared with the contrasts")
+    report.checks["duality"] = outcome

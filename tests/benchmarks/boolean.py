@@ -7,20 +7,10 @@ from statistics import median
 
 import formalx as fx
 from tests.benchmarks.timing import header, in_fresh_process, row, timed
-from tests.support import SHARED
+from tests.support import CUT_SETS, SHARED
 
 SECONDS, MEGABYTES = 30, 4096
 NOT_MONOTONE = ("cea9601", "das9601", "das9701")
-PUBLISHED = {
-    "chinese": 392,
-    "baobab1": 46_188,
-    "baobab2": 4_805,
-    "das9201": 14_217,
-    "das9209": 82_000_000_000,
-    "edf9201": 579_720,
-    "edf9203": 20_807_446,
-    "isp9602": 5_197_647,
-}
 
 
 def scram(path):
@@ -51,7 +41,7 @@ def run():
         seconds, peak, count = in_fresh_process(
             "fx.count, fx.load", f"fx.count(fx.load({str(path)!r}), timeout={SECONDS})"
         )
-        assert count == PUBLISHED.get(path.stem, count)
+        assert count == CUT_SETS.get(path.stem, count)
         times += [seconds] if isinstance(count, int) and peak <= MEGABYTES else []
         row(path.stem, f"{count:,}" if isinstance(count, int) else count, f"{seconds:.2f} s", f"{peak} MB", scram(path))
     print(

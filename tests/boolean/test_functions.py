@@ -8,7 +8,7 @@ import pytest
 import formalx as fx
 from tests import definitions
 from tests.agreement import assert_agrees, assert_lists
-from tests.support import INSTANCES, SHARED, sets
+from tests.support import CUT_SETS, INSTANCES, SHARED, sets
 
 ENGINES = ["diagram", "sat", "milp", "exhaustive"]
 PLAYERS = list("abcd")
@@ -159,17 +159,7 @@ def test_published_voting_figures(name, count, top):
 
 @pytest.mark.shared
 def test_published_cut_set_counts():
-    published = {
-        "chinese": 392,
-        "baobab1": 46_188,
-        "baobab2": 4_805,
-        "das9201": 14_217,
-        "das9209": 82_000_000_000,
-        "edf9201": 579_720,
-        "edf9203": 20_807_446,
-        "isp9602": 5_197_647,
-    }
-    assert {name: fx.count(fx.load(SHARED / "aralia" / f"{name}.xml")) for name in published} == published
+    assert {name: fx.count(fx.load(SHARED / "aralia" / f"{name}.xml")) for name in CUT_SETS} == CUT_SETS
     assert fx.verify(fx.load(SHARED / "aralia" / "chinese.xml"), engines=["diagram", "sat"]).ok
 
 
