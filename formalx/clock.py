@@ -35,6 +35,13 @@ class Clock:
         if time.monotonic() >= self._end:
             raise Timeout(f"out of time after {self.seconds or 0:.3g} s")
 
+    def __getstate__(self) -> tuple[float | None, float]:
+        """A worker on another machine shares the time of day, but not the monotonic clock."""
+        return self.seconds, self._end - time.monotonic() + time.time()
+
+    def __setstate__(self, state: tuple[float | None, float]) -> None:
+        self.seconds, self._end = state[0], state[1] - time.time() + time.monotonic()
+
     def follow(self, other: Clock) -> None:
         """Take over another clock's deadline."""
         self.seconds, self._end = other.seconds, other._end

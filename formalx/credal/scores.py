@@ -19,8 +19,8 @@ def mean(values: NDArray[Any]) -> float:
 def set_scores(sizes: NDArray[Any], hits: NDArray[np.bool_]) -> dict[str, float]:
     """From each prediction's size, and whether it holds the true class.
 
-    u65 and u80 are the utility-discounted accuracies of Zaffalon, Corani and Maua (2012): a right pair of
-    classes scores 0.65 or 0.80, where guessing between them would score 0.5.
+    u65 and u80 are the utility-discounted accuracies: a right pair of classes
+    scores 0.65 or 0.80, where guessing between them would score 0.5.
     """
     discounted = hits / sizes
     return {

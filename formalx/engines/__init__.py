@@ -28,7 +28,7 @@ Query = Literal["smallest", "cheapest", "list", "count", "veto", "roles"]
 
 
 _SMALL = 12
-"""Up to this many players, SAT optimises as fast as CP-SAT, which takes half a second to load."""
+"""Up to this many players, SAT is as fast as CP-SAT, which takes half a second to load."""
 
 
 def _preferences(game: SimpleGame, query: Query) -> list[str]:
@@ -36,7 +36,7 @@ def _preferences(game: SimpleGame, query: Query) -> list[str]:
     closed = [] if query in ("cheapest", "roles") else ["closed"]
     optimiser = "sat" if len(game.players) <= _SMALL or isinstance(game.primal, CubeGame) else "milp"
     if isinstance(game.primal, TableGame):
-        return [*closed, "sat" if query in ("list", "count") else optimiser]
+        return [*closed, optimiser]
     return {
         "smallest": [*closed, optimiser],
         "cheapest": [optimiser],

@@ -108,7 +108,7 @@ class _FromPotential(Base):
 
 
 class Shapley(_FromPotential):
-    """P(S) = (v(S) + the sum of P(S without i)) / |S|, after Hart and Mas-Colell. One pass gives every subgame."""
+    """P(S) = (v(S) + the sum of P(S without i)) / |S|. One pass gives every subgame."""
 
     def __init__(self, game: Game, clock: Clock) -> None:
         super().__init__(game, clock)

@@ -1,12 +1,15 @@
 """Each search here would run for hours, so a test that ends at all has seen it stop."""
 
+import pickle
 import random
 import subprocess
 import sys
+import time
 
 import pytest
 
 import formalx as fx
+from formalx.clock import Clock
 from tests.support import ROOT, X, wide_model
 
 
@@ -56,6 +59,13 @@ for _ in range(2):
         subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT, timeout=300).split()
         == ["True"] * 2
     )
+
+
+def test_a_deadline_survives_the_trip_to_another_machine(monkeypatch):
+    sent, here = pickle.dumps((Clock(1000), Clock(0))), time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: here() + 10**6)
+    open_, passed = pickle.loads(sent)
+    assert (open_.remaining > 500, passed.remaining < 1) == (True, True)
 
 
 def test_the_primes_found_come_before_the_timeout():

@@ -118,7 +118,7 @@ class Functions:
         return forced[graph.root]
 
     def implicants(self, function: BDDFunction) -> Graph:
-        """All primes of any function, after Coudert and Madre. Level 2k is variable k, and 2k + 1 its negation."""
+        """All primes of any function. Level 2k is variable k, and 2k + 1 its negation."""
         sets = _families(2 * len(self.order), self.room)
         primes = {self.false: sets.empty(), self.true: sets.base()}
         stack = [function]

@@ -1,7 +1,7 @@
 """Shapley-Shubik and Banzhaf power from a BDD, in exact integers.
 
 Let each player join with probability p. A player's chance of being decisive is then a polynomial in p.
-Banzhaf power is its value at 1/2, and Shapley-Shubik power its integral from 0 to 1 (Owen, 1972).
+Banzhaf power is its value at 1/2, and Shapley-Shubik power its integral from 0 to 1.
 """
 
 from __future__ import annotations
