@@ -11,8 +11,9 @@ import numpy as np
 
 from formalx.boolean.function import BooleanFunction
 from formalx.cli.options import Options, items, pairs
-from formalx.credal.batch import Rows
-from formalx.credal.fitting import Settings, fit_table
+from formalx.credal.coding import Rows
+from formalx.credal.columns import Settings
+from formalx.credal.fitting import fit_table
 from formalx.credal.model import CredalModel
 from formalx.errors import InputError
 from formalx.formats.loading import expression, load

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from formalx.clock import Clock
-from formalx.credal.batch import Rows
-from formalx.credal.fitting import Binning, Settings, fit_table
+from formalx.credal.coding import Rows
+from formalx.credal.columns import Binning, Settings
+from formalx.credal.fitting import fit_table
 from formalx.credal.model import CredalModel
 from formalx.credal.rows import TableExplainer
 from formalx.errors import InputError

@@ -14,7 +14,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from formalx.credal import batch
-from formalx.credal.fitting import Binning, Settings, fit_table
+from formalx.credal.coding import Rows
+from formalx.credal.columns import Binning, Settings
+from formalx.credal.fitting import fit_table
 from formalx.credal.rows import objects
 from formalx.errors import InputError
 from formalx.names import MISSING, Names, label
@@ -81,9 +83,9 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             raise InputError("case or missing would merge or drop some classes; clean y first")
         return self
 
-    def _rows(self, X: Any) -> batch.Rows:
+    def _rows(self, X: Any) -> Rows:
         check_is_fitted(self)
-        return batch.Rows.of(self.model_, self._table(X, reset=False), lenient=True)
+        return Rows.of(self.model_, self._table(X, reset=False), lenient=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """One label per row: of the classes that remain possible, the one of highest lower probability."""

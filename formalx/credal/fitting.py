@@ -2,40 +2,28 @@
 
 from __future__ import annotations
 
-import numbers
-import unicodedata
-import warnings
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from formalx.credal.bins import DEFAULT_BINS, MOST_UNBINNED, Bins, number
+from formalx.credal.columns import (
+    AUTOMATIC,
+    Settings,
+    binned,
+    choose_bins,
+    cleaned,
+    domain,
+    is_identifier,
+    lookalikes,
+    note,
+)
 from formalx.credal.intervals import Interval
 from formalx.credal.model import CredalModel, Feature
-from formalx.errors import DataWarning, InputError
+from formalx.errors import InputError
 from formalx.exact import rational, shown
-from formalx.names import GROUPED, MISSING, Names, label, listed, several
-from formalx.table import Column, Table
-
-Binning = Mapping[Any, int | Sequence[object] | None]
-"""Column -> a number of ranges, a list of cut points, or None to keep the values as they are."""
-
-_AUTOMATIC = object()
-
-
-class Settings(NamedTuple):
-    """See `formalx.fit`."""
-
-    s: object = 2
-    epsilon: object = 0.05
-    drop: Iterable[object] = ()
-    bins: Binning | None = None
-    missing: Iterable[object] = ()
-    case: Literal["fold", "keep"] | None = None
+from formalx.names import Names, listed, several
+from formalx.table import Table
 
 
 def _intervals(counts: Sequence[int], s: Fraction, epsilon: Fraction) -> list[Interval]:
@@ -45,104 +33,6 @@ def _intervals(counts: Sequence[int], s: Fraction, epsilon: Fraction) -> list[In
     unit, floor = (1 - epsilon) / total, epsilon * uniform
     by_count = {n: Interval(n * unit + floor, (n + s) * unit + floor) for n in set(counts)}
     return [by_count[n] for n in counts]
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=5)
-
-
-def _one_case(table: Table, place: int, case: str | None) -> Column:
-    """Yes and yes are one value, AA and Aa are two. A file cannot say which it means, so the user must."""
-    column = table.columns[place]
-    first: dict[str, str] = {}
-    folded = [first.setdefault(name.casefold(), name) for name in column.labels]
-    if case == "fold":
-        return column.relabelled(folded)
-    if case is None and table.lines is not None and not column.declared:
-        for code, (name, earlier) in enumerate(zip(column.labels, folded, strict=True)):
-            if name != earlier:
-                raise InputError(
-                    f"{table.source}, {table.place(int((column.codes == code).argmax()))}: column "
-                    f"{table.names[place]} has both {shown(earlier)} and {shown(name)}, which differ only in "
-                    "letter case; say whether they are one value (--case fold) or two (--case keep); in Python, "
-                    'case="fold" or case="keep"'
-                )
-    return column
-
-
-def cleaned(table: Table, settings: Settings) -> Table:
-    """The table with letter case settled, and with every missing cell empty."""
-    if settings.case not in (None, "fold", "keep"):
-        raise InputError(f'case must be "fold" or "keep", not {shown(settings.case)}')
-    dropped = set(map(table.names.index, several(settings.drop)))
-    gaps = {*MISSING, *map(label, several(settings.missing))}
-    kept = [place for place in range(len(table.columns)) if place not in dropped]
-    columns = [_one_case(table, place, settings.case) for place in kept]
-    columns = [column.relabelled("" if name in gaps else name for name in column.labels) for column in columns]
-    return Table(Names([table.names[p] for p in kept], "column"), columns, table.size, table.lines, table.source)
-
-
-def _domain(column: Column) -> tuple[list[str], Any]:
-    """The values that count, and each row's position among them. A missing cell comes after the last."""
-    counts = column.counts().tolist()
-    values = [name for name, n in zip(column.labels, counts, strict=True) if name and (n or column.declared)]
-    places = {name: place for place, name in enumerate(values)}
-    return values, np.array([places.get(name, len(values)) for name in column.labels], dtype=np.intp)[column.codes]
-
-
-def _bins(name: str, column: Column, choice: Any) -> Bins | None:
-    seen = {text: n for text, n in zip(column.labels, column.counts().tolist(), strict=True) if text and n}
-    if choice is None or (choice is _AUTOMATIC and (column.declared or len(seen) <= MOST_UNBINNED)):
-        return None
-    counts: Counter[Decimal] = Counter()
-    others = []
-    for text, n in seen.items():
-        if (value := number(text, f"column {name}")) is None:
-            others.append(text)
-        else:
-            counts[value] += n
-    if choice is _AUTOMATIC:
-        if others and all(map(GROUPED.fullmatch, others)):
-            raise InputError(
-                f"column {name} has numbers such as {shown(others[0])}, whose separator may mark thousands or "
-                f"decimals; save them without thousands separators, or keep each value apart with --bins {name}=none"
-            )
-        if others and len(others) <= 3 and len(counts) > MOST_UNBINNED:
-            raise InputError(
-                f"column {name} is numeric but for {listed(map(shown, others))}; if that marks a missing cell, say "
-                f"--missing {others[0]} (missing= in Python), or keep each value apart with --bins {name}=none"
-            )
-        if others and len(counts) > MOST_UNBINNED and 2 * counts.total() > sum(seen.values()):
-            _note(f"column {name} is mostly numbers, but is not binned because it has {listed(map(shown, others), 4)}")
-        return Bins.even(counts, DEFAULT_BINS) if not others and len(counts) > MOST_UNBINNED else None
-    if others:
-        raise InputError(f"column {name} cannot be binned: {shown(others[0])} is not a number")
-    if not isinstance(choice, numbers.Integral):
-        return Bins.at(choice, name)
-    if int(choice) < 2:
-        raise InputError(f"column {name} needs at least 2 bins, not {choice}")
-    return Bins.even(counts, int(choice)) if counts else None
-
-
-def _lookalikes(values: Iterable[str]) -> tuple[str, str] | None:
-    """Two values that differ only in spacing, a final full stop or the width of their letters."""
-    seen: dict[str, str] = {}
-    for value in values:
-        if (
-            earlier := seen.setdefault("".join(unicodedata.normalize("NFKC", value).split()).rstrip("."), value)
-        ) != value:
-            return earlier, value
-    return None
-
-
-def _is_identifier(column: Column) -> bool:
-    """Whether nearly every row has a value of its own that is no measurement: text, or a running number."""
-    names = [name for name, n in zip(column.labels, column.counts(), strict=True) if name and n]
-    if len(names) <= MOST_UNBINNED or len(names) < 0.95 * len(column.codes):
-        return False
-    if all(name.isdecimal() and len(name) < 19 for name in names):
-        return max(map(int, names)) - min(map(int, names)) < 2 * len(names) or names[0].startswith("0")
-    return any(number(name, "a cell") is None for name in names)
 
 
 def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
@@ -156,30 +46,30 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
     given_names, table = table.names, cleaned(table, settings)
     if target not in table.names.names:
         raise InputError(f"the target {target} cannot be dropped")
-    classes, rows = _domain(table.columns[table.names.index(target)])
+    classes, rows = domain(table.columns[table.names.index(target)])
     labelled = rows < len(classes)
     if not labelled.any():
         raise InputError(f"{table.source} has no row with a class in column {target}")
     if not labelled.all():
-        _note(
+        note(
             f"rows with no class are left out: {int((~labelled).sum())}, the first on {table.place(labelled.argmin())}"
         )
         table, rows = table.select(labelled), rows[labelled]
     sizes = np.bincount(rows, minlength=len(classes)).tolist()
     if rare := [f"{name} ({n})" for name, n in zip(classes, sizes, strict=True) if s and n <= s]:
-        _note(f"a class with s rows or fewer is hardly ever dominated, so it stays in predictions: {listed(rare)}")
+        note(f"a class with s rows or fewer is hardly ever dominated, so it stays in predictions: {listed(rare)}")
     features = []
     for name, column in zip(table.names, table.columns, strict=True):
-        if alike := _lookalikes(filter(None, column.labels)):
-            _note(f"column {name} has both {shown(alike[0])} and {shown(alike[1])}, which count as two values")
+        if alike := lookalikes(filter(None, column.labels)):
+            note(f"column {name} has both {shown(alike[0])} and {shown(alike[1])}, which count as two values")
         if name == target:
             continue
-        if name not in choices and _is_identifier(column):
-            _note(f"column {name} looks like an identifier; leave it out with --drop {name} (drop= in Python)")
-        bins = _bins(name, column, choices.get(name, _AUTOMATIC))
-        values, places = _domain(column) if bins is None else _binned(name, column, bins)
+        if name not in choices and is_identifier(column):
+            note(f"column {name} looks like an identifier; leave it out with --drop {name} (drop= in Python)")
+        bins = choose_bins(name, column, choices.get(name, AUTOMATIC))
+        values, places = domain(column) if bins is None else binned(name, column, bins)
         if not values:
-            _note(f"column {name} is empty, and is left out")
+            note(f"column {name} is empty, and is left out")
             continue
         width = len(values) + 1
         counts = np.bincount(rows * width + places, minlength=len(classes) * width).reshape(-1, width)[:, :-1]
@@ -188,9 +78,3 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
     used = {target, *(feature.name for feature in features)}
     ignored = [name for name in given_names if name not in used]
     return CredalModel(classes, _intervals(sizes, s, epsilon), features, several(settings.missing), ignored)
-
-
-def _binned(name: str, column: Column, bins: Bins) -> tuple[list[str], Any]:
-    places = (bins.place(text, f"column {name}") for text in column.labels)
-    moves = np.array([len(bins.labels) if place is None else place for place in places], dtype=np.intp)
-    return list(bins.labels), moves[column.codes]

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from formalx import engines
 from formalx.clock import Clock
 from formalx.credal import batch
-from formalx.credal.batch import Rows
 from formalx.credal.claims import PredictionClaim
+from formalx.credal.coding import Rows
 from formalx.credal.model import Coded, CredalModel
 from formalx.engines.base import Wish
 from formalx.errors import InputError

@@ -18,7 +18,9 @@ from formalx import engines
 from formalx.clock import Clock
 from formalx.credal import batch
 from formalx.credal.claims import PredictionClaim, UndecidedClaim
-from formalx.credal.fitting import Settings, fit_table
+from formalx.credal.coding import Rows
+from formalx.credal.columns import Settings
+from formalx.credal.fitting import fit_table
 from formalx.credal.model import Coded, CredalModel
 from formalx.credal.scores import mean, set_scores
 from formalx.engines.base import Wish
@@ -119,7 +121,7 @@ def run_fold(table: Table, target: str, settings: Settings, protocol: Protocol, 
     train, test = table.select(~testing), table.select(testing)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # said once, for the whole table
         model, bayes = fit_table(train, target, settings), fit_table(train, target, settings._replace(s=0))
-    rows, column = batch.Rows.of(model, test, lenient=True), test.columns[place]
+    rows, column = Rows.of(model, test, lenient=True), test.columns[place]
     truth = np.array([model.classes.index(y) if y in model.classes else -1 for y in column.labels])[column.codes]
     kept = batch.undominated(model, rows)
     measures = dict(_scores(kept, truth, batch.undominated(bayes, rows).argmax(axis=1)))

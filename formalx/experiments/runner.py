@@ -18,7 +18,8 @@ from joblib import Parallel, delayed
 from formalx import __version__
 from formalx.clock import Clock
 from formalx.credal.bins import DEFAULT_BINS
-from formalx.credal.fitting import Settings, cleaned, fit_table
+from formalx.credal.columns import Settings, cleaned
+from formalx.credal.fitting import fit_table
 from formalx.errors import InputError
 from formalx.experiments.fold import Measures, Protocol, run_fold
 from formalx.formats.files import replacing

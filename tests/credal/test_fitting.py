@@ -108,5 +108,9 @@ def test_a_mostly_numeric_column_that_is_not_binned_is_pointed_out():
         fx.fit(FRAME.assign(size=[*range(16), "NA", "n/a", "<5", "lots"]), "y")
 
 
+def test_a_leading_zero_marks_a_column_of_codes():
+    assert fx.fit(FRAME.assign(size=["007", *range(100, 1900, 100), "007"]), "y").values("size")[:2] == ("007", "100")
+
+
 def test_numbers_typed_as_categories_are_not_binned():
     assert len(fx.fit(FRAME.astype({"size": "category"}), "y").values("size")) == 20
