@@ -22,7 +22,7 @@ class Clock:
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds >= 0):
             raise InputError(f"timeout must be a number of seconds, 0 or more, not {seconds!r}")
-        self.seconds = seconds
+        self.seconds: float | None = seconds
         self._end = math.inf if seconds is None else time.monotonic() + seconds
 
     @property

@@ -112,11 +112,8 @@ class Answer:
         return f"minimal {'winning' if self.game.primal is self.game else 'blocking'} coalition"
 
     def heading(self) -> str:
-        what = (
-            f"A {'cheapest' if self.cheapest else 'smallest'} {self.noun}"
-            if self.task == "smallest"
-            else f"All {self.noun}s"
-        )
+        one = f"A {'cheapest' if self.cheapest else 'smallest'} {self.noun}"
+        what = one if self.task == "smallest" else f"{self.noun.capitalize()}s"
         if not self.subject:
             return what
         role = "features whose change can break" if self.contrastive else "values that are enough to force"
