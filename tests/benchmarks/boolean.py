@@ -1,6 +1,7 @@
 """Voting bodies, and the monotone Aralia fault trees beside SCRAM where that is installed."""
 
 import os
+import resource
 import shutil
 import subprocess
 from statistics import median
@@ -13,16 +14,20 @@ SECONDS, MEGABYTES = 30, 4096
 NOT_MONOTONE = ("cea9601", "das9601", "das9701")
 
 
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (MEGABYTES << 20,) * 2)
+
+
 def scram(path):
     """SCRAM has no mode that only counts, so its time includes writing the cut sets, which are thrown away."""
     if not shutil.which("scram"):
         return "not installed"
     words = ["scram", "--bdd", "--limit-order", "1000", "-o", os.devnull, path]
     try:
-        seconds, run = timed(lambda: subprocess.run(words, capture_output=True, timeout=SECONDS))
+        seconds, run = timed(lambda: subprocess.run(words, capture_output=True, timeout=SECONDS, preexec_fn=cap_memory))
     except subprocess.TimeoutExpired:
         return f"over {SECONDS} s"
-    return "failed" if run.returncode else f"{seconds:.2f} s"
+    return "over 4 GB, or failed" if run.returncode else f"{seconds:.2f} s"
 
 
 def run():
