@@ -31,6 +31,14 @@ def _note(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"Note: {message}", err=True)
 
 
+def _prepare_stdout() -> None:
+    """UTF-8, and always buffered: under `python -u`, a write that a signal cuts short loses the rest."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_COMMANDS]
@@ -44,8 +52,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         """Turns each expected failure into one message and its exit code."""
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        _prepare_stdout()
         try:
             with warnings.catch_warnings(action="default", category=DataWarning):
                 warnings.showwarning = _note

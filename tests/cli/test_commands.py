@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -212,13 +213,18 @@ def test_a_list_that_is_cut_short_says_so(cli, endless, tmp_path, name, mark):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_leaves_whole_output_marked_incomplete(endless):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_ctrl_c_leaves_whole_output_marked_incomplete(endless, unbuffered, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+
     def hear_ctrl_c():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     with subprocess.Popen([*FORMALX, *endless, "--json"], stdout=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
         start = process.stdout.read(50_000)
+        time.sleep(0.3)  # so that the signal meets a write that is waiting on the full pipe
         process.send_signal(signal.SIGINT)
+        time.sleep(0.3)
         found = json.loads(start + process.stdout.read())
     assert (process.returncode, found["complete"], found["stopped"]) == (130, False, "interrupt")
 
