@@ -37,3 +37,6 @@ DIAGRAM_NODES = 2**26
 
 COUNTING_TABLE = 2**23
 """Partial sums in each of the two tables with which the closed form counts."""
+
+COUNTED_BY_SOLVER = 100_000
+"""Primes that `auto` lets a solver list in order to count them."""

@@ -10,7 +10,7 @@ import click
 
 from formalx.cli import DISAGREED, UNFINISHED
 from formalx.cli.options import Options
-from formalx.cli.output import Stopper, destinations, exit_code, progress, workers
+from formalx.cli.output import Stopper, destinations, exit_code, progress, uninterrupted, workers
 from formalx.cli.search import WISHES, Search, task_of
 from formalx.cli.sources import CLAIMING, Source
 from formalx.credal.contrasts import contrast
@@ -55,8 +55,9 @@ def write_records(options: Options, columns: Sequence[str], found: Iterable[Reco
                         break
                     options.clock.check()
                     stopper.stop = record.pop("stop", None) or stopper.stop
-                    for sink in sinks:
-                        sink.record(record)
+                    with uninterrupted():
+                        for sink in sinks:
+                            sink.record(record)
                     written += 1
                     show("rows", min(rows, record["row"]), rows)
         for sink in sinks:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Literal
 
+from formalx import limits
 from formalx.clock import Clock
 from formalx.engines.base import Engine
 from formalx.errors import Unsupported
@@ -59,6 +60,9 @@ def start(name: str, game: SimpleGame, query: Query, clock: Clock) -> Engine:
                 if query != "count":  # no other engine can count what a diagram can
                     chosen.audition()
                 return chosen
+        solver = start(name, game, query, clock)
+        solver.most_counted = limits.COUNTED_BY_SOLVER
+        return solver
     module, engine = _CLASSES[name]
     started: Engine = getattr(import_module(f"formalx.engines.{module}"), engine)(game, clock)
     return started

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -35,6 +36,8 @@ class Engine(ABC):
     """One way to find the primes of a game. It raises `Unsupported` for a game or query that it cannot do."""
 
     name: ClassVar[str]
+    most_counted: float = math.inf
+    """Counting by listing gives up past this many primes."""
 
     def __init__(self, game: SimpleGame, clock: Clock) -> None:
         self.game = game
@@ -78,14 +81,24 @@ class Engine(ABC):
         if found:
             yield pack(found, self.width)
 
+    def _counted_blocks(self) -> Iterator[Block]:
+        total = 0
+        for block in self.blocks(False):
+            if (total := total + len(block)) > self.most_counted:
+                raise Unsupported(
+                    f"the exact count is out of reach: there are more than {self.most_counted:,} primes, and this "
+                    f"game can only be counted by listing them; name the {self.name} engine to go on regardless"
+                )
+            yield block
+
     def count(self) -> int:
         """The number of primes."""
-        return sum(map(len, self.blocks(False)))
+        return sum(map(len, self._counted_blocks()))
 
     def occurrences(self) -> tuple[int, list[int]]:
         """The number of primes, and for each player the number that hold it."""
         total, held = 0, np.zeros(self.width, dtype=np.int64)
-        for block in self.blocks(False):
+        for block in self._counted_blocks():
             total += len(block)
             bits = np.unpackbits(block.view(np.uint8), axis=1, count=self.width, bitorder="little")
             held += bits.sum(axis=0, dtype=np.int64)

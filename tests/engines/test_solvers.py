@@ -103,6 +103,15 @@ def test_a_smallest_explanation_among_hundreds_of_features(engine):
     assert len(fx.smallest(game, engine=engine, timeout=120)) == len(fx.smallest(game, engine="closed"))
 
 
+def test_auto_gives_up_a_long_count_that_a_named_solver_finishes(animals, monkeypatch):
+    monkeypatch.setattr("formalx.limits.COUNTED_BY_SOLVER", 1)
+    game = animals.why_undecided(X, "cat", "horse")
+    for query in (fx.count, fx.prime_shares):
+        with pytest.raises(fx.Unsupported, match="out of reach"):
+            query(game)
+    assert fx.count(game, engine="sat") == len(list(fx.primes(game))) == 2
+
+
 def test_exhaustive_refuses_a_large_case():
     model, x = wide_model(40)
     with pytest.raises(fx.Unsupported, match="at most"):
