@@ -63,6 +63,10 @@ def several(names: object) -> Iterable[object]:
     return [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
 
 
+def braced(names: Iterable[str]) -> str:
+    return "{" + ", ".join(names) + "}"
+
+
 def listed(names: Iterable[str], most: int = 12) -> str:
     """Names joined for a message."""
     items = list(names)
@@ -114,6 +118,10 @@ class Names:
         """The position of the one name that `value` means, or None."""
         matches = self.matches(value)
         return matches[0] if len(matches) == 1 else None
+
+    def spelling(self, value: object) -> str:
+        """The one name that `value` means, as it is written here."""
+        return self.names[self.index(value)]
 
     def index(self, value: object) -> int:
         """The position of the one name that `value` means, or an error with the nearest names."""

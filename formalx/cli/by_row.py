@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import click
@@ -49,7 +49,7 @@ def write_records(options: Options, columns: Sequence[str], found: Iterable[Reco
         sinks = [_writer(kind, columns, out) for kind, out in wanted]
         if not stopper.stop:
             with stopper, progress(results_on_screen=not options.output) as show:
-                for record in (record for part in (first, stream) for record in part):
+                for record in chain(first, stream):
                     if written == limit:
                         stopper.stop = "limit"
                         break
@@ -93,8 +93,6 @@ def _searches(source: Source, row: int, verdicts: set[str]) -> Iterator[Record]:
     """Any other request, for one row. A claim that is false there is noted, and does not stop the run."""
     options, model = source.options, source.loaded
     base: dict[str, Any] = {"row": row + 1, "unknown": source.unknown_in(row)}
-    if isinstance(model, CredalModel):
-        base["prediction"] = [model.classes[y] for y in model.undominated(source.rows.observation(row))]
     try:
         game = source.claim(row)
         answer = Answer(game.dual() if options.dual else game, task_of(options, "smallest"))
@@ -102,6 +100,8 @@ def _searches(source: Source, row: int, verdicts: set[str]) -> Iterator[Record]:
         search = Search(answer, options)
         search.start()
     except ClaimError as error:
+        if "prediction" not in base:  # the claim itself is false, so there is no game to ask
+            base["prediction"] = [model.classes[y] for y in model.undominated(source.rows.observation(row))]
         yield base | {"note": str(error)}
         return
     for prime in (prime for block in search.blocks() for prime in unpack(block)):

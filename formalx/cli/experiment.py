@@ -1,5 +1,6 @@
 """`formalx experiment`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from formalx.errors import InputError
 from formalx.experiments.fold import Protocol
 from formalx.experiments.runner import Experiment
 from formalx.formats.files import csv_line, replacing
-from formalx.report.answer import STOPS
 from formalx.report.experiment import Summary
+from formalx.report.stops import incomplete
 from formalx.report.writers import dumps
+
+_setting = partial(option, show_default=True)
 
 
 def _tidy(rows: list[dict[str, Any]], kind: str, alert: str) -> str:
@@ -29,43 +32,13 @@ def _tidy(rows: list[dict[str, Any]], kind: str, alert: str) -> str:
 @command(
     [
         click.argument("files", metavar="DATA...", nargs=-1, required=True),
-        option(
-            "-s", "s_values", metavar="X,...", multiple=True, default=["2"], show_default=True, help="The values of s."
-        ),
-        option("--folds", type=click.IntRange(2), default=10, show_default=True, metavar="K"),
-        option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="K"),
-        option(
-            "--explain",
-            type=click.IntRange(0),
-            default=10,
-            show_default=True,
-            metavar="N",
-            help="Rows explained per fold.",
-        ),
-        option(
-            "--check",
-            type=click.IntRange(0),
-            default=1,
-            show_default=True,
-            metavar="N",
-            help="Of those, rows timed and verified.",
-        ),
-        option(
-            "--patience",
-            type=click.FloatRange(0),
-            default=10.0,
-            show_default=True,
-            metavar="S",
-            help="Seconds for one search.",
-        ),
-        option(
-            "-o",
-            "--output",
-            default="experiment.csv",
-            show_default=True,
-            metavar="FILE",
-            help="A .csv, .jsonl or .html file.",
-        ),
+        _setting("-s", "s_values", metavar="X,...", multiple=True, default=["2"], help="The values of s."),
+        _setting("--folds", type=click.IntRange(2), default=10, metavar="K"),
+        _setting("--seed", type=click.IntRange(0), default=0, metavar="K"),
+        _setting("--explain", type=click.IntRange(0), default=10, metavar="N", help="Rows explained per fold."),
+        _setting("--check", type=click.IntRange(0), default=1, metavar="N", help="Of those, rows timed and verified."),
+        _setting("--patience", type=click.FloatRange(0), default=10.0, metavar="S", help="Seconds for one search."),
+        _setting("-o", "--output", default="experiment.csv", metavar="FILE", help="A .csv, .jsonl or .html file."),
     ],
     shared.JSON,
     shared.TIMEOUT,
@@ -105,9 +78,7 @@ def experiment(options: Options, files: tuple[str, ...], s_values: tuple[str, ..
     with Stopper() as stopper, workers(options) as jobs, progress() as show:
         for done in run.run(options.clock, jobs):
             show("folds", done, len(run.tasks))
-    alert = (
-        f"INCOMPLETE: {STOPS[stopper.stop]} after {len(run.results)} of {len(run.tasks)} folds." if stopper.stop else ""
-    )
+    alert = incomplete(stopper.stop, f" after {len(run.results)} of {len(run.tasks)} folds")
     rows = run.rows()
     summary = Summary(rows)
     with replacing(folder / "results.csv") as file:

@@ -16,6 +16,7 @@ from formalx.clock import Clock
 from formalx.engines import ENGINES
 from formalx.errors import InputError, Timeout
 from formalx.exact import shown
+from formalx.report.stops import json_mark
 
 Decorator = Callable[[Any], Any]
 
@@ -102,8 +103,8 @@ def command(*groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None]
                 return function(options, **given)
             except (Timeout, KeyboardInterrupt) as error:  # stopped before there was anything to report
                 if options.json:
-                    stopped = "timeout" if isinstance(error, Timeout) else "interrupt"
-                    click.echo(dumps(_NOTHING.get(function.__name__, {}) | {"complete": False, "stopped": stopped}))
+                    mark = json_mark("timeout" if isinstance(error, Timeout) else "interrupt")
+                    click.echo(dumps(_NOTHING.get(function.__name__, {}) | mark))
                 raise
 
         for option in reversed([option for group in groups for option in group]):

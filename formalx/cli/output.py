@@ -14,7 +14,7 @@ from formalx.cli import DISAGREED, INTERRUPTED, UNFINISHED
 from formalx.cli.options import Options
 from formalx.errors import InputError, Timeout
 from formalx.formats.files import replacing
-from formalx.report.answer import Stop
+from formalx.report.stops import Stop
 
 if TYPE_CHECKING:
     from formalx.verifier.report import Report

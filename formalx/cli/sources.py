@@ -89,7 +89,7 @@ class Source:
 
     @cached_property
     def table(self) -> Table:
-        """The rows to work on: all of them, or the one of --row."""
+        """The table that holds the observations."""
         options = self.options
         table = read_table(options, options.data) if options.data else self._fitted_on
         if table is None:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from formalx.errors import ClaimError
 from formalx.games.conditions import Clause, Condition, Point
 from formalx.games.forcing import TableGame
+from formalx.names import braced
 
 if TYPE_CHECKING:
     from formalx.credal.model import Coded, CredalModel
@@ -80,7 +81,7 @@ class Claim(TableGame):
     def _false(self, x: Coded, y: int, rival: int) -> ClaimError:
         return ClaimError(
             f'the claim "{self.claim}" is false here: {relation(self.model, x, y, rival)}, '
-            f"and the prediction is {{{', '.join(self.prediction_at(self.observed))}}}"
+            f"and the prediction is {braced(self.prediction_at(self.observed))}"
         )
 
     def _repr_html_(self) -> str:

@@ -17,7 +17,7 @@ from formalx.credal import batch
 from formalx.credal.coding import Rows
 from formalx.credal.columns import Binning, Settings
 from formalx.credal.fitting import fit_table
-from formalx.credal.rows import objects
+from formalx.credal.rows import predictions
 from formalx.errors import InputError
 from formalx.names import MISSING, Names, label
 from formalx.table import Column, Table
@@ -95,9 +95,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     def predict_set(self, X: Any) -> NDArray[np.object_]:
         """For each row, the frozenset of labels that remain possible."""
         rows = self._rows(X)
-        labels = self.classes_.tolist()
-        kept, inverse = np.unique(batch.undominated(self.model_, rows), axis=0, return_inverse=True)
-        return objects([frozenset(labels[y] for y in np.flatnonzero(flags)) for flags in kept])[inverse.ravel()]
+        return predictions(self.classes_.tolist(), batch.undominated(self.model_, rows))
 
     def predict_intervals(self, X: Any) -> NDArray[np.float64]:
         """Posterior intervals, of shape (rows, classes, 2). They are NaN where a row is impossible."""

@@ -41,8 +41,8 @@ def fit_table(table: Table, target: object, settings: Settings) -> CredalModel:
         raise InputError(f"s must be 0 or more and epsilon between 0 and 1, not {settings.s} and {settings.epsilon}")
     if settings.bins is not None and not isinstance(settings.bins, Mapping):
         raise InputError("bins must map column names to a number of ranges, a list of cut points or None")
-    choices = {table.names[table.names.index(name)]: choice for name, choice in (settings.bins or {}).items()}
-    target = table.names[table.names.index(target)]
+    choices = {table.names.spelling(name): choice for name, choice in (settings.bins or {}).items()}
+    target = table.names.spelling(target)
     given_names, table = table.names, cleaned(table, settings)
     if target not in table.names.names:
         raise InputError(f"the target {target} cannot be dropped")

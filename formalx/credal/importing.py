@@ -74,17 +74,16 @@ def _laws(bayes: Any, feature: int) -> list[list[Fraction]]:
         return [_law([max(0, total - ones), ones], alpha, np.log([max(0, 1 - p), p])) for total, ones, p in rows]
 
 
-def _encoded(encoder: Any, feature: int) -> list[float]:
-    """The code of each category of a feature."""
-    size = len(encoder.categories_[feature])
-    columns = [
-        values if place == feature else values[:1].repeat(size) for place, values in enumerate(encoder.categories_)
-    ]
+def _encoded(encoder: Any) -> list[list[float]]:
+    """For each feature, the code of each of its categories."""
+    categories = encoder.categories_
+    columns = [np.resize(values, max(map(len, categories))) for values in categories]
     frame = pd.DataFrame(dict(zip(getattr(encoder, "feature_names_in_", range(len(columns))), columns, strict=True)))
-    return list(np.asarray(encoder.transform(frame))[:, feature].tolist())
+    codes = np.asarray(encoder.transform(frame))
+    return [codes[: len(values), feature].tolist() for feature, values in enumerate(categories)]
 
 
-def _feature(name: str, place: int, encoder: Any, bayes: Any) -> Feature:
+def _feature(name: str, place: int, encoder: Any, encoded: list[float], bayes: Any) -> Feature:
     laws, cutoff = _laws(bayes, place), None
     codes = list(range(len(laws[0])))
     values: Sequence[str] = [*map(str, codes)]
@@ -95,7 +94,6 @@ def _feature(name: str, place: int, encoder: Any, bayes: Any) -> Feature:
                 f"the OrdinalEncoder treats a gap in {name} as a category, where formalx leaves the feature out; "
                 "fill the gaps with a name, such as 'unknown', before fitting"
             )
-        encoded = _encoded(encoder, place)
         codes = [int(code if isinstance(bayes, CategoricalNB) else code > (bayes.binarize or 0)) for code in encoded]
         if isinstance(bayes, BernoulliNB) and bayes.binarize is None and max(encoded) > 1:
             raise InputError(f"with binarize=None a BernoulliNB needs two categories, but {name} has more")
@@ -123,5 +121,6 @@ def from_sklearn(estimator: Any) -> CredalModel:
     else:
         weights = bayes.class_count_ if bayes.fit_prior else [1] * len(bayes.classes_)
     prior = _law(weights, 0, bayes.class_log_prior_ - np.logaddexp.reduce(bayes.class_log_prior_))
-    features = [_feature(label(name), place, encoder, bayes) for place, name in enumerate(names)]
+    encoded = [[]] * len(names) if encoder is None else _encoded(encoder)
+    features = [_feature(label(name), place, encoder, encoded[place], bayes) for place, name in enumerate(names)]
     return CredalModel(bayes.classes_, [Interval(p, p) for p in prior], features)

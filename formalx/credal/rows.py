@@ -33,12 +33,12 @@ def objects(items: Sequence[Any]) -> Objects:
     return array
 
 
-def predictions(model: CredalModel, kept: NDArray[np.bool_]) -> Objects:
-    """Rows of flags by class, as frozensets of names."""
+def predictions(labels: Sequence[Any], kept: NDArray[np.bool_]) -> Objects:
+    """Rows of flags by class, as frozensets of their labels."""
     padded = np.pad(kept, ((0, 0), (0, -kept.shape[1] % 64)))
     distinct, inverse = distinct_rows(np.packbits(padded, axis=1, bitorder="little").view(np.uint64))
     flags = np.unpackbits(distinct.view(np.uint8), axis=1, bitorder="little")
-    return objects([frozenset(compress(model.classes, row)) for row in flags.tolist()])[inverse]
+    return objects([frozenset(compress(labels, row)) for row in flags.tolist()])[inverse]
 
 
 def _explain(model: CredalModel, xs: Sequence[Coded], engine: str, clock: Clock) -> list[frozenset[str]]:
@@ -64,9 +64,9 @@ class TableExplainer:
     def __post_init__(self) -> None:
         if self.n_jobs == 0:
             raise InputError("n_jobs must be 1 or more, or -1 for one per core")
-        self.engine = engines.ENGINES[engines.ENGINES.index(self.engine)]
+        self.engine = engines.ENGINES.spelling(self.engine)
         self._kept = batch.undominated(self.model, self.rows)
-        self.predictions = predictions(self.model, self._kept)
+        self.predictions = predictions(self.model.classes, self._kept)
         self.explanations: Objects = np.full(len(self.rows), None, dtype=object)
         self._open = np.ones(len(self.rows), dtype=bool)
 

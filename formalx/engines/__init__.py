@@ -50,7 +50,7 @@ def _preferences(game: SimpleGame, query: Query) -> list[str]:
 
 def start(name: str, game: SimpleGame, query: Query, clock: Clock) -> Engine:
     """The engine of that name, set to work on a game."""
-    name = ENGINES[ENGINES.index(name)]
+    name = ENGINES.spelling(name)
     clock.check()
     if name == "auto":
         *preferred, name = _preferences(game, query)

@@ -70,7 +70,7 @@ class Experiment:
                 whole = fit_table(table, target, settings._replace(s=s))  # bad input fails here, before any work
             # Whether a column is numeric is settled once. Its cut points come from each fold's training rows.
             bins = {feature.name: DEFAULT_BINS if feature.bins else None for feature in whole.columns}
-            chosen_bins = {table.names[table.names.index(column)]: how for column, how in (settings.bins or {}).items()}
+            chosen_bins = {table.names.spelling(column): how for column, how in (settings.bins or {}).items()}
             self.settings[name] = Settings(
                 epsilon=settings.epsilon, bins=bins | {c: h for c, h in chosen_bins.items() if c in bins}, case="keep"
             )

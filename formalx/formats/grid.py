@@ -55,9 +55,8 @@ def plain_numbers(column: Column, decimal_comma: bool) -> Column:
     if not all(DECIMAL.fullmatch(cell.replace(",", ".")) for cell in cells):
         return column
     commas = [cell for cell in cells if "," in cell]
-    if commas and (
-        any("." in cell for cell in cells) or not (decimal_comma or not all(map(GROUPED.fullmatch, commas)))
-    ):
+    maybe_thousands = not decimal_comma and all(map(GROUPED.fullmatch, commas))
+    if commas and (maybe_thousands or any("." in cell for cell in cells)):
         return column
     pointed = (cell.replace(",", ".") for cell in column.labels)
     return column.relabelled(whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell for cell in pointed)

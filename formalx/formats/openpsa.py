@@ -101,7 +101,7 @@ def read_fault_tree(data: bytes, top: str | None) -> BooleanFunction:
         raise InputError(f"the gates form a cycle: {listed(reversed(error.args[1]))}") from None
     used = dict.fromkeys(name for names in reads.values() for name in names)
     gates = Names((name for name in bodies if definitions[name].tag == "define-gate"), "gate")
-    tops = [name for name in gates if name not in used] if top is None else [gates[gates.index(top)]]
+    tops = [name for name in gates if name not in used] if top is None else [gates.spelling(top)]
     if len(tops) != 1:
         raise InputError(
             f"there are several top gates: {listed(tops)}; choose one with --top" if tops else "there is no gate"

@@ -19,6 +19,11 @@ from formalx.clock import Clock
 from formalx.games.threshold import Sum, Threshold
 
 
+def renumbered(nodes: Sequence[int], literal: int) -> int:
+    """A literal in other terms, where `nodes[k - 1]` stands for node k."""
+    return nodes[literal - 1] if literal > 0 else -nodes[-literal - 1]
+
+
 class Gate(NamedTuple):
     """True when its true inputs reach the threshold."""
 
@@ -155,15 +160,12 @@ class Builder:
 
     def copy(self, circuit: Circuit, inputs: Sequence[int]) -> int:
         """The output of another circuit, fed with these literals."""
-        nodes = [0, *inputs]
-
-        def here(literal: int) -> int:
-            return nodes[literal] if literal > 0 else -nodes[-literal]
-
-        for literals, threshold in circuit.gates:
+        nodes = [*inputs]
+        for reads, threshold in circuit.gates:
             assert isinstance(threshold, Sum)
-            nodes.append(self.weighted(zip(map(here, literals), threshold.weights, strict=True), threshold.need))
-        return here(circuit.output)
+            literals = [renumbered(nodes, literal) for literal in reads]
+            nodes.append(self.weighted(zip(literals, threshold.weights, strict=True), threshold.need))
+        return renumbered(nodes, circuit.output)
 
     def finish(self, output: int) -> Circuit:
         """The circuit with this output, and only the gates that it reads."""

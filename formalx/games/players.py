@@ -9,7 +9,7 @@ from itertools import repeat
 from formalx.errors import InputError
 from formalx.exact import shown
 from formalx.games.masks import Block, Pieces, mask_of, members
-from formalx.names import Names, listed
+from formalx.names import Names, braced, listed
 
 
 class Players:
@@ -36,7 +36,7 @@ class Players:
 
     def braces(self, mask: int) -> str:
         """A coalition as it is written in a message."""
-        return "{" + ", ".join(self.names(mask)) + "}"
+        return braced(self.names(mask))
 
     def coalitions(self, block: Block) -> Iterator[frozenset[str]]:
         """The rows of a block, as sets of names."""

@@ -14,15 +14,12 @@ from formalx.engines.closed.inequality import Terms, terms
 from formalx.games.forcing import CubeGame, ForcingGame
 from formalx.games.masks import Block
 from formalx.games.simple import SimpleGame
-from formalx.names import label
-from formalx.report.text import braced, fixing, interval, plural
+from formalx.names import braced, label
+from formalx.report.stops import Stop, incomplete
+from formalx.report.text import fixing, interval, plural
 
 if TYPE_CHECKING:
     from formalx.verifier.report import Report
-
-Stop = Literal["limit", "timeout", "interrupt"]
-
-STOPS: dict[Stop, str] = {"limit": "stopped at --limit", "timeout": "out of time", "interrupt": "interrupted"}
 
 
 @dataclass
@@ -123,7 +120,7 @@ class Answer:
         """How the search ended, in one sentence."""
         if self.stop:
             so_far = f" after {plural(self.found, self.noun)}" if self.task == "all" else ""
-            return f"INCOMPLETE: {STOPS[self.stop]}{so_far}."
+            return incomplete(self.stop, so_far)
         total = self.found if self.count is None else self.count
         if not total:
             return (

@@ -8,8 +8,9 @@ from fractions import Fraction
 from typing import Any
 
 from formalx.formats.files import csv_line
-from formalx.report.answer import STOPS, Stop
-from formalx.report.text import aligned, braced, json_number, number, printable
+from formalx.names import braced
+from formalx.report.stops import Stop, incomplete, json_mark
+from formalx.report.text import aligned, json_number, number, printable
 from formalx.report.writers import dumps
 from formalx.values.attribution import Attribution
 from formalx.values.axioms import Verdict
@@ -54,13 +55,10 @@ class Comparison:
     def _axiom_rows(self, name: str) -> list[list[str]]:
         return [[axiom, str(verdict)] for axiom, verdict in self.axioms[name].items()]
 
-    def _ending(self) -> str:
-        return f"INCOMPLETE: {STOPS[self.stop]}." if self.stop else ""
-
     def text(self) -> str:
         parts = [printable(f"{self.title}:"), aligned(self._table())]
         parts += [f"\nProperties of {name}:\n{aligned(self._axiom_rows(name))}" for name in self.axioms]
-        return "\n".join(filter(None, [*parts, self._ending()])) + "\n"
+        return "\n".join(filter(None, [*parts, incomplete(self.stop)])) + "\n"
 
     def json(self) -> str:
         values = self.values.items()
@@ -79,12 +77,12 @@ class Comparison:
 
     def jsonl(self) -> str:
         rows = [{"player": p, **{name: json_number(v[p]) for name, v in self.values.items()}} for p in self.players]
-        marks = [{"complete": False, "stopped": self.stop}] if self.stop else []
+        marks = [json_mark(self.stop)] if self.stop else []
         return "".join(f"{dumps(row)}\n" for row in [*rows, *marks])
 
     def csv(self) -> str:
         rows = self._table(lambda value: str(json_number(value)))
-        return "".join(csv_line(*row) for row in rows) + (f"# {self._ending()}\n" if self.stop else "")
+        return "".join(csv_line(*row) for row in rows) + (f"# {incomplete(self.stop)}\n" if self.stop else "")
 
     def html(self) -> str:
         from formalx.report.page import Section, pictures, render
@@ -102,4 +100,4 @@ class Comparison:
         sections += [
             Section(f"Properties of {n}", table=[["property", "result"], *self._axiom_rows(n)]) for n in self.axioms
         ]
-        return render(self.title, sections, self._ending())
+        return render(self.title, sections, incomplete(self.stop))

@@ -9,11 +9,12 @@ from typing import TextIO
 from formalx.credal.claims import Claim
 from formalx.credal.contrasts import Contrast
 from formalx.games.masks import Block, members, unpack
+from formalx.names import braced
 from formalx.report import plots
-from formalx.report.answer import STOPS, Answer, Stop, described
+from formalx.report.answer import Answer, described
 from formalx.report.page import MOST_ROWS, Section, pictures, render
 from formalx.report.records import Record, cell
-from formalx.report.text import braced
+from formalx.report.stops import Stop, incomplete
 
 _DRAWN_PRIMES = 50
 
@@ -111,13 +112,8 @@ class PageWriter:
                     [["check", "status", "detail"], *report.rows()],
                 )
             )
-        alert = (
-            answer.ending()
-            if answer.stop
-            else ""
-            if report is None or report.ok
-            else f"Verification: {report.verdict}."
-        )
+        doubt = "" if report is None or report.ok else f"Verification: {report.verdict}."
+        alert = answer.ending() if answer.stop else doubt
         title = f"Why {answer.subject.claim}" if answer.subject else f"{answer.noun.capitalize()}s"
         self.out.write(render(title, sections, alert))
 
@@ -136,4 +132,4 @@ class PageRecords:
     def end(self, stop: Stop | None) -> None:
         section = Section("Row by row", _cut_short(len(self._rows), self._total), [self.columns, *self._rows])
         title = "Explanations" if "explanation" in self.columns else "Predictions"
-        self.out.write(render(f"{title} for a table", [section], f"INCOMPLETE: {STOPS[stop]}." if stop else ""))
+        self.out.write(render(f"{title} for a table", [section], incomplete(stop)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol, TextIO
 
 from formalx.formats.files import csv_line
-from formalx.report.answer import STOPS, Stop
+from formalx.report.stops import Stop, csv_mark, incomplete, json_mark
 from formalx.report.text import fixing, printable
 from formalx.report.writers import dumps
 
@@ -49,7 +49,7 @@ class TextRecords(_Streaming):
         self.out.write(printable(f"row {record['row']}: {'; '.join(parts)}") + "\n")
 
     def end(self, stop: Stop | None) -> None:
-        self.out.write(f"INCOMPLETE: {STOPS[stop]}.\n" if stop else "")
+        self.out.write(f"{incomplete(stop)}\n" if stop else "")
 
 
 class JsonLinesRecords(_Streaming):
@@ -62,7 +62,7 @@ class JsonLinesRecords(_Streaming):
         self.out.write(self.line(record) + "\n")
 
     def end(self, stop: Stop | None) -> None:
-        self.out.write(dumps({"complete": False, "stopped": stop}) + "\n" if stop else "")
+        self.out.write(dumps(json_mark(stop)) + "\n" if stop else "")
 
 
 class JsonRecords(JsonLinesRecords):
@@ -75,7 +75,7 @@ class JsonRecords(JsonLinesRecords):
         self._gap = ", "
 
     def end(self, stop: Stop | None) -> None:
-        self.out.write("], " + dumps({"complete": stop is None} | ({"stopped": stop} if stop else {}))[1:] + "\n")
+        self.out.write("], " + dumps(json_mark(stop))[1:] + "\n")
 
 
 class CsvRecords(_Streaming):
@@ -86,4 +86,4 @@ class CsvRecords(_Streaming):
         self.out.write(csv_line(*(cell(record[name], "; ") for name in self.columns)))
 
     def end(self, stop: Stop | None) -> None:
-        self.out.write(f"# INCOMPLETE: {STOPS[stop]}\n" if stop else "")
+        self.out.write(csv_mark(stop))

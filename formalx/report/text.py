@@ -25,10 +25,6 @@ def aligned(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
 
 
-def braced(names: Iterable[str]) -> str:
-    return "{" + ", ".join(names) + "}"
-
-
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -14,8 +14,10 @@ from formalx.credal.contrasts import Contrast
 from formalx.formats.claims import CHANGE_COLUMN, SIZE_COLUMN
 from formalx.formats.files import csv_cell, csv_line
 from formalx.games.masks import Block, Pieces
-from formalx.report.answer import STOPS, Answer, described
-from formalx.report.text import aligned, braced, json_number, printable
+from formalx.names import braced
+from formalx.report.answer import Answer, described
+from formalx.report.stops import csv_mark, json_mark
+from formalx.report.text import aligned, json_number, printable
 
 
 def dumps(value: object) -> str:
@@ -145,7 +147,7 @@ class JsonLinesWriter(_Streaming):
 
     def end(self) -> None:
         if self.answer.stop:
-            self.say(dumps({"complete": False, "stopped": self.answer.stop}))
+            self.say(dumps(json_mark(self.answer.stop)))
         elif self.answer.task == "count":
             self.say(dumps({"count": self.answer.count}))
         elif not self.answer.found:  # an empty file would look like a failure
@@ -174,6 +176,6 @@ class CsvWriter(_Streaming):
 
     def end(self) -> None:
         if self.answer.stop:
-            self.say(f"# INCOMPLETE: {STOPS[self.answer.stop]}")
+            self.out.write(csv_mark(self.answer.stop))
         elif self.answer.task == "count":
             self.say(str(self.answer.count))

@@ -24,4 +24,4 @@ _NAMES = Names(VALUES, "value")
 
 
 def value_name(name: object) -> str:
-    return _NAMES[_NAMES.index(name)]
+    return _NAMES.spelling(name)

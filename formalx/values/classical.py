@@ -20,7 +20,7 @@ BASES: dict[str, type[Base]] = {"proportional": Proportional, "shapley": Shapley
 
 def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
     """Any game as a table of worths. A simple game's is filled in from the primes that an engine lists."""
-    engine = engines.ENGINES[engines.ENGINES.index(engine)]
+    engine = engines.ENGINES.spelling(engine)
     if isinstance(game, Game) and engine in ("auto", "exhaustive"):
         return game
     if isinstance(game, Game) and not game.is_boolean(clock):
@@ -36,7 +36,7 @@ def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
 
 
 def _value(name: str, game: AnyGame, engine: str, timeout: float | None) -> Attribution:
-    clock, engine = Clock(timeout), engines.ENGINES[engines.ENGINES.index(engine)]
+    clock, engine = Clock(timeout), engines.ENGINES.spelling(engine)
     if name != "proportional" and (engine == "diagram" or (engine == "auto" and not isinstance(game, Game))):
         simple = simple_game(game, clock)
         if engine == "diagram" or not isinstance(simple.primal, TableGame):

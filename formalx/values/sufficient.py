@@ -34,7 +34,7 @@ def built_in(base: str | Value) -> str | None:
     """The name of a built-in base, or None for a user's own."""
     if callable(base):
         return next((name for function, name in _BUILT_IN.items() if function is base), None)
-    return _NAMES[_NAMES.index(base)]
+    return _NAMES.spelling(base)
 
 
 def in_subgames(game: Game, base: str | Value, clock: Clock) -> Base:
@@ -126,7 +126,7 @@ def find_optimal_coalition(
         raise InputError("the talk's route is known to be right only for the built-in values; use optimal_coalitions")
     clock = Clock(timeout)
     table = tabulated(game, "auto", clock)
-    name, tolerance = table.players[table.roster.index(player)], table.worths(clock).relative().tolerance
+    name, tolerance = table.roster.spelling(player), table.worths(clock).relative().tolerance
 
     def sigma(names: frozenset[str]) -> Any:
         return sufficient_value(restricted_game(table, names), base, timeout=clock.remaining)[name]

@@ -17,7 +17,7 @@ from formalx.formats.files import FilePath
 from formalx.games.forcing import ForcingGame
 from formalx.games.masks import mask_of, members
 from formalx.games.simple import SimpleGame
-from formalx.names import Names, label, several
+from formalx.names import Names, braced, label, several
 from formalx.queries import AnyGame, simple_game
 from formalx.verifier.witness import Witness
 
@@ -32,7 +32,7 @@ class Finding:
     """A point that agrees with the explanation and breaks the claim."""
 
     def __str__(self) -> str:
-        text = f"{{{', '.join(self.explanation)}}}: {self.status}"
+        text = f"{braced(self.explanation)}: {self.status}"
         if self.removable:
             return f"{text}; {', '.join(self.removable)} can go"
         cells = ", ".join(f"{name} = {value}" for name, value in (self.completion or {}).items())
@@ -52,7 +52,7 @@ class ClaimsReport:
     @property
     def problems(self) -> list[str]:
         wrong = [str(finding) for finding in self.findings if finding.status != "prime"]
-        return wrong + ([] if self.missing is None else [f"the prime {{{', '.join(self.missing)}}} is missing"])
+        return wrong + ([] if self.missing is None else [f"the prime {braced(self.missing)} is missing"])
 
     @property
     def ok(self) -> bool:

@@ -15,6 +15,7 @@ from formalx.engines.base import Engine, Wish
 from formalx.engines.closed.inequality import inequality_of
 from formalx.errors import Timeout, Unsupported
 from formalx.games.simple import SimpleGame
+from formalx.names import several
 from formalx.queries import AnyGame, simple_game
 from formalx.verifier.derived import check_queries
 from formalx.verifier.duality import check_duality
@@ -212,5 +213,5 @@ def verify(
 def engine_names(engines: Iterable[str] | None) -> list[str] | None:
     if engines is None:
         return None
-    places = {registry.ENGINES.index(name) for name in ([engines] if isinstance(engines, str) else engines)}
-    return [name for name in WITH_SCIP if registry.ENGINES.index(name) in places]
+    chosen = set(map(registry.ENGINES.spelling, several(engines)))
+    return [name for name in WITH_SCIP if name in chosen]

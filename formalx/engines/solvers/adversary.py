@@ -13,7 +13,7 @@ from formalx.engines.solvers.backend import Backend
 from formalx.engines.solvers.program import Program
 from formalx.engines.solvers.tables import condition_gate
 from formalx.exact import LOG_BITS, log2_fixed
-from formalx.games.circuit import Builder, Circuit
+from formalx.games.circuit import Builder, Circuit, renumbered
 from formalx.games.conditions import Clause, Point, Ratio
 from formalx.games.forcing import TableGame
 from formalx.games.masks import members
@@ -100,7 +100,7 @@ class CircuitAdversary:
         """A point at which the literals are true and the circuit is false, or None."""
         (program, inputs), self._ready = self._ready or self._program(clock), None
         program.clock = clock
-        value = program.solve([inputs[x - 1] if x > 0 else -inputs[-x - 1] for x in literals])
+        value = program.solve([renumbered(inputs, x) for x in literals])
         self._ready = program, inputs
         return None if value is None else tuple(int(value(variable)) for variable in inputs)
 

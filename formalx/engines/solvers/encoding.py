@@ -11,7 +11,7 @@ from formalx.engines.solvers.adversary import CircuitAdversary, ClauseAdversary,
 from formalx.engines.solvers.backend import Assignment, Backend
 from formalx.engines.solvers.program import Program
 from formalx.engines.solvers.tables import best_attacks, held_against
-from formalx.games.circuit import Builder, Circuit
+from formalx.games.circuit import Builder, Circuit, renumbered
 from formalx.games.conditions import Point
 from formalx.games.forcing import CubeGame, TableGame
 from formalx.games.masks import mask_of, members
@@ -122,7 +122,7 @@ class TableEncoding(Encoding):
             return None
         clause, observed = self._game.clauses[number], self._game.observed
         for attack in map(self._attacks.__getitem__, clause):
-            point = tuple(observed[i] if mask >> i & 1 else value for i, value in enumerate(attack))
+            point = self._game.completed(mask, attack)
             if not any(condition.holds(point) for condition in clause):
                 return attack
         found = self._adversary.breaker(number, mask, self._clock)
@@ -179,7 +179,7 @@ class CubeEncoding(Encoding):
         """Some completion of the selected literals makes the circuit true."""
         inputs = program.variables(circuit.width)
         for selector, x in zip(selectors, self._game.literals, strict=True):
-            program.clause([-selector, inputs[x - 1] if x > 0 else -inputs[-x - 1]])
+            program.clause([-selector, renumbered(inputs, x)])
         program.clause([program.implying(circuit, inputs)])
 
     def _reasons(self, point: Point) -> set[int]:

@@ -62,10 +62,8 @@ class SolverEngine(Engine):
         return mask
 
     def smallest(self, wish: Wish) -> int | None:
-        return self.optimum(*self.winning_program(self.backend()), wish)
-
-    def optimum(self, program: Program, selectors: list[int], wish: Wish) -> int | None:
         """Costs are positive, so a cheapest winner is prime. So is a cheapest one that needs a given player."""
+        program, selectors = self.winning_program(self.backend())
         costs = wish.costs or (1,) * self.width
         for player in members(wish.without):
             program.clause([-selectors[player]])

@@ -12,7 +12,7 @@ from itertools import groupby
 
 from formalx.clock import Clock
 from formalx.engines.solvers.backend import Assignment, Backend, Terms
-from formalx.games.circuit import Circuit, Gate
+from formalx.games.circuit import Circuit, Gate, renumbered
 from formalx.games.threshold import Rounded, Sum, Threshold
 
 Check = Callable[[Assignment], Callable[[], None] | None]
@@ -103,9 +103,9 @@ class Program:
         Equal gates share a variable across calls. Otherwise the solver would have to prove, through the
         rounding, that a gate cannot be both reached and missed, which is a subset-sum problem.
         """
-        nodes = [0, *inputs]
+        nodes = [*inputs]
         for node, (reads, threshold) in circuit.numbered():
-            gate = Gate(tuple(nodes[x] if x > 0 else -nodes[-x] for x in reads), threshold)
+            gate = Gate(tuple(renumbered(nodes, x) for x in reads), threshold)
             if gate not in self._gates:
                 self._gates[gate] = self.backend.variable()
             nodes.append(self._gates[gate])
@@ -113,19 +113,19 @@ class Program:
                 if sign * node in circuit.needed and (guard := sign * nodes[-1]) not in self._guards:
                     self._guards.add(guard)
                     self.require(guard, [sign * x for x in gate.inputs], threshold if sign > 0 else threshold.negated())
-        return nodes[circuit.output] if circuit.output > 0 else -nodes[-circuit.output]
+        return renumbered(nodes, circuit.output)
 
     def estimate(self, circuit: Circuit, inputs: Sequence[int], generous: bool) -> int:
         """A literal that the inputs determine. If `generous` it is true wherever the circuit is; if not,
         it is true only where the circuit is. No gate of the circuit may read a negated gate."""
-        nodes = [0, *inputs]
+        nodes = [*inputs]
         for reads, threshold in circuit.gates:
-            literals = [nodes[x] if x > 0 else -nodes[-x] for x in reads]
+            literals = [renumbered(nodes, x) for x in reads]
             weights, need = threshold.rounded(self.backend.bits(len(reads)), generous)
             nodes.append(gate := self.backend.variable())
             self._linear(gate, literals, Rounded(weights, need))
             self._linear(-gate, [-x for x in literals], Rounded(weights, sum(weights) - need + 1))
-        return nodes[circuit.output] if circuit.output > 0 else -nodes[-circuit.output]
+        return renumbered(nodes, circuit.output)
 
     def solve(self, assumptions: Sequence[int] = (), objective: Terms = ()) -> Assignment | None:
         """A true solution, or None. It is optimal if the back end optimises."""
