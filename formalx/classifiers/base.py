@@ -183,7 +183,7 @@ class Classifier(ABC):
         (claim := self._claim(z, assertion)).require_true()
         if unknown := known.keys() - Known.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        fixed, allowed, given = [*several(known.get("fixed") or ())], known.get("allowed"), known.get("given")
+        fixed, allowed, given = [*several(known.get("fixed", ()))], known.get("allowed"), known.get("given")
         if assertion.kind != "not" and not fixed and not allowed and given is None:
             return claim
         from formalx.classifiers.knowledge.within import restricted

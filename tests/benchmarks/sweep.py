@@ -66,7 +66,9 @@ def of_a_game(game):
         "sufficient_value": partial(fx.sufficient_value, game, **soon),
         "find_optimal_coalition": partial(fx.find_optimal_coalition, game, game.players[0], **soon),
         "certify one": partial(fx.certify, game, "one", **soon),
+        "null_players": partial(fx.null_players, game, **soon),
         "page": partial(fx.explain, game, "one", output="page.html", **soon),
+        "export": partial(fx.export, game, "model.lp", **soon),
     }
 
 
@@ -74,7 +76,8 @@ def by_features(kind, width):
     classes, numeric, make = KINDS[kind]
     x, y = table(2000, width, classes, numeric)
     (model := make(x, y)).save("model.json")
-    game = model.why(x.iloc[0])
+    game = model.why(at := x.iloc[0])
+    other = next(name for name in model.classes if name not in model.predict(at))
     prime, contrast = next(fx.primes(game)), next(fx.primes(game.dual()))
     return of_a_game(game) | {
         "fit or import": partial(make, x, y),
@@ -84,6 +87,14 @@ def by_features(kind, width):
         "widen": partial(fx.widen, game, prime, timeout=PATIENCE),
         "contrast": partial(fx.contrast, game, contrast),
         "check_claims": partial(fx.check_claims, game, [prime], timeout=PATIENCE),
+        "why_not, one contrast": lambda: next(fx.primes(model.why_not(at, other).dual(), timeout=PATIENCE)),
+        "one prime, with some fixed": lambda: next(fx.primes(model.why(at, fixed=x.columns[:5]), timeout=PATIENCE)),
+        "dominance": partial(model.dominance, at),
+        "critical_s": partial(fx.critical_s, model, at, min(model.predict(at)), other, timeout=PATIENCE),
+        "plot_dominance": partial(fx.plot_dominance, model, at),
+        "formalx explain --any --verify": partial(
+            command, "explain", "model.json", "--at", ",".join(f"{k}={v}" for k, v in at.items()), "--any", "--verify"
+        ),
     }
 
 
@@ -97,6 +108,14 @@ def by_rows(kind, rows):
         "predict_table": partial(fx.predict_table, model, x),
         "formalx predict": partial(command, "predict", "model.json", "rows.csv"),
         "explain_rows, a tenth": partial(fx.explain_rows, model, x[: rows // 10], timeout=PATIENCE),
+        "explain_rows, any prime, a tenth": partial(
+            fx.explain_rows, model, x[: rows // 10], smallest=False, timeout=PATIENCE
+        ),
+        "summarize, a hundredth": partial(fx.summarize, model, x[: rows // 100], timeout=PATIENCE),
+        "explain_table, verified, a hundredth": partial(
+            fx.explain_table, model, x[: rows // 100], "one", verify=True, timeout=PATIENCE
+        ),
+        "read_table": partial(fx.read_table, "rows.csv"),
         "formalx explain --any, a tenth": partial(
             command, "explain", "model.json", "--data", "rows.csv", "--any", "--limit", rows // 10
         ),
@@ -117,9 +136,16 @@ def by_players(kind, width):
     game = make()
     counts = {
         f.__name__: partial(f, game, timeout=PATIENCE)
-        for f in (fx.count, fx.count_by_size, fx.prime_shares, fx.banzhaf)
+        for f in (fx.count, fx.count_by_size, fx.prime_shares, fx.banzhaf, fx.shapley, fx.holler, fx.deegan_packel)
     }
-    return of_a_game(game) | counts | {"build": make, "sample": partial(fx.sample, game, 100, timeout=PATIENCE)}
+    p = dict.fromkeys(game.players, 0.1)
+    chances = {f.__name__: partial(f, game, p, timeout=PATIENCE) for f in (fx.probability, fx.importance)}
+    others = {
+        "build": make,
+        "sample": partial(fx.sample, game, 100, timeout=PATIENCE),
+        "attribute": partial(fx.attribute, game, timeout=PATIENCE),
+    }
+    return of_a_game(game) | counts | chances | others
 
 
 def measured(calls):
@@ -127,6 +153,7 @@ def measured(calls):
     for name, call in calls.items():
         try:
             times[name] = timed(call)[0]
+            times[name] = math.inf if times[name] > PATIENCE else times[name]
         except fx.Timeout:
             times[name] = math.inf
         except fx.Unsupported:

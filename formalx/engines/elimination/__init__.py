@@ -1,17 +1,19 @@
 """Variable elimination, for networks. It is linear on a tree, and exponential only in a network's width.
 
-least   the least product of each of many conditions over a box, remembering what the last boxes had in common
-search  the completions that break a claim
+plan      the tables, and the steps in which their variables go
+least     the least product of each of many conditions over a box
+search    the completions that break a claim
+table     the same for every coalition of few players
+fronts    the cheap ways to choose among the players, step by step, in numba
+cheapest  a cheapest set from those, with prices that keep them few
+engine    the queries
 """
 
 import math
 
-from formalx.engines.base import FEW, Method, Query
+from formalx.engines.base import Method, Query
 from formalx.games.factors import Factors
 from formalx.games.simple import SimpleGame
-
-_FEW = 24
-"""Past this many players, the MILP finds a smallest explanation sooner than hitting sets do."""
 
 
 def _serves(game: SimpleGame) -> bool:
@@ -19,8 +21,7 @@ def _serves(game: SimpleGame) -> bool:
 
 
 def _cost(game: SimpleGame, query: Query) -> float:
-    optimising = len(game.players) > {"smallest": _FEW, "cheapest": FEW, "roles": FEW}.get(query, math.inf)
-    return math.inf if not _serves(game) or query == "power" else 20 if optimising else 1
+    return 1 if _serves(game) and query != "power" else math.inf
 
 
-METHODS = [Method("elimination", "elimination", f"{__name__}.search:Elimination", _cost, _serves)]
+METHODS = [Method("elimination", "elimination", f"{__name__}.engine:Elimination", _cost, _serves)]

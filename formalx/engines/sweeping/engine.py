@@ -117,12 +117,12 @@ class Sweeping(Engine):
 
     @cached_property
     def primes(self) -> Family:
-        return Listed(self, self._list)
+        return Listed(self, self.swept)
 
     def one(self) -> int | None:
         return self.inside(self.game.everyone)
 
-    def _list(self, by_size: bool) -> Iterator[int]:
+    def swept(self, by_size: bool) -> Iterator[int]:
         if (first := self.smallest(Wish()) if by_size else self.one()) is not None:
             yield first
             yield from self._proposer.after(first, by_size)

@@ -1,0 +1,85 @@
+"""A cheapest set that floats cannot rule out. No winner costs less, and exact arithmetic says whether it is one.
+
+Where the fronts grow long, each condition gets a price (Lagrangian relaxation, by Kelley's cutting planes). The best
+priced set bounds the cost, and only the ways within a gap of it can lead to a set that costs little more.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from formalx.core.clock import Clock
+from formalx.core.native import run
+from formalx.engines.base import Wish
+from formalx.engines.elimination.fronts import Floats, last_front
+from formalx.engines.elimination.plan import Plan
+from formalx.games.masks import Block, members, unpack
+
+_UNPRICED, _FUEL = 3_000_000, 1_000_000_000
+"""The work after which prices are sought, and after which a run of under a second gives up."""
+_ROUNDS = 60
+
+
+class TooLong(Exception):
+    """The fronts outgrew their fuel."""
+
+
+class Cheapest:
+    def __init__(self, seen: Sequence[int], players: Mapping[int, int], wish: Wish, dual: bool, clock: Clock) -> None:
+        self._costs, self._clock = np.array(wish.costs or [1] * len(players), dtype=np.float64), clock
+        self._total, self._least = float(self._costs.sum()), float(self._costs.min())
+        self._costs[members(wish.without)] = math.inf
+        places = np.array([players.get(variable, -1) for variable in range(len(seen) + 1)])
+        self._fixed = np.array([*seen, 0]), places, self._costs, dual
+
+    def _front(self, plan: Plan, error: float, prices: Floats, gap: float, fuel: int) -> tuple[Floats, Block, Floats]:
+        """With sums that are 0 or more where a condition may be met."""
+        self._clock.check()
+        left = np.array([fuel])
+        spare = error if gap else math.inf  # the best priced set need not win
+        costs, masks, sums = run(last_front, self._clock, (*plan,), *self._fixed, spare, prices, gap, left)
+        if left[0] < 0:
+            raise TooLong
+        return costs, masks, sums + error
+
+    def _priced(self, plan: Plan, error: float) -> tuple[Floats, float]:
+        """Prices, and the least that any set costs less the price of its sums. No winner costs less than that."""
+        from scipy.optimize import linprog
+
+        rows = plan.own.shape[1]
+        prices, best, bound, cuts, limits = np.zeros(rows), np.zeros(rows), 0.0, [], []
+        for _ in range(_ROUNDS):
+            costs, _, sums = self._front(plan, error, prices, 0.0, _FUEL)
+            way = (values := costs - sums @ prices).argmin()
+            best, bound = (prices, values[way]) if values[way] > bound else (best, bound)
+            cuts.append([1, *sums[way]])
+            limits.append(costs[way])
+            dearest = 1e3 * self._total / (1 + np.abs(cuts).max())
+            found = linprog([-1] + [0] * rows, cuts, limits, bounds=[(None, None)] + [(0, dearest)] * rows)
+            if not found.success or found.x[0] < bound + self._least / 50:
+                break
+            prices = np.maximum(found.x[1:], 0)
+        return best, bound
+
+    def __call__(self, plan: Plan, error: float) -> int | None:
+        """One at which all of a plan's conditions may hold, or in the dual fail. None if there is none."""
+        try:
+            return self._best(*self._front(plan, error, np.zeros(plan.own.shape[1]), math.inf, _UNPRICED), math.inf)
+        except TooLong:
+            prices, bound = self._priced(plan, error)
+        if bound > self._total + (rounding := 4 * error * prices.sum() + 2.0**-44 * len(self._costs) * self._total):
+            return None
+        target = math.ceil(bound + self._least // 64 - rounding)
+        while True:
+            front = self._front(plan, error, prices, max(0.0, target - bound) + 2 * rounding, _FUEL)
+            if (found := self._best(*front, target)) is not None or target >= self._total:
+                return found
+            target += max(1, int(target - bound) // 2)
+
+    @staticmethod
+    def _best(costs: Floats, masks: Block, sums: Floats, most: float) -> int | None:
+        ways = np.flatnonzero((sums.min(axis=1) >= 0) & (costs <= most))
+        return unpack(masks[ways[costs[ways].argmin()], None])[0] if len(ways) else None

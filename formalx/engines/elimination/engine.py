@@ -1,0 +1,143 @@
+"""The `elimination` engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx.core import limits
+from formalx.core.clock import Clock
+from formalx.engines.base import FEW, Family, Query, Wish
+from formalx.engines.elimination.search import FactorSearch
+from formalx.engines.elimination.table import least_by_coalition, table_cells
+from formalx.engines.sweeping.engine import Sweeping
+from formalx.errors import Unsupported
+from formalx.games import subsets
+from formalx.games.factors import Factors
+from formalx.games.masks import Block, flags_of, pack, unpack
+from formalx.games.simple import SimpleGame
+
+_TABLE = 2**25
+"""Floats in one step of the table of all coalitions."""
+_DOUBTS = 4096
+"""Close calls in that table, past which a search is quicker."""
+_SWEPT = 200
+"""Primes that are found one by one before the table is made for the rest."""
+_HITTING = 24
+"""Past this many players, the MILP finds a smallest explanation sooner than hitting sets do."""
+
+
+class Elimination(Sweeping):
+    few = FEW
+    search: FactorSearch
+    _hands_over = False
+
+    def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
+        super().__init__(name, game, clock)
+        if (claim := game.primal.description(Factors, clock)) is None:
+            self.refuse("serves networks only")
+        self.search = FactorSearch(claim, clock)
+        self._players = {variable: player for player, variable in enumerate(claim.players)}
+
+    def probe(self, query: Query) -> None:
+        self._hands_over = True
+        if query == "roles" and self.width > FEW and self.table is None:
+            self.refuse("would be slow on this claim")
+
+    @cached_property
+    def table(self) -> Block | None:
+        """Every prime, by size, from a table of all coalitions. None where that is too large or does not decide."""
+        groups, players = self.search.groups, self._players
+        if not 0 < self.width <= limits.TABULATED_PLAYERS or not all(group.alone for group in groups):
+            return None
+        if any(table_cells(group.plan, players) > _TABLE for group in groups):
+            return None
+        sure, maybe = np.ones((2, *[2] * self.width), dtype=bool)
+        for group in groups:
+            for row in range(len(group.literals)):
+                least = least_by_coalition(group.plan, row, players, self.search.seen, self.clock)
+                sure &= least > group.error
+                maybe &= least >= -group.error
+        if len(doubts := np.flatnonzero(sure != maybe)) > _DOUBTS:
+            return None
+        winning: NDArray[np.bool_] = sure.ravel()
+        winning[doubts] = [self.search.breaker(mask, self.clock) is None for mask in doubts.tolist()]
+        primes = subsets.minimal(~winning[::-1] if self._dual else winning).astype(np.uint64)
+        return primes[np.argsort(np.bitwise_count(primes), kind="stable"), None]
+
+    def _from_table(self, table: Block, wish: Wish) -> int | None:
+        wanted = np.uint64(0 if wish.containing is None else 1 << wish.containing)
+        table = table[(table[:, 0] & np.uint64(wish.without) == 0) & (table[:, 0] & wanted == wanted)]
+        if wish.costs and len(table):
+            costs = np.array(wish.costs, dtype=object if sum(wish.costs) >> 62 else np.int64)
+            table = table[[np.einsum("ij,j", flags_of(table, self.width), costs).argmin()]]
+        return int(table[0, 0]) if len(table) else None
+
+    def _from_fronts(self, wish: Wish) -> list[int | None]:
+        """The answer, or nothing where the fronts do not settle it. They read only the clauses of one literal."""
+        from formalx.engines.elimination.cheapest import Cheapest, TooLong
+
+        groups = self.search.groups
+        if not groups or not groups[0].alone or (self._dual and not groups[-1].alone) or sum(wish.costs or ()) >> 40:
+            return []
+        cheapest = Cheapest(self.search.seen, self._players, wish, self._dual, self.clock)
+        plans = [(group.plan, group.error) for group in groups[:1]]
+        if self._dual:
+            plans = [(g.plan.only([row]), g.error) for g in groups for row in range(len(g.literals))]
+        with suppress(TooLong):
+            found = [cheapest(*each) for each in plans]
+            best = min((mask for mask in found if mask is not None), key=wish.cost, default=None)
+            if best is None or self.wins(best):
+                return [best]
+        return []
+
+    def smallest(self, wish: Wish) -> int | None:
+        direct = wish.containing is None and self.width > FEW
+        if direct and (found := self._from_fronts(wish)):
+            return found[0]
+        if wish.containing not in self._idle and self.table is not None:
+            return self._from_table(self.table, wish)
+        if self._hands_over and self.width > (_HITTING if wish.query == "smallest" else FEW):
+            from formalx.engines.cells.milp import CpSatOverCells
+
+            with suppress(Unsupported):
+                rival = CpSatOverCells("milp", self.game, self.clock)
+                try:
+                    self.name = rival.name
+                    return rival.smallest(wish)
+                finally:
+                    self.standing = rival.standing
+        return super().smallest(wish)
+
+    @cached_property
+    def primes(self) -> Family:
+        return _Primes(self)
+
+
+class _Primes(Family):
+    engine: Elimination
+
+    def masks(self, by_size: bool) -> Iterator[int]:
+        """The first come at once, without the table."""
+        engine, known = self.engine, []
+        swept = engine.swept(by_size)
+        for prime in islice(swept, 1 if by_size or self.width <= 16 else _SWEPT):
+            known.append(prime)
+            yield prime
+        if engine.table is None:
+            yield from swept
+            return
+        rest = engine.table[~np.isin(engine.table[:, 0], pack(known, self.width))]
+        for start in range(0, len(rest), 4096):
+            self.clock.check()
+            yield from unpack(rest[start : start + 4096])
+
+    def _counted_blocks(self, size: int | None = None) -> Iterator[Block]:
+        if (table := self.engine.table) is None:
+            return super()._counted_blocks(size)
+        return iter([table if size is None else table[np.bitwise_count(table[:, 0]) <= size]])

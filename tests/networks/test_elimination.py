@@ -1,0 +1,64 @@
+"""Each way in which `elimination` finds a cheapest set, against the definition and the MILP."""
+
+from random import Random
+
+import pytest
+
+import formalx as fx
+from formalx.core import warming
+from formalx.engines.elimination import cheapest, engine, least
+from formalx.games.factors import Factors
+from formalx.models.networks.cases import random_model
+from formalx.models.networks.stored import read_model
+from tests.agreement import assert_lists, assert_smallest
+from tests.benchmarks.sweep import fitted, table
+
+
+def small_games(seeds):
+    for seed in seeds:
+        random = Random(seed)
+        document, x = random_model(random, random.randint(3, 9))
+        claim = read_model(document).why(x)
+        for game in (claim, claim.dual()) if Factors in claim.offers else ():
+            yield random, game, set(fx.primes(game, engine="exhaustive"))
+
+
+@pytest.mark.parametrize("unpriced", [10**6, 0])
+def test_fronts_give_a_cheapest_prime(monkeypatch, unpriced):
+    monkeypatch.setattr(engine, "FEW", 0)
+    monkeypatch.setattr(cheapest, "_UNPRICED", unpriced)
+    for random, game, primes in small_games(range(100)):
+        assert_smallest(game, primes, "elimination")
+        for dearest in 3, 10**9:
+            costs = {name: random.randint(1, dearest) for name in game.players}
+            assert_smallest(game, primes, "elimination", costs, without=game.players[: random.randint(0, 2)])
+
+
+@pytest.mark.parametrize("budget", [0, 10**18])
+def test_without_a_table_python_and_numba_list_the_same(monkeypatch, budget):
+    monkeypatch.setattr(engine, "_TABLE", 0)
+    monkeypatch.setattr(warming, "_BUDGET", budget)
+    for loop in least._refresh, least._trace:
+        monkeypatch.setattr(loop, "_compiled", None)
+    for _, game, primes in small_games(range(100, 130)):
+        assert_lists(game, primes, "elimination")
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_priced_fronts_agree_with_the_milp_on_a_wide_model(monkeypatch, classes):
+    monkeypatch.setattr(cheapest, "_UNPRICED", 0)
+    x, y = table(1500, 26, classes, False)
+    model, costs = fitted(x, y, structure="tan"), {name: 1 + k * 7 % 5 for k, name in enumerate(x)}
+    for row in range(3):
+        game = model.why(x.iloc[row])
+        ours, theirs = (fx.smallest(game, costs, engine=name) for name in ("elimination", "milp"))
+        assert game.wins(ours)
+        assert sum(map(costs.get, ours)) == sum(map(costs.get, theirs))
+
+
+def test_a_long_list_goes_on_from_the_table():
+    x, y = table(2000, 20, 2, False)
+    game = fitted(x, y, structure="tan").why(x.iloc[1])
+    primes = list(fx.primes(game))
+    assert len(primes) == len(set(primes)) == fx.count(game) > 200
+    assert all(game.wins(prime) and not any(game.wins(prime - {name}) for name in prime) for prime in primes)
