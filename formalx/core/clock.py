@@ -21,7 +21,7 @@ class Clock:
     """A deadline `seconds` from now, or none."""
 
     effort: float | None = None
-    """A limit on each run of CP-SAT, in its own measure of work."""
+    """A limit on each run of CP-SAT in its own measure of work, of about a second a unit. It limits a diagram too."""
 
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds >= 0):

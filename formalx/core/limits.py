@@ -57,6 +57,12 @@ DIAGRAM_NODES = 2**26
 COUNTING_TABLE = 2**23
 """Partial sums in each of the two tables with which the closed form counts."""
 
+SMALL_WEIGHTS = 2**22
+"""The total weight of a vote that is counted from a table of all sums."""
+
+SUMS_BITS = 2**33
+"""Bits in the table that counts a vote of small weights: its quota, times its players, times the bits of a count."""
+
 COUNTED_BY_SOLVER = 100_000
 """Primes that `auto` lets a solver list in order to count them."""
 

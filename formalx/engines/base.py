@@ -19,8 +19,9 @@ from formalx.errors import Timeout, Unsupported
 from formalx.games.masks import Block, Spool, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
-Query = Literal["smallest", "cheapest", "list", "count", "veto", "roles", "power"]
-"""`cheapest` is a smallest prime with costs or a required player; `roles` are null players and sigma01."""
+Query = Literal["smallest", "cheapest", "holding", "list", "count", "veto", "roles", "power"]
+"""`cheapest` is a smallest prime with costs, and `holding` one with a required player;
+`roles` are null players and sigma01."""
 
 FEW = 12
 """Up to this many players, any engine is quick, and what counts is the time to load it."""
@@ -66,7 +67,7 @@ class Wish:
 
     @property
     def query(self) -> Query:
-        return "smallest" if self.costs is None and self.containing is None else "cheapest"
+        return "holding" if self.containing is not None else "smallest" if self.costs is None else "cheapest"
 
     def cost(self, mask: int) -> int:
         return mask.bit_count() if self.costs is None else sum(self.costs[i] for i in members(mask))

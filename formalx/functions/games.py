@@ -14,6 +14,7 @@ from formalx.errors import InputError
 from formalx.games.circuit import Circuit, Cube
 from formalx.games.claims import Claim
 from formalx.games.conditions import Point
+from formalx.games.graphs import Links
 from formalx.games.masks import mask_at, members
 from formalx.games.simple import SimpleGame
 
@@ -38,6 +39,8 @@ class Body(NamedTuple):
     chances: Callable[[int], Fraction] | None = None
     """The probability of each variable."""
     fault_tree: bool = False
+    links: Links | None = None
+    """For a connectivity game."""
 
     def chance(self, variable: int) -> Fraction:
         if self.chances is None:
@@ -62,6 +65,8 @@ class MonotoneGame(SimpleGame):
         super().__init__(players)
         self._body, self._title, self.caveat = body, title, caveat
         self.offers[Circuit] = self._circuit
+        if body.links:
+            self.offers[Links] = self._links
         self.fault_tree = body.fault_tree
 
     def chance(self, player: int) -> Fraction:
@@ -69,6 +74,9 @@ class MonotoneGame(SimpleGame):
 
     def _circuit(self, clock: Clock) -> Circuit:
         return self._body.circuit
+
+    def _links(self, clock: Clock) -> Links | None:
+        return self._body.links
 
     def wins_mask(self, mask: int, clock: Clock) -> bool:
         return self._body.evaluate(mask)

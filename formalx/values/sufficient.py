@@ -100,7 +100,7 @@ def optimal_coalitions(
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:
         place = simple.roster.index(player)
-        least = engines.start(engine, simple, "cheapest", clock).smallest(Wish(containing=place))
+        least = engines.start(engine, simple, "holding", clock).smallest(Wish(containing=place))
         if least is None:
             return [game.coalition(1 << place)]
         size = least.bit_count()
@@ -143,7 +143,7 @@ def find_optimal_coalition(
         raise InputError("this route is known to be right only for the built-in values; use optimal_coalitions")
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:  # sigma01 of a restricted game is a smallest prime in it
-        engine, place = engines.start("auto", simple, "cheapest", clock), simple.roster.index(player)
+        engine, place = engines.start("auto", simple, "holding", clock), simple.roster.index(player)
         best = engine.smallest(Wish(containing=place))
         for other in reversed(
             range(len(game.players)) if best and len(game.players) <= limits.TABULATED_PLAYERS else ()

@@ -6,7 +6,6 @@ from fractions import Fraction
 from itertools import combinations, islice
 from random import Random
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +13,7 @@ from pysat.formula import CNF
 from pysat.solvers import Solver
 
 import formalx as fx
+from formalx.core import limits
 from formalx.engines.closed import counting, engine, stream
 from formalx.engines.solvers import turns
 from formalx.models.credal.cases import random_model
@@ -25,7 +25,7 @@ from tests.support import SHARED, TALK, data_row, ratio_game, wide_model
 @pytest.fixture
 def streaming(monkeypatch):
     """Small games take the paths of large ones, in many slices."""
-    monkeypatch.setattr(counting, "_TABULATED", {False: 0, True: 0})
+    monkeypatch.setattr(counting, "TABULATED", {False: 0, True: 0})
     monkeypatch.setattr(stream, "_SLICE", 64)
     monkeypatch.setattr(engine, "_TABULATED", 0)
     monkeypatch.setattr(engine, "_SOON_LISTED", 0)
@@ -47,9 +47,20 @@ def inequality(seed):
     return fx.weighted_game(weights, quota).game(), lambda s: sum(weights[name] for name in s) >= quota
 
 
+def small_vote(seed):
+    random = Random(seed)
+    weights = {f"f{k}": random.randint(0, random.choice([3, 40])) for k in range(random.randint(1, 10))}
+    weights["f0"] += 1
+    game = fx.weighted_game(weights, quota := random.randint(1, total := sum(weights.values()))).game()
+    if seed % 2:
+        game, quota = game.dual(), total - quota + 1
+    return game, lambda s: sum(weights[name] for name in s) >= quota
+
+
 @pytest.mark.parametrize("seed", range(45))
-def test_the_stream_counts_and_measures_power(seed, streaming):
-    game, wins = inequality(seed)
+@pytest.mark.parametrize("make", [inequality, small_vote])
+def test_the_stream_and_the_table_of_sums_count_and_measure_power(make, seed, streaming):
+    game, wins = make(seed)
     subsets = definitions.powerset(game.players)
     winners = {*filter(wins, subsets)}
     primes = {s for s in winners if not any(s - {name} in winners for name in s)}
@@ -58,6 +69,8 @@ def test_the_stream_counts_and_measures_power(seed, streaming):
     assert fx.prime_shares(game, engine="closed") == {
         p: Fraction(sum(p in s for s in primes), len(primes)) for p in game.players
     }
+    shares = {p: sum(Fraction(1, len(s) * len(primes)) for s in primes if p in s) for p in game.players}
+    assert fx.deegan_packel(game, engine="closed") == shares
     swings = {p: [len(s) for s in subsets if s not in winners and s | {p} in winners] for p in game.players}
     n = len(game.players)
     assert fx.banzhaf(game, engine="closed") == {p: Fraction(len(own), 2 ** (n - 1)) for p, own in swings.items()}
@@ -151,13 +164,20 @@ def test_sigma01_of_a_wide_pair_is_that_of_the_solver():
         assert fx.sufficient_value(game) == fx.sufficient_value(game, engine="milp")
 
 
-def test_either_solver_may_win_its_turn(monkeypatch):
-    grid = fx.connectivity_game(nx.grid_2d_graph(6, 6), (0, 0), (5, 5))
-    assert len(fx.smallest(grid, timeout=60)) == 10
+def test_any_engine_may_win_its_turn(monkeypatch):
     monkeypatch.setattr(turns, "_FIRST", 10_000)
-    edges = [(f"a{k}", f"b{k}") for k in range(60)]
-    cover = fx.explain(fx.formula(" & ".join(f"({a} | {b})" for a, b in edges)), timeout=60)
+    pairs = fx.formula(" & ".join(f"(a{k} | b{k})" for k in range(60)))
+    cover = fx.explain(pairs, timeout=60)
+    assert (len(cover.rows[0]["prime"]), cover.search.engine) == (60, "diagram")
+    monkeypatch.setattr(limits, "DIAGRAM_LEVELS", 0)
+    cover = fx.explain(pairs, timeout=60)
     assert (len(cover.rows[0]["prime"]), cover.search.engine) == (60, "milp")
+
+
+def test_a_wide_vote_of_small_weights_agrees_with_the_diagram():
+    game = fx.weighted_game({f"p{k}": 1 + k * k % 11 for k in range(70)}, 150)
+    for query in fx.count_by_size, fx.deegan_packel, fx.holler, fx.shapley, fx.banzhaf:
+        assert query(game, engine="closed") == query(game, engine="diagram")
 
 
 @pytest.mark.parametrize("seed", range(8))

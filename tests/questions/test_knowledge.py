@@ -217,3 +217,8 @@ def test_rules_widen_within_the_knowledge():
     assert (3 in rule["b"], 3.001 in rule["b"]) == (True, False)
     answer = fx.explain(game, rule=True, data=pd.DataFrame({"a": [1, 3, 9, 1], "b": [1, 2, 1, 9]}))
     assert (answer.covers, "provided that: a may change only to at most 3" in repr(answer.rule)) == ((2, 4), True)
+
+
+def test_fixed_may_be_columns_of_a_frame(animals):
+    x = {"ears": "long", "tail": "short", "hair": "long"}
+    assert animals.why(x, fixed=pd.DataFrame([x]).columns[:2]).players == ("hair",)

@@ -29,7 +29,7 @@ from formalx.games.masks import mask_of, members
 Ends = list[list[int]]
 """For each group of twins and each t from 0: how many sets of heavier players lose together with t of the twins."""
 
-_TABULATED = {False: 38, True: 27}
+TABULATED = {False: 38, True: 27}
 """Up to so many bits of choices, without and with sizes, the tables are done before numba has loaded."""
 
 
@@ -147,10 +147,6 @@ class Counter:
         return self.knapsack.total(self.knapsack.order[place] for place in members(places))
 
 
-def bits_of(knapsack: Knapsack) -> float:
-    return sum(math.log2(len(group) + 1) for group in knapsack.twins)
-
-
 def packed(counts: Sequence[int], base: int) -> int:
     return sum(count << base * size for size, count in enumerate(counts))
 
@@ -168,7 +164,7 @@ def _streamed(knapsack: Knapsack, base: int, clock: Clock) -> Ends:
 
 def endings(knapsack: Knapsack, base: int, clock: Clock) -> list[list[int]]:
     """For each group of twins and each t from 1: the primes whose lightest members are t of those twins."""
-    losing, long = None, bits_of(knapsack) > _TABULATED[base > 0] and not knapsack.few_sums
+    losing, long = None, knapsack.bits > TABULATED[base > 0]
     if long and len(knapsack.order) <= limits.STREAMED_PLAYERS:
         with suppress(Unsupported):
             losing = _streamed(knapsack, base, clock)

@@ -12,11 +12,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Family, Known, Wish, digits
-from formalx.engines.closed import rounding
-from formalx.engines.closed.counting import bits_of, endings
+from formalx.engines.closed import rounding, sums
+from formalx.engines.closed.counting import TABULATED, endings
 from formalx.engines.closed.inequality import inequality_of
 from formalx.engines.closed.knapsack import Knapsack
 from formalx.engines.closed.listing import Lister
@@ -94,8 +93,6 @@ class Closed(Engine):
     def power(self, index: str) -> list[Fraction] | None:
         if self.width <= _TABULATED:
             return None
-        if len(self.knapsack.order) > limits.STREAMED_PLAYERS:
-            self.refuse(f"finds the power of at most {limits.STREAMED_PLAYERS} players")
         found = power(self.inequality, index, self.clock)
         return [found.get(player, Fraction()) for player in range(self.width)]
 
@@ -133,8 +130,16 @@ class ClosedFamily(Family):
         """Whether the knapsack is so one-sided that the primes are just a few."""
         return self.knapsack.wins([]) or not self.knapsack.wins(range(self.width))
 
+    def _by_sums(self, base: int) -> bool:
+        return sums.suits(self.knapsack, base, TABULATED[base > 0])
+
+    def _of_knapsack(self, base: int) -> int:
+        if self._by_sums(base):
+            return sums.count_primes(self.knapsack, base, self.clock)
+        return sum(map(sum, endings(self.knapsack, base, self.clock)))
+
     def _packed(self, base: int) -> int:
-        own = sum(map(sum, endings(self.knapsack, base, self.clock))) << base * self.inequality.forced.bit_count()
+        own = self._of_knapsack(base) << base * self.inequality.forced.bit_count()
         return own + sum(1 << base * prime.bit_count() for prime in self.inequality.shortcuts())
 
     def count(self) -> int:
@@ -169,7 +174,7 @@ class ClosedFamily(Family):
         if self._plain:
             return super().bounds()
         first = self.rough_bounds(self.clock, Fraction(2**self.width))
-        if bits_of(self.knapsack) <= _SOON_COUNTED or first[1] < 2**40 or self.knapsack.few_sums:
+        if self.knapsack.bits <= _SOON_COUNTED or first[1] < 2**40 or self._by_sums(0):
             with suppress(Unsupported, Timeout):
                 return (count := self.count()), count
         low, high = self.rough_bounds(self.clock)
@@ -186,32 +191,39 @@ class ClosedFamily(Family):
             drawn += unpack(next(blocks)[: size - len(drawn)])
         return drawn
 
+    def _soon_listed(self, count: int) -> bool:
+        return self._plain or (count <= _SOON_LISTED and not sums.suits(self.knapsack, self.width + 1, math.inf))
+
     def occurrences(self) -> tuple[int, list[int]]:
-        if (count := self.count()) <= _SOON_LISTED or self._plain:
+        if self._soon_listed(count := self.count()):
             return super().occurrences()
         return count, self._holding(0)
 
     def occurrences_by_size(self) -> list[dict[int, int]]:
-        if self.count() <= _SOON_LISTED or self._plain:
+        if self._soon_listed(self.count()):
             return super().occurrences_by_size()
         return [digits(number, self.width + 1) for number in self._holding(self.width + 1)]
 
-    def _holding(self, base: int) -> list[int]:
+    def _by_twins(self, base: int) -> Iterator[int]:
         """A prime holds a player either as its one lightest member, or beside a prime of the others, for what is then
         lacking, that ends with a player who is no heavier."""
-        knapsack, forced, held = self.knapsack, self.inequality.forced, [0] * self.width
-        whole = endings(knapsack, base, self.clock)
-        for group, own in zip(knapsack.twins, whole, strict=True):
+        knapsack = self.knapsack
+        for group, own in zip(knapsack.twins, endings(knapsack, base, self.clock), strict=True):
             gain, count = knapsack.gains[group[0]], own[0] // len(group)
             others = {player: g for player, g in knapsack.gains.items() if player != group[0]}
             rest = Knapsack(others, knapsack.lacking(gain), knapsack.strict, knapsack.ratios)
             if not rest.wins([]):
                 pairs = zip(rest.twins, endings(rest, base, self.clock), strict=True)
                 count += sum(sum(counts) for twins, counts in pairs if others[twins[0]] <= gain) << base
+            yield count
+
+    def _holding(self, base: int) -> list[int]:
+        knapsack, forced, held = self.knapsack, self.inequality.forced, [0] * self.width
+        counts = sums.primes_holding(knapsack, base, self.clock) if self._by_sums(base) else self._by_twins(base)
+        groups = [*zip(knapsack.twins, counts, strict=True)]
+        for group, count in groups + ([(members(forced), self._of_knapsack(base))] if forced else []):
             for player in group:
                 held[player] = count << base * forced.bit_count()
-        for player in members(forced):
-            held[player] = sum(map(sum, whole)) << base * forced.bit_count()
         for prime in self.inequality.shortcuts():
             for player in members(prime):
                 held[player] += 1 << base * prime.bit_count()

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
 
+from formalx.core import limits
 from formalx.core.exact import log2_fixed
 
 
@@ -70,6 +71,11 @@ class Knapsack:
         return [max(0, gain >> shift) for gain in gains], (need >> shift) - error, (need >> shift) + error
 
     @property
+    def bits(self) -> float:
+        """Of the choices, where twins are not told apart."""
+        return sum(math.log2(len(group) + 1) for group in self.twins)
+
+    @property
     def few_sums(self) -> bool:
         """Whether the gains are whole numbers so small that a table can hold every sum."""
-        return not self.ratios and sum(self.gains.values()) < 2**19
+        return not self.ratios and sum(self.gains.values()) < limits.SMALL_WEIGHTS

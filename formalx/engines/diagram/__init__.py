@@ -8,7 +8,7 @@ from formalx.games.claims import Claim
 from formalx.games.simple import SimpleGame
 
 _COSTS = {"count": 0.5, "list": 2, "roles": 2, "power": 2}
-"""It counts faster than the closed form where a weighted rule has few distinct sums, and otherwise refuses."""
+"""It counts first, and refuses a weighted rule on which the closed form is quicker."""
 
 
 def _cost(game: SimpleGame, query: Query) -> float:

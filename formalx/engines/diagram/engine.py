@@ -25,16 +25,19 @@ from formalx.games.simple import SimpleGame
 T = TypeVar("T")
 
 _QUICK_NODES = 2**22
-_QUICK_SUMS = 100_000
+_FEW_SUMS, _QUICK_SUMS = 2_000, 100_000
 _MANY_RULES = 30
+_PER_UNIT = 2**18
+"""Nodes for each unit of a clock's effort."""
 
 
-def _sums(circuit: Circuit) -> int:
-    """At most how many nodes one weighted rule has, or 0 where the closed form would do no better."""
-    weights = sorted(map(int, circuit.gates[0].threshold.weights), reverse=True)
+def _closed_is_quicker(weights: list[int], counting: bool) -> bool:
+    """For one weighted rule, by a bound on its nodes. The closed form counts from a table if the weights are small."""
     spans = zip(accumulate(weights), [*accumulate(reversed(weights))][::-1], strict=True)
-    most = sum(min(1 << min(k, len(weights) - k), *span) for k, span in enumerate(spans))
-    return most if len(weights) <= limits.STREAMED_PLAYERS else 0
+    nodes = sum(min(1 << min(k, len(weights) - k), *span) for k, span in enumerate(spans))
+    if counting and sum(weights) < limits.SMALL_WEIGHTS:
+        return nodes > _FEW_SUMS
+    return nodes > _QUICK_SUMS and len(weights) <= limits.STREAMED_PLAYERS
 
 
 class Diagram(Engine):
@@ -46,7 +49,8 @@ class Diagram(Engine):
             self.refuse("serves Boolean functions and votes, not a classifier's claims; use closed, milp or sat")
         if cube and cube.care:
             self.refuse("does not take a function with outputs that do not matter; use sat")
-        self._circuit, self._room = circuit, limits.DIAGRAM_NODES
+        self._circuit = circuit
+        self._room = min(limits.DIAGRAM_NODES, int(clock.effort * _PER_UNIT) if clock.effort else limits.DIAGRAM_NODES)
         self._order = next(orders(circuit))
         levels = len(self._order) * (2 if game.conflicts else 1)
         if levels > limits.DIAGRAM_LEVELS:
@@ -55,9 +59,12 @@ class Diagram(Engine):
     def probe(self, query: Query) -> None:
         """A solver gives its first answers long before a huge diagram is built. The budget is in nodes and
         not seconds, so that the choice does not depend on the machine."""
-        if len(self._circuit.gates) == 1 and not self._cube and _sums(self._circuit) > _QUICK_SUMS:
-            self.refuse("would be slow on weights that have so many distinct sums")
-        if query not in ("count", "power"):  # no other engine can count what a diagram can
+        counting = query in ("count", "power")
+        if len(self._circuit.gates) == 1 and not self._cube:
+            weights = sorted(map(int, self._circuit.gates[0].threshold.weights), reverse=True)
+            if _closed_is_quicker(weights, counting):
+                self.refuse("would be slow on weights that have so many distinct sums")
+        if not counting:  # no other engine can count what a diagram can
             self._room = _QUICK_NODES >> (2 if self.game.conflicts else 4 * (query == "list" and self._many_rules()))
             _ = self.primes
 

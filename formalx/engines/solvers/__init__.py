@@ -8,7 +8,7 @@ encoding    writes "this selection wins" and "this selection loses"
 marco       the same for a claim with no description, learnt from counterexamples
 exchange    which players a cheapest coalition takes first
 engine      the searches
-turns       for `auto`, SAT and CP-SAT in growing turns
+turns       for `auto`, SAT, the diagram and CP-SAT in growing turns
 recording   a copy of the model for export
 """
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 
@@ -11,11 +12,13 @@ from pysat.formula import WCNF
 from pysat.pb import EncType, PBEnc
 from pysat.solvers import Solver
 
+from formalx import engines
 from formalx.core.clock import Clock
 from formalx.engines.base import Query, Wish
 from formalx.engines.solvers.backend import Assignment, Backend, WeightedLiterals, linear_form
 from formalx.engines.solvers.engine import SolverEngine
 from formalx.engines.solvers.turns import Overtaken, Turns
+from formalx.errors import Unsupported
 
 _SORTED_TERMS = 300
 """Sorting networks propagate well but grow fast. Longer sums get adders."""
@@ -100,10 +103,10 @@ class SatEngine(SolverEngine):
     def probe(self, query: Query) -> None:
         self._takes_turns = self.encoding.circuit is not None
 
-    def _rival(self, wish: Wish, clock: Clock) -> int | None:
-        from formalx.engines.solvers.cpsat import CpSatEngine
-
-        return CpSatEngine("milp", self.game, clock).smallest(wish)
+    def _rival(self, wish: Wish, clock: Clock) -> Overtaken:
+        with suppress(Unsupported):
+            return Overtaken("diagram", engines.start("diagram", self.game, wish.query, clock).smallest(wish))
+        return Overtaken("milp", engines.start("milp", self.game, wish.query, clock).smallest(wish))
 
     def smallest(self, wish: Wish) -> int | None:
         own = self.clock
@@ -111,7 +114,7 @@ class SatEngine(SolverEngine):
         try:
             return super().smallest(wish)
         except Overtaken as rival:
-            self.name = "milp"
+            self.name = rival.name
             return rival.answer
         finally:
             self.clock = own

@@ -1,6 +1,6 @@
-"""SAT and CP-SAT in growing turns, for the circuits on which either can be far the quicker.
+"""SAT, the diagram and CP-SAT in growing turns, for the circuits on which any of them can be far the quickest.
 
-Turns are measured in each solver's own count of its work, so the same one wins on every run and machine.
+Turns are measured in each engine's own count of its work, so the same one wins on every run and machine.
 """
 
 from __future__ import annotations
@@ -17,16 +17,16 @@ _PER_UNIT = 6_000_000
 
 
 class Overtaken(Exception):
-    """The rival has the answer."""
+    """A rival has the answer."""
 
-    def __init__(self, answer: int | None) -> None:
-        self.answer = answer
+    def __init__(self, name: str, answer: int | None) -> None:
+        self.name, self.answer = name, answer
 
 
 class Turns(Clock):
-    """SAT's clock. Each time that its work doubles, the rival starts afresh with as much."""
+    """SAT's clock. Each time that its work doubles, each rival starts afresh with as much."""
 
-    def __init__(self, clock: Clock, rival: Callable[[Clock], int | None]) -> None:
+    def __init__(self, clock: Clock, rival: Callable[[Clock], Overtaken]) -> None:
         super().__init__()
         self.follow(clock)
         self._rival, self._done, self._due = rival, 0, _FIRST
@@ -37,6 +37,6 @@ class Turns(Clock):
             (turn := Clock()).follow(self)
             turn.effort, self._due = self._done / _PER_UNIT, 2 * self._done
             try:
-                raise Overtaken(self._rival(turn))
+                raise self._rival(turn)
             except Timeout:
                 self.check()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import partial
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
 from formalx.functions.games import Body
 from formalx.games.circuit import Builder
+from formalx.games.graphs import Links
 from formalx.games.masks import members
 
 if TYPE_CHECKING:
@@ -73,13 +74,14 @@ def connectivity_game(graph: nx.Graph[Any], source: Hashable, target: Hashable) 
             heappush(waiting, through(other))
     direct = links[source][target]["gate"] if links.has_edge(source, target) else builder.false
     circuit = builder.finish(builder.true if source == target else direct)
-    definition = partial(_connected, [edge[:2] for edge in edges], graph.is_directed(), source, target)
-    return BooleanFunction(names, Body(circuit, definition=definition), "connectivity game")
+    plain = Links([edge[:2] for edge in edges], graph.is_directed(), source, target)
+    body = Body(circuit, definition=partial(_connected, plain), links=plain)
+    return BooleanFunction(names, body, "connectivity game")
 
 
-def _connected(edges: Sequence[Any], directed: bool, source: Hashable, target: Hashable, mask: int) -> bool:
+def _connected(links: Links, mask: int) -> bool:
     import networkx as nx
 
-    graph: nx.Graph[Any] = (nx.DiGraph if directed else nx.Graph)([edges[edge] for edge in members(mask)])
-    graph.add_nodes_from([source, target])
-    return nx.has_path(graph, source, target)
+    graph: nx.Graph[Any] = (nx.DiGraph if links.directed else nx.Graph)([links.edges[edge] for edge in members(mask)])
+    graph.add_nodes_from([links.source, links.target])
+    return nx.has_path(graph, links.source, links.target)

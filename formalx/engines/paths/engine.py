@@ -1,0 +1,114 @@
+"""The `paths` engine, on networkx. Each edge passes through a node of its own, so parallel edges stay apart."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import compress
+from typing import Any, TypeVar
+
+import networkx as nx
+
+from formalx.core import limits
+from formalx.core.clock import Clock
+from formalx.engines.base import Engine, Family, Listed, Wish
+from formalx.games.graphs import Links
+from formalx.games.masks import mask_of, members
+from formalx.games.simple import SimpleGame
+
+T = TypeVar("T")
+
+
+def _edges_among(nodes: Iterable[Hashable]) -> int:
+    """A player's node is its position. Any other is a tuple."""
+    return mask_of(node for node in nodes if isinstance(node, int))
+
+
+class Paths(Engine):
+    worth_listing = limits.COUNTED_BY_SOLVER
+
+    def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
+        super().__init__(name, game, clock)
+        if (links := game.primal.description(Links, clock)) is None:
+            self.refuse("serves connectivity games only")
+        self._links, self._dual = links, game.primal is not game
+        self._source, self._target = (links.source,), (links.target,)
+
+    def _watched(self, work: Callable[[], T]) -> T:
+        return self.clock.watch(work, lambda: None)
+
+    def _graph(self, mask: int, costs: tuple[int, ...] | None = None) -> nx.DiGraph[Any]:
+        graph: nx.DiGraph[Any] = nx.DiGraph()
+        graph.add_nodes_from([self._source, self._target])
+        for player in members(mask):
+            self.clock.check()
+            ends, weight = self._links.edges[player], costs[player] if costs else 1
+            for tail, head in [ends] if self._links.directed else [ends, ends[::-1]]:
+                graph.add_edges_from([((tail,), player), (player, (head,))], weight=weight, capacity=weight)
+        return graph
+
+    def wins(self, mask: int) -> bool:
+        graph = self._graph(self.game.everyone & ~mask if self._dual else mask)
+        return nx.has_path(graph, self._source, self._target) != self._dual
+
+    def _cut(self, wish: Wish) -> int | None:
+        graph = self._graph(self.game.everyone, wish.costs)
+        for player in members(wish.without):
+            for arc in [*graph.pred[player].values(), *graph.succ[player].values()]:
+                del arc["capacity"]
+        with suppress(nx.NetworkXUnbounded):
+            near, _ = self._watched(lambda: nx.minimum_cut(graph, self._source, self._target))[1]
+            return _edges_among(node for arc in nx.edge_boundary(graph, near) for node in arc)
+        return None
+
+    def _through(self, graph: nx.DiGraph[Any], player: int) -> int | None:
+        """Two paths that share no node, from the source and the target to the ends of an edge, as a cheapest flow."""
+        flow: nx.DiGraph[Any] = nx.DiGraph()
+        flow.add_edges_from((((node, 0), (node, 1)) for node in graph), capacity=1)
+        flow.add_edges_from(((a, 1), (b, 0), arc | {"capacity": 1}) for a, b, arc in graph.edges(data=True))
+        flow.nodes[self._source, 0]["demand"] = flow.nodes[self._target, 0]["demand"] = -1
+        flow.nodes[player, 0]["demand"] = 2
+        with suppress(nx.NetworkXUnfeasible):
+            sent = self._watched(lambda: nx.min_cost_flow(flow))
+            return _edges_among(compress(graph, (sent[node, 0][node, 1] for node in graph))) | 1 << player
+        return None
+
+    def smallest(self, wish: Wish) -> int | None:
+        if wish.containing is not None and (self._dual or self._links.directed):
+            self.refuse("takes a required edge only for the paths of an undirected graph; use diagram or sat")
+        if self._source == self._target:
+            return None if self._dual or wish.containing is not None else 0
+        if self._dual:
+            return self._cut(wish)
+        graph = self._graph(self.game.everyone & ~wish.without, wish.costs)
+        if wish.containing is not None:
+            return self._through(graph, wish.containing) if wish.containing in graph else None
+        with suppress(nx.NetworkXNoPath):
+            return _edges_among(self._watched(lambda: nx.dijkstra_path(graph, self._source, self._target)))
+        return None
+
+    def vetoes(self) -> list[int]:
+        """An edge is in every path if it dominates the target, and in every cut if it is a path by itself."""
+        graph, node, found = self._graph(self.game.everyone), self._target, []
+        if self._source == node or not nx.has_path(graph, self._source, node):
+            return []
+        if self._dual:
+            return sorted(graph.succ[self._source].keys() & graph.pred[node].keys())
+        above = self._watched(lambda: nx.immediate_dominators(graph, self._source))
+        while node != self._source:
+            found.append(node := above[node])
+        return members(_edges_among(found))
+
+    def _by_size(self, by_size: bool) -> Iterator[int]:
+        """Yen's algorithm."""
+        paths = nx.shortest_simple_paths(self._graph(self.game.everyone), self._source, self._target)
+        with suppress(nx.NetworkXNoPath):
+            while (path := self._watched(lambda: next(paths, None))) is not None:
+                yield _edges_among(path)
+
+    @cached_property
+    def primes(self) -> Family:
+        if self._dual:
+            self.refuse("does not list cuts; use diagram or sat")
+        return Listed(self, self._by_size)
