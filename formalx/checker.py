@@ -22,6 +22,7 @@ from decimal import Context
 from fractions import Fraction
 from functools import cache, cached_property, cmp_to_key, partial, reduce
 from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 from itertools import accumulate, count, islice, pairwise, permutations
 from itertools import product as grid
 from math import ceil, floor, gcd, lcm, prod
@@ -867,9 +868,12 @@ def eliminate(
         for v in naming.keys() & scope:
             naming[v].add(k)
     near = {v: {u for k in ks for u in left[k][0]} for v, ks in naming.items() if ks}
+    rank = {v: place for place, v in enumerate(near)}
+    waiting = sorted((len(near[v]), rank[v], v) for v in near)
     for k in range(len(tables), len(tables) + len(near)):
-        pay(len(near) // 16 + 1)
-        variable = min(near, key=lambda v: len(near[v]))
+        width, _, variable = heappop(waiting)
+        while len(near.get(variable, ())) != width:
+            width, _, variable = heappop(waiting)
         own, rest = [left.pop(j) for j in sorted(naming[variable])], tuple(sorted(near.pop(variable) - {variable}))
         (values, gather), entries = ways[variable], {}
         pay(prod(len(sizes(v)) for v in rest) * len(values) * len(own))
@@ -882,6 +886,8 @@ def eliminate(
         left[k] = rest, entries
         for v in near.keys() & rest:
             naming[v], near[v] = naming[v] - naming[variable] | {k}, (near[v] | {*rest}) - {variable}
+            pay(len(near[v]) // 16 + 1)
+            heappush(waiting, (len(near[v]), rank[v], v))
     return [*left.values()]
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,17 @@ Observation = Mapping[Any, object]
 
 Codes = NDArray[np.signedinteger[Any]]
 """Many observations, by feature and then by row. A value that is left out is -1."""
+
+
+class Leads(NamedTuple):
+    """A class's lead over each rival at many rows, in floats. It alone is predicted while every lead is positive."""
+
+    gains: NDArray[np.float64]
+    """By row, rival and feature: what the observed value adds to the worst."""
+    start: NDArray[np.float64]
+    """The lead with every feature at its worst."""
+    error: NDArray[np.float64]
+    """No sum of these, in any order, is further from the true lead."""
 
 
 class Known(TypedDict, total=False):
@@ -102,6 +113,10 @@ class Classifier(ABC):
     ) -> Iterator[tuple[NDArray[np.intp], Block]]:
         """Rows that this engine settles in bulk, with a smallest explanation of each over all the features."""
         return iter(())
+
+    def _leads(self, codes: Codes, y: int) -> Leads | None:
+        """For a model whose leads are sums over the features."""
+        return None
 
     def _posterior(self, z: Coded) -> Sequence[tuple[Fraction, Fraction] | None]:
         """The least and greatest probability of each class. Empty for a model that has none."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx import engines
-from formalx.classifiers import lattice
+from formalx.classifiers import lattice, leads
 from formalx.classifiers.base import Classifier, observation
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.coding import Rows, table_for
@@ -21,7 +21,7 @@ from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
 from formalx.engines.base import Wish
 from formalx.errors import InputError
-from formalx.games.masks import distinct_flags, distinct_rows
+from formalx.games.masks import Block, distinct_flags, distinct_rows
 from formalx.games.players import Players
 from formalx.queries.standing import watched
 from formalx.tables.reading import Reading
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Objects = NDArray[np.object_]
+Predicted = tuple[Coded, tuple[int, ...]]
 
 _MANY = 200
 """Past so many rows, it pays to load the quickest engine."""
@@ -51,11 +52,11 @@ def predictions(labels: Sequence[Any], kept: NDArray[np.bool_]) -> Objects:
 
 
 def _explain(
-    model: Classifier, xs: Sequence[Coded], engine: str, smallest: bool, many: bool, clock: Clock
+    model: Classifier, rows: Sequence[Predicted], engine: str, smallest: bool, many: bool, clock: Clock
 ) -> list[frozenset[str]]:
     found = []
-    for x in xs:
-        game = model._claim(x, Assertion("prediction", tuple(model._predicted(x))))
+    for x, classes in rows:
+        game = model._claim(x, Assertion("prediction", classes))
         working = engines.start(engine, game, "smallest" if smallest else "list", clock, many)
         prime = watched(working, Wish()) if smallest else working.one()
         assert prime is not None  # the whole observation always forces its own prediction
@@ -83,17 +84,23 @@ class TableExplainer:
         self.explanations: Objects = np.full(len(self.rows), None, dtype=object)
         self._open = np.ones(len(self.rows), dtype=bool)
 
+    def _settled(self) -> Iterator[tuple[NDArray[np.intp], Block]]:
+        model, codes, auto = self.model, self.rows.codes, self.engine == "auto"
+        whole = [*lattice.explained(model, codes, self.clock)] if auto else []
+        yield from whole or model._explained_rows(codes, self._kept, self.engine)
+        alone = self._kept & (self._open & (self._kept.sum(axis=1) == 1))[:, None]
+        if auto and alone.sum() > (_MANY if self.smallest and len(model.classes) > 2 else _TASK):
+            yield from leads.explained(model, codes, alone, self.smallest, self.clock)
+
     def _in_bulk(self) -> None:
         players = Players(self.model.features)
-        model, codes = self.model, self.rows.codes
-        whole = [*lattice.explained(model, codes, self.clock)] if self.engine == "auto" else []
-        for places, block in whole or model._explained_rows(codes, self._kept, self.engine):
+        for places, block in self._settled():
             distinct, inverse = distinct_rows(block)
             self.explanations[places] = objects([*players.coalitions(distinct)])[inverse]
             self._open[places] = False
             self.clock.check()
 
-    def _solved(self, xs: list[Coded]) -> Iterator[frozenset[str]]:
+    def _solved(self, xs: list[Predicted]) -> Iterator[frozenset[str]]:
         if self.n_jobs in (None, 1):
             for x in xs:
                 yield from _explain(self.model, [x], self.engine, self.smallest, len(xs) > _MANY, self.clock)
@@ -107,6 +114,9 @@ class TableExplainer:
         for found in Parallel(self.n_jobs, return_as="generator")(tasks):
             yield from found
 
+    def _predicted(self, row: int) -> Predicted:
+        return observation(self.rows.codes, row), (*np.flatnonzero(self._kept[row]).tolist(),)
+
     def run(self) -> Iterator[int]:
         """Yields the number of leading rows that are done, as it grows."""
         self._in_bulk()
@@ -115,7 +125,7 @@ class TableExplainer:
         firsts: dict[bytes, int] = {}
         for key, row in zip(keys, places, strict=True):
             firsts.setdefault(key, row)
-        solved = self._solved([observation(self.rows.codes, row) for row in firsts.values()])
+        solved = self._solved([*map(self._predicted, firsts.values())])
         for key, row in zip(keys, places, strict=True):
             yield row
             self.explanations[row] = next(solved) if firsts[key] == row else self.explanations[firsts[key]]

@@ -87,6 +87,9 @@ BIF_BYTES = 2**25
 STREAMED_PLAYERS = 62
 """Players of one inequality whose sums are counted a slice at a time."""
 
+BRANCH_CELLS = 2**25
+"""Inequalities times the square of the players, in the branch and bound."""
+
 COUNTED_BY_BRANCHING = 10**8
 """Primes that `auto` lets the branch and bound list in order to count them."""
 

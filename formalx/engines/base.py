@@ -115,6 +115,19 @@ def sizes_of(block: Block) -> NDArray[np.intp]:
     return sizes
 
 
+def least_in(blocks: Iterable[Block], width: int) -> list[int | None]:
+    """For each player, the first of the smallest sets that hold it."""
+    least: list[int | None] = [None] * width
+    known = np.full(width, width + 1)
+    for block in filter(len, blocks):
+        block = block[np.argsort(sizes_of(block), kind="stable")]
+        firsts = (flags := flags_of(block, width)).argmax(axis=0)
+        sizes = np.where(flags.any(axis=0), sizes_of(block[firsts]), width + 1)
+        for player in np.flatnonzero(sizes < known).tolist():
+            (least[player],), known[player] = unpack(block[firsts[player], None]), sizes[player]
+    return least
+
+
 def nonzero(counts: Iterable[int]) -> dict[int, int]:
     return {size: count for size, count in enumerate(counts) if count}
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,6 +108,8 @@ class Conditions:
     observed: Point
     sizes: Sequence[int]
     """How many values each feature has."""
+    compiled: dict[object, Any] = field(default_factory=dict)
+    """What engines have made of these conditions, for the next claim to use."""
 
     @property
     def only(self) -> Condition | None:

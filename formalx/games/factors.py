@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from formalx.games.conditions import Condition, Point
+from formalx.games.conditions import Condition, Conditions, Point
 
 
 class Literal(NamedTuple):
@@ -34,3 +34,9 @@ class Factors:
     open: Sequence[int]
     compiled: dict[object, Any]
     """What engines have made of these tables, for the next claim to use."""
+
+    @classmethod
+    def of(cls, claim: Conditions) -> Factors:
+        """A naive model's claim, in which each table has one variable."""
+        clauses, every = [[Literal(c, False) for c in clause] for clause in claim.clauses], range(len(claim.sizes))
+        return cls(clauses, [(i,) for i in every], claim.sizes, every, claim.observed, (), claim.compiled)

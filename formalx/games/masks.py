@@ -62,11 +62,15 @@ def flags_of(block: Block, width: int) -> NDArray[np.uint8]:
     return np.unpackbits(block.view(np.uint8), axis=1, count=width, bitorder="little")
 
 
-def distinct_flags(flags: NDArray[np.bool_]) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-    """The same for rows of flags. The distinct rows come padded with zeros."""
+def block_of(flags: NDArray[np.bool_]) -> Block:
     packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), dtype=np.uint8)
     packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1, bitorder="little")
-    distinct, inverse = distinct_rows(packed.view(np.uint64))
+    return packed.view(np.uint64)
+
+
+def distinct_flags(flags: NDArray[np.bool_]) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+    """`distinct_rows` for rows of flags. They come padded with zeros."""
+    distinct, inverse = distinct_rows(block_of(flags))
     return np.unpackbits(distinct.view(np.uint8), axis=1, bitorder="little"), inverse
 
 

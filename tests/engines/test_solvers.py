@@ -82,9 +82,9 @@ def test_a_smallest_explanation_among_hundreds_of_features(engine):
     assert len(fx.smallest(game, engine=engine, timeout=120)) == len(fx.smallest(game, engine="closed"))
 
 
-def test_auto_gives_up_a_long_count_that_a_named_solver_finishes(animals, monkeypatch):
+def test_auto_gives_up_a_long_count_that_a_named_solver_finishes(monkeypatch):
     monkeypatch.setattr("formalx.engines.solvers.engine.SolverEngine.worth_listing", 1)
-    game = animals.why_undecided(X, "cat", "horse")
+    game = fx.classifier(lambda rows: rows["a"] | rows["b"], {"a": [0, 1], "b": [0, 1]}).why({"a": 1, "b": 1})
     for query in (fx.count, fx.prime_shares):
         with pytest.raises(fx.Unsupported, match="out of reach"):
             query(game)

@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 import formalx as fx
-from formalx.core import warming
-from formalx.engines.elimination import cheapest, engine, least
+from formalx.core import limits, warming
+from formalx.engines.elimination import cheapest, engine, least, search
 from formalx.games.factors import Factors
 from formalx.models.networks.cases import random_model
 from formalx.models.networks.stored import read_model
@@ -32,6 +32,29 @@ def test_fronts_give_a_cheapest_prime(monkeypatch, unpriced):
         for dearest in 3, 10**9:
             costs = {name: random.randint(1, dearest) for name in game.players}
             assert_smallest(game, primes, "elimination", costs, without=game.players[: random.randint(0, 2)])
+
+
+@pytest.mark.parametrize("searches", [4, 500])
+def test_fronts_start_a_list_by_size(monkeypatch, searches):
+    monkeypatch.setattr(engine, "_BRANCHED", searches)
+    for _, game, primes in [*small_games(range(130, 160))]:
+        with monkeypatch.context() as patch:
+            patch.setattr(limits, "TABULATED_PLAYERS", 0)
+            assert_lists(game, primes, "elimination")
+
+
+@pytest.mark.parametrize("boxes", [0, 300])
+def test_a_naive_models_prediction_of_several_classes(monkeypatch, boxes):
+    monkeypatch.setattr(search, "_BOXES", boxes)
+    x, y = table(120, 6, 5, False)
+    model = fitted(x, y, s=2)
+    rows = [z for _, z in x[:30].iterrows() if 1 < len(model.predict(z)) < 5]
+    assert len(rows) > 5
+    for claim in [*map(model.why, rows[:8]), model.why_not(rows[0], 0)]:
+        for game in claim, claim.dual():
+            primes = set(fx.primes(game, engine="exhaustive"))
+            assert_lists(game, primes, "elimination")
+            assert set(fx.primes(game)) == primes
 
 
 @pytest.mark.parametrize("budget", [0, 10**18])

@@ -9,14 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Known, Query, Standing, Wish
+from formalx.engines.base import Engine, Family, Known, Query, Standing, Wish, least_in
 from formalx.engines.branching import rows as sums
 from formalx.engines.branching.rows import Rows
 from formalx.games.circuit import Circuit
@@ -27,27 +26,17 @@ from formalx.games.simple import SimpleGame
 
 _SLICE, _PATIENCE = 5_000_000, 10_000_000
 """The work between two looks at the clock, and after which `auto` leaves a smallest prime to the MILP."""
+_EXACT = 200_000
+"""The work that a close call counts for."""
 _ROUNDS = 8
-_TABLE = 2**25
-_SHARES = np.arange(1, 6)[:, None] / 6
 
 
 def _sharpened(rows: Rows, allowed: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.int64]]:
-    """With mixes of the tightest lone rows, which every winner meets too; and the players, the most helpful first."""
-    lone = np.repeat(np.array(rows.sizes) == 1, rows.sizes) & (rows.low > 0)
-    totals = np.maximum(rows.gains @ allowed, 1e-300)
-    tightness = np.clip(rows.low / totals, 0, 2)
-    helps = (tightness**4 / totals / np.repeat(rows.sizes, rows.sizes)) @ rows.gains
-    order = np.argsort(-helps, kind="stable")
-    tightest = np.flatnonzero(lone)[np.argsort(-tightness[lone], kind="stable")[:3]]
-    if len(tightest) > 1:
-        units = np.eye(len(lone))[tightest] / totals
-        mixes = np.vstack(
-            [*(_SHARES * a + (1 - _SHARES) * b for a, b in combinations(units, 2)), lone * tightness**4 / totals]
-        )
-        low = mixes @ rows.low - 1e-12 * (mixes @ np.abs(rows.low) + mixes @ totals)
-        rows = rows.joined(Rows(mixes @ rows.gains, low, low, [1] * len(mixes)))
-    return rows, order[(allowed & rows.gains.any(axis=0))[order]]
+    """With mixes that every winner meets too; and the players, the most helpful first."""
+    gains, low = (rows.gains * allowed)[None], rows.low[None]
+    (more,), (needs,) = sums.mixes(gains, low, np.repeat(np.array(rows.sizes) == 1, rows.sizes) & (rows.low > 0))
+    (order,) = sums.helpful(gains, low, np.repeat(rows.sizes, rows.sizes))
+    return rows.joined(Rows(more, needs, needs, [1] * len(needs))), order[gains[0].any(axis=0)[order]]
 
 
 class Walk:
@@ -59,8 +48,8 @@ class Walk:
 
         self._engine, (rows, self._players) = engine, _sharpened(rows, ~engine.flags(without))
         self.width, self._rows = len(self._players), rows
-        if (self.width + 1) ** 2 * len(rows.low) > _TABLE:
-            engine.refuse(f"takes at most {_TABLE:,} for its inequalities times the square of its players")
+        if (self.width + 1) ** 2 * len(rows.low) > limits.BRANCH_CELLS:
+            engine.refuse(f"takes at most {limits.BRANCH_CELLS:,} for its inequalities times the square of its players")
         self._gains = np.ascontiguousarray(rows.gains.T[self._players])
         self._best = np.zeros((self.width + 1, self.width + 1, len(rows.low)))
         run(kernel.tabulate, engine.clock, self._gains, self._best, np.empty(self.width))
@@ -117,6 +106,7 @@ class Branching(Engine):
             self.refuse("does not find the contrasts of a prediction of several classes; use milp")
         self.rows: Rows = rows if game.primal is game else rows.dual()
         self._answers: dict[Wish, int | None] = {}
+        self._least: list[int | None] = []
 
     def spend(self, work: float) -> None:
         self._fuel -= work
@@ -127,6 +117,9 @@ class Branching(Engine):
         if query == "smallest":
             self._fuel = _PATIENCE
             self._answers[Wish()], self._fuel = self.smallest(Wish()), math.inf
+        elif query == "roles":
+            self._fuel = _PATIENCE
+            self._least, self._fuel = self.least_primes({}), math.inf
         elif query != "veto":
             _ = self.primes
 
@@ -185,7 +178,7 @@ class Branching(Engine):
                     needed = needed.joined(sums.at_points(claim, clause, [sums.harmful(clause, found, point)]))
 
     def least_primes(self, known: Known) -> list[int | None]:
-        self.refuse("does not find null players or sigma01; use milp or sat")
+        return self._least or least_in(self.primes.blocks(False), self.width)
 
     @cached_property
     def primes(self) -> Family:
@@ -197,11 +190,12 @@ class Branching(Engine):
 class _Primes(Family):
     def __init__(self, engine: Branching, walk: Walk) -> None:
         super().__init__(engine)
-        self._walk = walk
+        self._branching, self._walk = engine, walk
 
     def _between(self, least: int, most: int) -> Iterator[Block]:
-        wins = self.engine.wins
+        wins = self._branching.wins
         for block, sure in self._walk.sets(least, most, 1 << 15):
+            self._branching.spend(_EXACT * np.count_nonzero(sure == 0))
             for row in np.flatnonzero(sure == 0).tolist():
                 (mask,) = unpack(block[row, None])
                 sure[row] = wins(mask) and not any(wins(mask ^ 1 << player) for player in members(mask))

@@ -107,3 +107,26 @@ def advance(
         taken += not wins
     state[TAKEN], state[NEXT], state[FOUND], state[FUEL] = taken, place, found, fuel
     return bool(taken < 0)
+
+
+@compiled
+def first_of_each(
+    gains: Floats,
+    needs: Floats,
+    players: Ints,
+    patience: int,
+    work: tuple[Floats, Floats, Ints, Ints, Ints, Floats],
+    out: Block,
+    sure: Ints,
+) -> None:
+    """For each of many claims whose rows must all be met: the first set of the least size, marked as in `advance`.
+    A claim that takes more than the `patience` is left unmarked."""
+    best, ranked, ends, state, chosen, sums = work
+    for k in range(len(gains)):
+        tabulate(gains[k], best, ranked)
+        sure[k], state[FOUND], state[FUEL] = 0, 0, patience
+        for size in range(1, gains.shape[1] + 1):
+            if state[FOUND] or state[FUEL] <= 0:
+                break
+            state[TAKEN], state[NEXT] = 0, 0
+            advance(gains[k], best, needs[k], ends, players[k], size, size, state, chosen, sums, out[k:][:1], sure[k:])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, compress
+from itertools import accumulate, combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,10 @@ from formalx.games.threshold import Sum
 
 Floats = NDArray[np.float64]
 
-_TINY = 1e-200
+TINY = 1e-200
 """A gain that may be positive is never 0, as the search leaves out the players that gain nothing."""
+
+_SHARES = np.arange(1, 6)[:, None] / 6
 
 
 class Rows(NamedTuple):
@@ -44,6 +46,30 @@ class Rows(NamedTuple):
         return np.logical_or.reduceat(self.gains @ chosen >= needs, [*accumulate(self.sizes[:-1], initial=0)])
 
 
+def _tightness(gains: Floats, low: Floats) -> Floats:
+    """By claim and row: a weight that grows with the share of its gains that the row needs."""
+    totals = np.maximum(gains.sum(axis=2), 1e-100)
+    weights: Floats = np.clip(low / totals, 0, 2) ** 4 / totals
+    return weights
+
+
+def helpful(gains: Floats, low: Floats, clause_sizes: NDArray[np.int64] | int = 1) -> NDArray[np.int64]:
+    """For each of many claims: its players, the most helpful first."""
+    return np.argsort(-((_tightness(gains, low) / clause_sizes)[:, None] @ gains)[:, 0], kind="stable")
+
+
+def mixes(gains: Floats, low: Floats, lone: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """For each of many claims: the gains and needs of mixes of its tightest `lone` rows, which every winner meets."""
+    if lone.sum() < 2:
+        return gains[:, :0], low[:, :0]
+    totals = np.maximum(gains.sum(axis=2), 1e-100)
+    tightest = np.argsort(np.where(lone, -low / totals, np.inf), kind="stable")[:, : min(3, lone.sum())]
+    units = (tightest.T[:, :, None, None] == np.arange(len(lone))) / totals[:, None]
+    pairs = (_SHARES * a + (1 - _SHARES) * b for a, b in combinations(units, 2))
+    shares = np.concatenate([*pairs, (lone * _tightness(gains, low))[:, None]], axis=1)
+    return shares @ gains, (shares @ (low - 1e-12 * (np.abs(low) + totals))[..., None])[..., 0]
+
+
 class _Stack(NamedTuple):
     logs: Floats
     """By condition, feature and value."""
@@ -63,7 +89,7 @@ def _stacked(conditions: tuple[Condition, ...]) -> _Stack:
     near, floors = logs <= (logs.min(axis=2) + errors[:, None])[..., None], np.zeros_like(logs)
     near &= np.arange(logs.shape[2]) < lengths[:, None]
     for k, feature in np.argwhere(near.sum(axis=2) > 1).tolist():
-        floors[k, feature] = _TINY * (len({*compress(conditions[k].tables[feature], near[k, feature].tolist())}) > 1)
+        floors[k, feature] = TINY * (len({*compress(conditions[k].tables[feature], near[k, feature].tolist())}) > 1)
     return _Stack(logs, logs.min(axis=2), flat[:, -1], errors, floors)
 
 
@@ -113,7 +139,7 @@ def of_circuit(circuit: Circuit) -> Rows | None:
     for row, (inputs, rule) in enumerate(sums):
         total = sum(rule.weights) or 1
         gains[row, [x - 1 for x in inputs]], needs[row] = (
-            [max(w / total, _TINY * bool(w)) for w in rule.weights],
+            [max(w / total, TINY * bool(w)) for w in rule.weights],
             (2 * rule.need - 1) / (2 * total),
         )
     error = 2.0**-48 * (circuit.width + 1)

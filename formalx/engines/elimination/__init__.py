@@ -12,6 +12,7 @@ engine    the queries
 import math
 
 from formalx.engines.base import Method, Query
+from formalx.games.conditions import Conditions
 from formalx.games.factors import Factors
 from formalx.games.simple import SimpleGame
 
@@ -21,6 +22,8 @@ def _serves(game: SimpleGame) -> bool:
 
 
 def _cost(game: SimpleGame, query: Query) -> float:
+    if Conditions in game.primal.offers and query in ("list", "count"):  # the predictions that `branch` refuses
+        return 8
     return 1 if _serves(game) and query != "power" else math.inf
 
 

@@ -5,22 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from heapq import heappop, heappush
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import FEW, Family, Query, Wish
+from formalx.engines.base import FEW, Family, Known, Query, Wish, least_in
 from formalx.engines.elimination.search import FactorSearch
 from formalx.engines.elimination.table import least_by_coalition, table_cells
 from formalx.engines.sweeping.engine import Sweeping
 from formalx.errors import Unsupported
 from formalx.games import subsets
+from formalx.games.conditions import Conditions
 from formalx.games.factors import Factors
-from formalx.games.masks import Block, flags_of, pack, unpack
+from formalx.games.masks import Block, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
+
+if TYPE_CHECKING:
+    from formalx.engines.solvers.adversary import ClauseAdversary
 
 _TABLE = 2**25
 """Floats in one step of the table of all coalitions."""
@@ -28,6 +34,8 @@ _DOUBTS = 4096
 """Close calls in that table, past which a search is quicker."""
 _SWEPT = 200
 """Primes that are found one by one before the table is made for the rest."""
+_BRANCHED = 500
+"""Searches for the next smallest primes, before a solver proposes the rest."""
 _HITTING = 24
 """Past this many players, the MILP finds a smallest explanation sooner than hitting sets do."""
 
@@ -39,15 +47,26 @@ class Elimination(Sweeping):
 
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
-        if (claim := game.primal.description(Factors, clock)) is None:
-            self.refuse("serves networks only")
+        self._naive = game.primal.description(Conditions, clock)
+        if (claim := Factors.of(self._naive) if self._naive else game.primal.description(Factors, clock)) is None:
+            self.refuse("serves networks and naive credal models only")
         self.search = FactorSearch(claim, clock)
         self._players = {variable: player for player, variable in enumerate(claim.players)}
 
     def probe(self, query: Query) -> None:
-        self._hands_over = True
+        self._hands_over = not self._naive
+        if self._naive:
+            self.search.helper = lambda *asked: self._adversary.breaker(*asked)
         if query == "roles" and self.width > FEW and self.table is None:
             self.refuse("would be slow on this claim")
+
+    @cached_property
+    def _adversary(self) -> ClauseAdversary:
+        from formalx.engines.solvers.adversary import ClauseAdversary
+        from formalx.engines.solvers.cpsat import CpSat
+
+        assert self._naive is not None
+        return ClauseAdversary(self._naive, CpSat)
 
     @cached_property
     def table(self) -> Block | None:
@@ -113,6 +132,29 @@ class Elimination(Sweeping):
                 finally:
                     self.standing = rival.standing
         return super().smallest(wish)
+
+    def _first(self, by_size: bool) -> Iterator[int]:
+        """By size, the next prime lacks a member of each before it. So it is the smallest without some of them."""
+        if not (by_size and self.width > limits.TABULATED_PLAYERS and self._from_fronts(Wish())):
+            yield from super()._first(by_size)
+            return
+        waiting, given, tried = [(0, True, 0, 0)], set[int](), set[int]()
+        while waiting and len(tried) < _BRANCHED:
+            size, unsolved, without, prime = heappop(waiting)
+            if not unsolved:
+                yield from {prime} - given
+                given.add(prime)
+                for player in members(prime):
+                    heappush(waiting, (size, True, without | 1 << player, 0))
+            elif without not in tried:
+                tried.add(without)
+                if not (found := self._from_fronts(Wish(without=without))):
+                    return
+                if found[0] is not None:
+                    heappush(waiting, (found[0].bit_count(), False, without, found[0]))
+
+    def least_primes(self, known: Known) -> list[int | None]:
+        return super().least_primes(known) if self.table is None else least_in([self.table], self.width)
 
     @cached_property
     def primes(self) -> Family:

@@ -47,21 +47,22 @@ def exact_tables(condition: Condition) -> list[NDArray[Any]]:
         np.array(
             [zero if r == 0 else infinity if r == math.inf else Exact(0, Fraction(r)) for r in table], dtype=object
         )
-        for table in condition.ratios
+        for table in [*condition.ratios, [condition.ratio(condition.prior)]]
     ]
 
 
 def log_tables(condition: Condition) -> list[NDArray[Any]]:
-    """A network's conditions have no prior of their own."""
-    return np.split(condition.logs.values, [*accumulate(map(len, condition.tables))])[:-1]
+    """The last is that of the prior."""
+    return np.split(condition.logs.values, [*accumulate(map(len, condition.tables))])
 
 
 def over_players(
     claim: Factors, literal: Literal, flat: Sequence[NDArray[Any]], fill: bool, clock: Clock
 ) -> list[Scoped]:
     """A literal's tables. With `fill`, the open variables are taken at their worst, or for `some` at their best."""
-    tables = [(s, t.reshape(1, *(claim.sizes[v] for v in s))) for s, t in zip(claim.scopes, flat, strict=True)]
-    plan = buckets(claim.scopes, claim.sizes, claim.open if fill else (), limits.NETWORK_CELLS)
+    scopes = [*claim.scopes, ()]
+    tables = [(s, t.reshape(1, *(claim.sizes[v] for v in s))) for s, t in zip(scopes, flat, strict=True)]
+    plan = buckets(scopes, claim.sizes, claim.open if fill else (), limits.NETWORK_CELLS)
     return eliminated(tables, plan, np.add, np.max if literal.some else np.min, clock)
 
 

@@ -7,9 +7,9 @@ shows that some literal holds at each point. Where no mix does, the box is split
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,14 +25,16 @@ from formalx.games.masks import mask_of, members
 
 _GRID = 16
 _PAIRED = 6
+_BOXES = 300
+"""In one search, before a helper is asked. It halves each time."""
 
 
-def _mixes(count: int) -> NDArray[np.float64]:
+def _mixes(literals: int) -> NDArray[np.float64]:
     """Shares of the literals: each alone, and then together."""
-    alone = np.eye(count)
-    if count == 2:
+    alone = np.eye(literals)
+    if literals == 2:
         return np.vstack([alone, [[k / _GRID, 1 - k / _GRID] for k in range(1, _GRID)]])
-    pairs = [(a + b) / 2 for a, b in combinations(alone, 2)] if count <= _PAIRED else []
+    pairs = [(a + b) / 2 for a, b in combinations(alone, 2)] if literals <= _PAIRED else []
     return np.vstack([alone, *pairs, alone.mean(axis=0), (alone + alone.mean(axis=0)) / 2])
 
 
@@ -87,13 +89,16 @@ def _groups(claim: Factors, clock: Clock) -> Iterator[Group]:
 
 
 class FactorSearch:
+    helper: Callable[[int, int, Clock], Point | None] | None = None
+    """Another way to break a numbered clause at a coalition, once the boxes grow many. All variables are players."""
+
     def __init__(self, claim: Factors, clock: Clock) -> None:
         self.claim, self._starts = claim, [*accumulate(claim.sizes, initial=0)]
         self.seen, self._others = [0] * len(claim.sizes), []
         for variable, value in zip(claim.players, claim.observed, strict=True):
             self.seen[variable] = value
             self._others.append(((1 << claim.sizes[variable]) - 1 ^ 1 << value) << self._starts[variable])
-        self.groups = [*_groups(claim, clock)]
+        self.groups, self._patience = [*_groups(claim, clock)], _BOXES
         self._judges = [*map(_Judge, self.groups)]
 
     def _bits(self, variable: int, values: Sequence[int]) -> int:
@@ -104,12 +109,19 @@ class FactorSearch:
 
     def _split(self, judge: _Judge, box: int, clock: Clock) -> list[int] | None:
         """A point of the box at which every literal of a clause fails."""
-        stack, least, group = [box], judge.least, judge.group
+        whole, stack, least, group = box, [box], judge.least, judge.group
 
         def all_fail(box: int, values: Sequence[float]) -> bool:
             return all(judge.failing(k, box, values[k], clock) for k in range(len(group.literals)))
 
-        while stack:
+        for visited in count():
+            if not stack:
+                break
+            if self.helper and visited >= self._patience:
+                self._patience = self._patience // 2 + 2
+                mask = mask_of(i for i, others in enumerate(self._others) if not whole & others)
+                found = self.helper([*map(tuple, self.claim.clauses)].index((*group.literals,)), mask, clock)
+                return None if found is None else [*found]
             clock.check()
             values = least(box := stack.pop(), clock)
             if max(values) > group.error or not all_fail(box, values):

@@ -22,6 +22,8 @@ class _Copying(Backend):
     def __init__(self, copy: Backend) -> None:
         self.copy, self.solver = copy, Sat()
         self.copies: dict[int, int] = {}
+        self._waiting: list[tuple[int, WeightedLiterals, int]] = []
+        """Sums are slow to write as clauses, and a model that is exact at once is never solved."""
 
     def bits(self, terms: int) -> int:
         return self.copy.bits(terms)
@@ -36,10 +38,13 @@ class _Copying(Backend):
         self.copy.clause([self.copies[literal] for literal in literals])
 
     def at_least(self, guard: int, terms: WeightedLiterals, need: int) -> None:
-        self.solver.at_least(guard, terms, need)
+        self._waiting.append((guard, terms, need))
         self.copy.at_least(self.copies[guard], [(self.copies[x], weight) for x, weight in terms], need)
 
     def solve(self, assumptions: Sequence[int], objective: WeightedLiterals, clock: Clock) -> Assignment | None:
+        while self._waiting:
+            clock.check()
+            self.solver.at_least(*self._waiting.pop())
         return self.solver.solve(assumptions, objective, clock)
 
 

@@ -26,12 +26,17 @@ def condition_gate(builder: Builder, condition: Condition, features: Iterable[Op
     not_zero, infinite, floors = [], [], []
     weights: dict[int, Fraction] = {}
     for options in [*features, [(builder.true, condition.ratio(condition.prior))]]:
-        not_zero += [-literal for literal, ratio in options if ratio == 0]
-        infinite += [literal for literal, ratio in options if ratio == math.inf]
-        finite = [(literal, ratio) for literal, ratio in options if isinstance(ratio, Fraction) and ratio]
+        finite = []
+        for literal, ratio in options:
+            if isinstance(ratio, float):
+                infinite.append(literal)
+            elif ratio:
+                finite.append((literal, ratio))
+            else:
+                not_zero.append(-literal)
         if finite:  # weights must be positive, so they are measured from the least option
             floors.append(floor := min(ratio for _, ratio in finite))
-            weights |= {literal: ratio / floor for literal, ratio in finite if ratio != floor}
+            weights |= {literal: ratio / floor for literal, ratio in finite if ratio is not floor and ratio != floor}
     reached = builder.gate([*weights], Product((*weights.values(),), 1 / product(floors), condition.strict))
     if condition.strict:
         return builder.all([*not_zero, builder.any([*infinite, reached])])

@@ -123,6 +123,14 @@ class Sweeping(Engine):
         return self.inside(self.game.everyone)
 
     def swept(self, by_size: bool) -> Iterator[int]:
+        known = []
+        for prime in self._first(by_size):
+            known.append(prime)
+            yield prime
+        if known:
+            yield from self._proposer.after(known, by_size)
+
+    def _first(self, by_size: bool) -> Iterator[int]:
+        """One or more primes to start the list with, unless there is none."""
         if (first := self.smallest(Wish()) if by_size else self.one()) is not None:
             yield first
-            yield from self._proposer.after(first, by_size)

@@ -41,15 +41,16 @@ class Proposer(SatEngine):
         own = wish == Wish() and self.width > self._owner.few
         return self._owner.smallest(wish) if own else super().smallest(wish)
 
-    def after(self, first: int, by_size: bool) -> Iterator[int]:
+    def after(self, known: list[int], by_size: bool) -> Iterator[int]:
         """Every other prime."""
-        return self._solve_and_block(True, [first]) if by_size else self._from_above(first)
+        return self._solve_and_block(True, known) if by_size else self._from_above(known)
 
-    def _from_above(self, prime: int) -> Iterator[int]:
+    def _from_above(self, known: list[int]) -> Iterator[int]:
         """Large sets are proposed, as they mostly win, and so give a prime at once."""
         owner, program = self._owner, Program(solver := Sat(), self.clock)
         solver.prefer(selectors := program.variables(self.width))
-        program.clause([-selectors[player] for player in members(prime)])
+        for prime in known:
+            program.clause([-selectors[player] for player in members(prime)])
         while (value := program.solve()) is not None:
             if (found := owner.inside(mask := selected(value, selectors))) is None:
                 program.clause([selectors[player] for player in members(owner.outside(mask) or 0)])

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes
+from formalx.classifiers.base import Codes, Leads
 from formalx.classifiers.cells import Cells, Numbers
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
 from formalx.classifiers.imported import Imported, Ties
@@ -25,6 +25,8 @@ Polynomial = Sequence[Fraction]
 
 Terms = Sequence[Sequence[Sequence[Polynomial]]]
 """By feature, then by cell, then by class."""
+
+Floats = NDArray[np.float64]
 
 _LEAST = 1074
 """Every double is a whole multiple of two to minus this."""
@@ -117,23 +119,51 @@ class Additive(Imported):
         ]
 
     @cached_property
-    def _floats(self) -> list[NDArray[np.float64]]:
+    def _floats(self) -> list[Floats]:
         """By feature, power, cell and class."""
         padded = ([[[*map(_rounded, p), 0, 0, 0][:3] for p in row] for row in table] for table in self._terms)
         return [np.array(table, dtype=np.float64).transpose(2, 0, 1).copy() for table in padded]
 
-    def _estimates(self, codes: Codes) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _float_terms(self, feature: int, codes: Codes) -> tuple[Floats, Floats]:
+        """By row and class: a feature's term, and the sum of the sizes of its parts."""
+        cells, x = self._columns[feature].cells(codes), np.nan_to_num(codes.view(np.float64))[:, None]
+        terms, sizes = np.zeros((2, len(codes), len(self.classes)))
+        with np.errstate(all="ignore"):
+            for power, table in enumerate(self._floats[feature]):
+                if table.any():
+                    terms += (part := table.take(cells, axis=0) * x**power)
+                    sizes += np.abs(part)
+        return terms, sizes
+
+    def _estimates(self, codes: Codes) -> tuple[Floats, Floats]:
         """Each row's scores in floats, and the sum of the sizes of what was added."""
         scores = np.tile([*map(_rounded, self._base)], (codes.shape[1], 1))
         sizes = np.abs(scores)
         with np.errstate(all="ignore"):
-            for column, table, own in zip(self._columns, self._floats, codes, strict=True):
-                cells, x = column.cells(own), np.nan_to_num(own.view(np.float64))[:, None]
-                for power in (power for power in range(3) if table[power].any()):
-                    term = table[power].take(cells, axis=0) * x**power
-                    scores += term
-                    sizes += np.abs(term)
+            for terms, more in map(self._float_terms, self._places, codes):
+                scores += terms
+                sizes += more
         return scores, sizes.max(axis=1, keepdims=True) + 1e-100
+
+    def _float_worst(self, feature: int, codes: Codes, y: int, rivals: Sequence[int]) -> Floats:
+        """By row and rival. The numbers inside the bounds all have one range, and so share an answer."""
+        if isinstance(column := self._columns[feature], Numbers):
+            (low, high), x = column.span(None), codes.view(np.float64)
+            codes = np.where((low <= x) & (x <= high), doubles.bits(low), codes)
+        (distinct, inverse), one = np.unique(codes, return_inverse=True), self._unit << _LEAST * self._degree
+        least = [[self._worst(feature, *column.extent(code), y, r)[0] for r in rivals] for code in distinct.tolist()]
+        return np.array([[n / one if abs(n) >> 300 < one else math.nan for n in own] for own in least])[inverse]
+
+    def _leads(self, codes: Codes, y: int) -> Leads:
+        rivals, base = [k for k in range(len(self.classes)) if k != y], np.array([*map(_rounded, self._base)])
+        gains = np.empty((codes.shape[1], len(rivals), len(codes)))
+        start, size = np.tile(base[y] - base[rivals], (len(gains), 1)), np.abs(base).max() + 1e-100
+        with np.errstate(all="ignore"):
+            for feature, own in enumerate(codes):
+                (terms, sizes), worst = self._float_terms(feature, own), self._float_worst(feature, own, y, rivals)
+                gains[:, :, feature], start = terms[:, y, None] - terms[:, rivals] - worst, start + worst
+                size = size + sizes[:, y, None] + sizes[:, rivals] + np.abs(worst)
+        return Leads(gains, start, size * (len(codes) + 4) * 2.0**-48)
 
     def _predicted_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes
+from formalx.classifiers.base import Codes, Leads
 from formalx.core.clock import Clock
 from formalx.core.exact import LOG_BITS, log2_fixed
-from formalx.games.masks import Block
+from formalx.games.masks import Block, block_of
 from formalx.models.credal.intervals import Factor
 
 CHUNK = 4096
@@ -135,6 +135,18 @@ def smallest_of_two(factors: Sequence[Factor], codes: Codes, y: int) -> Iterator
         size = (need > error) + (lacking[:, :-1] > error).sum(axis=1)
         last = np.arange(len(need)), size - 1
         sure = np.where(size > 0, lacking[last], need) < -error
-        chosen = np.zeros((len(need), -(-width // 64) * 64), dtype=bool)
-        chosen[:, :width] = own <= np.where(size > 0, ordered[last], -1)[:, None]
-        yield np.packbits(chosen, axis=1, bitorder="little").view(np.uint64), sure
+        yield block_of(own <= np.where(size > 0, ordered[last], -1)[:, None]), sure
+
+
+def leads(logs: Logs, codes: Codes, y: int) -> Leads:
+    """A bound of zero makes some of them infinite, or NaN."""
+    count = logs.tables[0].shape[1] // 2
+    rivals = count + np.delete(np.arange(count), y)
+    gains = np.empty((codes.shape[1], len(rivals), len(codes)))
+    with np.errstate(invalid="ignore"):
+        (prior, _), *ratios = (table[:, y, None] - table[:, rivals] for table in logs.tables)
+        start = np.tile(prior, (len(gains), 1))
+        for feature, (table, values) in enumerate(zip(ratios, codes, strict=True)):
+            worst = np.where((values >= 0)[:, None], table[:-1].min(axis=0, initial=2.0**52), 0)
+            gains[:, :, feature], start = table.take(values, axis=0) - worst, start + worst
+    return Leads(gains, start, np.full((len(gains), 1), 8.0 * len(logs.tables)))

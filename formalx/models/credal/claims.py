@@ -72,7 +72,7 @@ class CredalClaim(ClassClaim):
         for clause in clauses_of(self.assertion, len(self.model.classes)):
             clock.check()
             clauses.append([self._compiler.get(self.features, *terms) for terms in clause])
-        return Conditions(clauses, self.observed, [*map(len, self.domains.values())])
+        return Conditions(clauses, self.observed, [*map(len, self.domains.values())], self._compiler.compiled)
 
     def breaker(self, mask: int, clock: Clock) -> Point | None:
         conditions = self.description(Conditions, clock)

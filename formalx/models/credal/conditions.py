@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from formalx.games.conditions import Condition
 from formalx.models.credal.intervals import Factor
@@ -19,6 +20,7 @@ class Compiler:
         self._prior = prior
         self._factors = factors
         self._kept: dict[tuple[object, ...], Condition] = {}
+        self.compiled: dict[object, Any] = {}
 
     def get(self, features: tuple[int, ...], y: int, rival: int, strictly: bool, negated: bool) -> Condition:
         """That y dominates the rival, perhaps strictly; or, if `negated`, that it does not."""

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from formalx.core.documents import Document, written
-from formalx.core.exact import rational
+from formalx.core.exact import integers, rational
 from formalx.errors import InputError
 from formalx.models.credal.intervals import Interval
 
@@ -35,13 +35,17 @@ class Caution(NamedTuple):
         return caution
 
     def intervals(self, counts: Sequence[Fraction]) -> list[Interval]:
-        total, uniform, share = sum(counts) + self.smoothing + self.s, Fraction(1, len(counts)), self.epsilon or 0
+        """In whole numbers, which are several times quicker than fractions."""
+        (s, smoothing, *whole), size = integers([self.s, self.smoothing, *counts])[0], len(counts)
+        (share, one), total = (self.epsilon or 0).as_integer_ratio(), sum(whole) + smoothing + s
         if not total:
-            return [Interval(uniform, uniform)] * len(counts)
-        unit = (1 - share) / total
-        floor = (self.smoothing * unit + share) * uniform
-        by_count = {n: Interval(n * unit + floor, (n + self.s) * unit + floor) for n in set(counts)}
-        return [by_count[n] for n in counts]
+            return [Interval(Fraction(1, size), Fraction(1, size))] * size
+
+        def bound(rows: int) -> Fraction:
+            return Fraction((one - share) * (rows * size + smoothing) + share * total, one * total * size)
+
+        by_count = {n: Interval(bound(n), bound(n + s)) for n in set(whole)}
+        return [by_count[n] for n in whole]
 
     def settings(self) -> Document:
         other = {"smoothing": self.smoothing} if self.epsilon is None else {"epsilon": self.epsilon}

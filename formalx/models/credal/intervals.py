@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from operator import mul
+from operator import mul, sub
 from typing import NamedTuple
 
 from formalx.core.exact import integers, rational
@@ -35,6 +35,8 @@ def tighten(intervals: Sequence[Interval], outcomes: Sequence[str], what: str) -
         kind = "probabilities" if least == most else "lower bounds" if least > one else "upper bounds"
         total, side = (least, "above") if least > one else (most, "below")
         raise InputError(f"{what} is impossible: its {kind} sum to {total / one:.15g}, which is {side} 1")
+    if max(map(sub, uppers, lowers)) <= min(one - least, most - one):
+        return list(intervals)
     return [
         Interval(Fraction(max(lower, one - most + upper), one), Fraction(min(upper, one - least + lower), one))
         for lower, upper in zip(lowers, uppers, strict=True)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Observation
+from formalx.classifiers.base import Classifier, Codes, Leads, Observation
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.features import Feature
 from formalx.core.clock import Clock
@@ -145,6 +145,9 @@ class CredalModel(Classifier):
             if chunks := [*batch.smallest_of_two([self._prior, *self._factors], codes[:, places], y)]:
                 block, sure = map(np.concatenate, zip(*chunks, strict=True))
                 yield places[sure], block[sure]
+
+    def _leads(self, codes: Codes, y: int) -> Leads:
+        return batch.leads(self._logs, codes, y)
 
     def save(self, path: FilePath) -> None:
         from formalx.models.credal.stored import read_model

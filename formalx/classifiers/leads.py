@@ -1,0 +1,36 @@
+"""Where a class's lead over each rival is a sum over the features, many rows are explained together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx.classifiers.base import Classifier, Codes
+from formalx.core.clock import Clock
+from formalx.engines.branching import many
+from formalx.engines.branching.rows import TINY
+from formalx.games.masks import Block
+
+_CELLS = 2**20
+"""Floats in the gains of one pass, with their mixes."""
+
+
+def explained(
+    model: Classifier, codes: Codes, alone: NDArray[np.bool_], smallest: bool, clock: Clock
+) -> Iterator[tuple[NDArray[np.intp], Block]]:
+    """Of the rows marked by the class that they get `alone`, those that floats settle, with a prime of each."""
+    step = max(1, _CELLS // (1 + len(codes) * (len(model.classes) + 16)))
+    for y, marked in enumerate(alone.T if len(codes) and len(model.classes) > 1 else ()):
+        places = np.flatnonzero(marked)
+        for rows in (places[start : start + step] for start in range(0, len(places), step)):
+            clock.check()
+            if (leads := model._leads(codes[:, rows], y)) is None:
+                return
+            with np.errstate(all="ignore"):
+                finite = (np.abs(leads.gains).sum(axis=2) + np.abs(leads.start) + leads.error < 1e100).all(axis=1)
+            gains, start, error = (array[finite] for array in leads)
+            sums = np.maximum(gains, TINY), -start - 2 * error, -start + 2 * error
+            block, sure = many.smallest(*sums, clock) if smallest else many.by_deletion(*sums)
+            yield rows[finite][sure], block[sure]
