@@ -22,6 +22,7 @@ def scram(path):
     if not shutil.which("scram"):
         return "not installed"
     words = ["scram", "--bdd", "--limit-order", "1000", "-o", os.devnull, path]
+    words += [] if fx.load(path).is_monotone() else ["--prime-implicants"]
     try:
         seconds, run = timed(lambda: subprocess.run(words, capture_output=True, timeout=SECONDS, preexec_fn=cap_memory))
     except subprocess.TimeoutExpired:

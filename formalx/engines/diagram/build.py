@@ -18,8 +18,12 @@ from formalx.engines.diagram.orders import orders
 from formalx.games.circuit import Circuit
 from formalx.games.threshold import Sum
 
-_TRIALS = ((2**16, 2), (2**19, 1))
+_TRIALS = ((2**16, 6), (2**19, 3), (2**21, 1))
 """The nodes of each round, and how many orders go on from it."""
+_SMALL = 4
+"""A diagram with a share of a round's nodes below 1 in this is read sooner than a better order is found."""
+
+Built = tuple["Functions", BDDFunction]
 
 
 def _cache_size(size: int, room: int) -> int:
@@ -124,26 +128,40 @@ class Functions:
         return flatten(primes[function], sets.empty(), sets.base(), self.clock)
 
 
-def built(circuit: Circuit, room: int, again: bool, clock: Clock) -> tuple[Functions, BDDFunction]:
+def _tried(circuit: Circuit, order: list[int], nodes: int, clock: Clock) -> tuple[int, Built | None]:
+    """How many gates an order builds with so many nodes, and the function if that is all of them.
+
+    It has room for twice as many. So the library's own collecting, whose timing varies, changes no outcome."""
+    functions, gates = Functions(circuit, order, 2 * nodes, clock), 0
+    with suppress(DDMemoryError):
+        for function in functions.steps():
+            if functions.manager.approx_num_inner_nodes() > nodes:
+                break
+            if function is not None:
+                return gates, (functions, function)
+            gates += 1
+    return gates, None
+
+
+def built(circuit: Circuit, room: int, again: bool, clock: Clock) -> Built:
     """The function of a circuit. Each order gets a few nodes, those that come furthest get more, and one gets all.
 
-    A trial has room for twice its nodes. So the library's own collecting, whose timing varies, changes no outcome.
     If more is to be built on the function, it is built `again` with all the room."""
     candidates = orders(circuit)
     for nodes, kept in _TRIALS:
         if 4 * nodes > room or any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates):
             break
         reached: list[tuple[int, int, list[int]]] = []
+        best, least = None, math.inf
         for order in candidates:
-            functions, gates = Functions(circuit, order, 2 * nodes, clock), 0
-            with suppress(DDMemoryError):
-                for function in functions.steps():
-                    if functions.manager.approx_num_inner_nodes() > nodes:
-                        break
-                    if function is not None:
-                        return Functions(circuit, order, room, clock).finished() if again else (functions, function)
-                    gates += 1
+            gates, found = _tried(circuit, order, nodes, clock)
             reached.append((-gates, len(reached), order))
+            if found and (size := found[1].node_count()) < least:
+                best, least = found, size
+            if least * _SMALL < nodes:
+                break
+        if best:
+            return Functions(circuit, best[0].order, room, clock).finished() if again else best
         candidates = iter([order for *_, order in sorted(reached)[:kept]])
     return Functions(circuit, next(candidates), room, clock).finished()
 
