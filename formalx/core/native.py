@@ -12,6 +12,7 @@ from formalx.core.progress import status
 # Nothing in them allocates, and counting references to the arrays would take a third of the time.
 compiled = njit(cache=True, _nrt=False, error_model="numpy")
 inlined = njit(_nrt=False, error_model="numpy", forceinline=True)
+unlocked = njit(cache=True, _nrt=False, error_model="numpy", nogil=True)
 allocating = njit(cache=True, error_model="numpy")
 
 

@@ -14,7 +14,7 @@ from pysat.solvers import Solver
 
 import formalx as fx
 from formalx.core import limits
-from formalx.engines.closed import counting, engine, stream
+from formalx.engines.closed import counting, engine, meeting
 from formalx.engines.solvers import turns
 from formalx.models.credal.cases import random_model
 from formalx.models.credal.stored import read_model
@@ -26,7 +26,9 @@ from tests.support import SHARED, TALK, data_row, ratio_game, wide_model
 def streaming(monkeypatch):
     """Small games take the paths of large ones, in many slices."""
     monkeypatch.setattr(counting, "TABULATED", {False: 0, True: 0})
-    monkeypatch.setattr(stream, "_SLICE", 64)
+    monkeypatch.setattr(meeting, "_SLICE", 64)
+    monkeypatch.setattr(meeting, "_SHARED", 16)
+    monkeypatch.setattr(meeting, "_PARTS", 5)
     monkeypatch.setattr(engine, "_TABULATED", 0)
     monkeypatch.setattr(engine, "_SOON_LISTED", 0)
 

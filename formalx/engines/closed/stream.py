@@ -14,15 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from formalx.core.clock import Clock
-from formalx.core.native import compiled, inlined, run
 from formalx.engines.closed.knapsack import Knapsack
-from formalx.errors import Unsupported
+from formalx.engines.closed.meeting import met
 from formalx.games.forests import Ints
-
-_SLICE = 1 << 17
-_CLOSE = 1 << 21
-"""Sets so near a tie that fractions must decide them."""
-_DONE, _PAUSED, _CROWDED = range(3)
 
 
 class Quarter(NamedTuple):
@@ -36,104 +30,6 @@ class Quarter(NamedTuple):
 
     def where(self, order: Ints) -> Quarter:
         return Quarter(self.groups, self.taken[order], self.rows[order])
-
-
-@inlined
-def _made(one: Ints, other: Ints, starts: Ints, ends: Ints, stop: int, out: Ints) -> int:
-    """Put in `out` each sum below `stop` from where `starts` has come to, with its two rows. -1 if they do not fit."""
-    count = 0
-    for i in range(len(one)):
-        j, limit = starts[i], stop - one[i, 0]
-        while j < len(other) and other[j, 0] < limit:
-            if count == len(out):
-                return -1
-            out[count, 0], out[count, 1] = one[i, 0] + other[j, 0], i << 32 | j
-            count, j = count + 1, j + 1
-        ends[i] = j
-    return count
-
-
-@inlined
-def _sort(made: Ints, count: int, low: int, span: int, tally: Ints, out: Ints) -> None:
-    """By buckets, and then by insertion."""
-    shift = 0
-    while span >> shift > count:
-        shift += 1
-    for k in range((span >> shift) + 2):
-        tally[k] = 0
-    for k in range(count):
-        tally[(made[k, 0] - low >> shift) + 1] += 1
-    for k in range((span >> shift) + 1):
-        tally[k + 1] += tally[k]
-    for k in range(count):
-        bucket = made[k, 0] - low >> shift
-        out[tally[bucket], 0], out[tally[bucket], 1] = made[k, 0], made[k, 1]
-        tally[bucket] += 1
-    for k in range(1, count):
-        value, rows, place = out[k, 0], out[k, 1], k
-        while place and out[place - 1, 0] > value:
-            out[place, 0], out[place, 1] = out[place - 1, 0], out[place - 1, 1]
-            place -= 1
-        out[place, 0], out[place, 1] = value, rows
-
-
-@compiled
-def _meet(
-    a: Ints,
-    b: Ints,
-    c: Ints,
-    d: Ints,
-    state: Ints,
-    marks: Ints,
-    work: Ints,
-    tally: Ints,
-    below: Ints,
-    found: Ints,
-    close: Ints,
-) -> int:
-    """For each sum of a and b, add the sums of c and d that are below it to `found`, by a's last column and by size.
-    Those within the doubt go to `close`. `state` is the slice's start and span, the doubt, and how many are close."""
-    doubt, last = state[2], a[-1, 0] + b[-1, 0]
-    for _ in range(8):
-        low, span = state[0], state[1]
-        if low > last:
-            return _DONE
-        asked = _made(a, b, marks[0], marks[1], low + span, work[0])
-        given = _made(c, d, marks[2], marks[3], low + span + doubt, work[1])
-        if min(asked, given) < 0:
-            if span == 1:
-                return _CROWDED
-            state[1] = span // 2
-            continue
-        left, right, p = work[2], work[0], 0
-        _sort(work[0], asked, low, span, tally, left)
-        _sort(work[1], given, low, span + doubt, tally, right)
-        for k in range(asked + 1):
-            value = left[k, 0] if k < asked else low + span
-            while p < given and right[p, 0] < value:
-                i, j = right[p, 1] >> 32, right[p, 1] & 0xFFFFFFFF
-                below[c[i, 2] + d[j, 2]] += c[i, 1] * d[j, 1]
-                p += 1
-            if k == asked:
-                break
-            i, j = left[k, 1] >> 32, left[k, 1] & 0xFFFFFFFF
-            ways, size, own = a[i, 1] * b[j, 1], a[i, 2] + b[j, 2], found[a[i, 3]]
-            for s in range(len(below)):
-                own[size + s] += ways * below[s]
-            q = p
-            while q < given and right[q, 0] < value + doubt:
-                if state[3] == len(close):
-                    return _CROWDED
-                close[state[3], 0], close[state[3], 1] = left[k, 1], right[q, 1]
-                state[3], q = state[3] + 1, q + 1
-        for q in range(p, given):  # these belong to the next slice
-            marks[3, right[q, 1] >> 32] -= 1
-        for i in range(marks.shape[1]):
-            marks[0, i], marks[2, i] = marks[1, i], marks[3, i]
-        state[0], most = low + span, max(asked, given)
-        if 2 * most < work.shape[1] and span < 1 << 59:
-            state[1] = span + (span if 4 * most < work.shape[1] else span // 4) + 1
-    return _PAUSED
 
 
 class Stream:
@@ -193,28 +89,13 @@ class Stream:
             rows = quarter.rows * np.array([sign if k > 1 else -sign, 1, 1, 1], dtype=np.int64)
             rows[:, 0] += (self._low if sign > 0 else 1 - self._high) * (k == 0)
             quarters[k] = quarter._replace(rows=rows).where(np.argsort(rows[:, 0], kind="stable"))
-        a, b, c, d = (quarter.rows for quarter in quarters)
-        start, width = int(c[0, 0] + d[0, 0]), int(sum(q.rows[:, 2].max() for q in quarters)) + 1
-        marks, room = (
-            np.zeros((4, max(len(a), len(c))), dtype=np.int64),
-            max(_SLICE // 4, min(_SLICE, len(a) * len(b)), 8 * len(a), 8 * len(c)),
-        )
-        marks[0, : len(a)] = np.searchsorted(b[:, 0], start - (doubt := self._high - self._low) - a[:, 0])
-        state = np.array([start - doubt, total // max(1, len(a) * len(b) // room) + 1, doubt, 0])
-        found, close = np.zeros((a[:, 3].max() + 1, width), dtype=np.int64), np.empty((_CLOSE, 2), dtype=np.int64)
-        below = np.zeros(c[:, 2].max() + d[:, 2].max() + 1, dtype=np.int64)
-        work = marks, np.empty((3, room, 2), dtype=np.int64), np.empty(room + 3, dtype=np.int64), below, found, close
-        while status := run(_meet, self._clock, a, b, c, d, state, *work):
-            self._clock.check()
-            if status == _CROWDED:
-                raise Unsupported("the exact count is out of reach: too many sets of features tie, or nearly")
-        near = np.stack([close[: state[3]] >> 32, close[: state[3]] & 0xFFFFFFFF], axis=2).reshape(-1, 4)
+        found, near = met([quarter.rows for quarter in quarters], self._high - self._low, self._clock)
         near = near[np.array(self._exact(quarters, near), dtype=bool) == (sign < 0)]
         parts = np.array([quarter.rows[rows] for quarter, rows in zip(quarters, near.T, strict=True)])
         np.add.at(found, (parts[0, :, 3], parts[:, :, 2].sum(axis=0)), parts[:, :, 1].prod(axis=0))
         if sign > 0:
             return found
-        rest = sum(self._sizes[g] for g in others)
+        a, rest = quarters[0].rows, sum(self._sizes[g] for g in others)
         for size, ways in enumerate([math.comb(rest, k) for k in range(rest + 1)] if self._by_size else [1 << rest]):
             np.subtract.at(found, (a[:, 3], a[:, 2] + size), a[:, 1] * ways)
         return -found
