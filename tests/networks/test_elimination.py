@@ -10,7 +10,7 @@ from formalx.engines.elimination import cheapest, engine, least, search
 from formalx.games.factors import Factors
 from formalx.models.networks.cases import random_model
 from formalx.models.networks.stored import read_model
-from tests.agreement import assert_lists, assert_smallest
+from tests.agreement import assert_agrees, assert_lists, assert_smallest
 from tests.benchmarks.sweep import fitted, table
 
 
@@ -35,12 +35,12 @@ def test_fronts_give_a_cheapest_prime(monkeypatch, unpriced):
 
 
 @pytest.mark.parametrize("searches", [4, 500])
-def test_fronts_start_a_list_by_size(monkeypatch, searches):
+def test_fronts_start_a_list_by_size_and_find_a_required_player(monkeypatch, searches):
     monkeypatch.setattr(engine, "_BRANCHED", searches)
     for _, game, primes in [*small_games(range(130, 160))]:
         with monkeypatch.context() as patch:
             patch.setattr(limits, "TABULATED_PLAYERS", 0)
-            assert_lists(game, primes, "elimination")
+            assert_agrees(game, primes, "elimination")
 
 
 @pytest.mark.parametrize("boxes", [0, 300])

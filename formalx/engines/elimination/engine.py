@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import FEW, Family, Known, Query, Wish, least_in
+from formalx.engines.base import FEW, Engine, Family, Known, Query, Wish, least_in
 from formalx.engines.elimination.search import FactorSearch
 from formalx.engines.elimination.table import least_by_coalition, table_cells
 from formalx.engines.sweeping.engine import Sweeping
@@ -57,8 +58,6 @@ class Elimination(Sweeping):
         self._hands_over = not self._naive
         if self._naive:
             self.search.helper = lambda *asked: self._adversary.breaker(*asked)
-        if query == "roles" and self.width > FEW and self.table is None:
-            self.refuse("would be slow on this claim")
 
     @cached_property
     def _adversary(self) -> ClauseAdversary:
@@ -67,6 +66,12 @@ class Elimination(Sweeping):
 
         assert self._naive is not None
         return ClauseAdversary(self._naive, CpSat)
+
+    @cached_property
+    def _milp(self) -> Engine | None:
+        with suppress(Unsupported):
+            return engines.start("milp", self.game, "smallest", self.clock)
+        return None
 
     @cached_property
     def table(self) -> Block | None:
@@ -115,23 +120,19 @@ class Elimination(Sweeping):
                 return [best]
         return []
 
-    def smallest(self, wish: Wish) -> int | None:
+    def _searched(self, wish: Wish) -> int | None:
         direct = wish.containing is None and self.width > FEW
         if direct and (found := self._from_fronts(wish)):
             return found[0]
-        if wish.containing not in self._idle and self.table is not None:
+        if self.table is not None:
             return self._from_table(self.table, wish)
-        if self._hands_over and self.width > (_HITTING if wish.query == "smallest" else FEW):
-            from formalx.engines.cells.milp import CpSatOverCells
-
-            with suppress(Unsupported):
-                rival = CpSatOverCells("milp", self.game, self.clock)
-                try:
-                    self.name = rival.name
-                    return rival.smallest(wish)
-                finally:
-                    self.standing = rival.standing
-        return super().smallest(wish)
+        if self._hands_over and self.width > (_HITTING if wish.query == "smallest" else FEW) and (rival := self._milp):
+            try:
+                self.name = rival.name
+                return rival.smallest(wish)
+            finally:
+                self.standing = rival.standing
+        return super()._searched(wish)
 
     def _first(self, by_size: bool) -> Iterator[int]:
         """By size, the next prime lacks a member of each before it. So it is the smallest without some of them."""

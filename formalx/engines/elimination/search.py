@@ -191,5 +191,15 @@ class FactorSearch:
         return (1 << len(self._others)) - 1 ^ mask
 
     def idle(self) -> list[int]:
-        named = {variable for scope in self.claim.scopes for variable in scope}
-        return [i for i, variable in enumerate(self.claim.players) if variable not in named]
+        """Those for which any other value raises every product, whatever the rest are."""
+        claim, raised = self.claim, np.ones(self._starts[-1], dtype=bool)
+        for condition in {literal.condition for clause in claim.clauses for literal in clause}:
+            rises, named = np.zeros(len(raised)), np.zeros(len(raised), dtype=bool)
+            for scope, flat in zip(claim.scopes, log_tables(condition), strict=False):
+                for axis, v in enumerate(scope):
+                    table = flat.reshape([claim.sizes[u] for u in scope]).swapaxes(0, axis).reshape(claim.sizes[v], -1)
+                    rises[self._starts[v] : self._starts[v + 1]] += (table - table[self.seen[v]]).min(axis=1)
+                    named[self._starts[v] : self._starts[v + 1]] = True
+            raised &= (rises > 4 * condition.logs.error) | ~named
+        harmless = mask_of(np.flatnonzero(raised).tolist())
+        return [i for i, others in enumerate(self._others) if not others & ~harmless]

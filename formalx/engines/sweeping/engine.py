@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from random import Random
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -16,10 +17,12 @@ from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Family, Known, Listed, Standing, Wish
 from formalx.games.forests import Ints
-from formalx.games.masks import members
+from formalx.games.masks import mask_of, members
 
 if TYPE_CHECKING:
     from formalx.engines.sweeping.listing import Proposer
+
+_SWAPS = 20_000
 
 
 class Sweeps(Protocol):
@@ -34,7 +37,7 @@ class Sweeps(Protocol):
         """A minimal contrast among the other features, by fixing them in this order. None if these force the claim."""
 
     def idle(self) -> list[int]:
-        """Some features that the claim plainly does not depend on."""
+        """Some features that plainly are in no prime."""
 
 
 class Sweeping(Engine):
@@ -71,9 +74,37 @@ class Sweeping(Engine):
         return Proposer(self)
 
     def smallest(self, wish: Wish) -> int | None:
-        costs, allowed = wish.costs or (1,) * self.width, self.game.everyone & ~wish.without
-        if wish.containing in self._idle:
+        if wish.containing is not None and wish.containing in self._idle:
             return None
+        wide = self.width > limits.TABULATED_PLAYERS
+        if wish.containing is not None and wide and (prime := self._near_cheapest(wish, wish.containing)):
+            return prime
+        return self._searched(wish)
+
+    def _near_cheapest(self, wish: Wish, player: int) -> int | None:
+        """A cheapest prime that holds a player, if one is at hand.
+
+        With the player for less than any other, the cheapest winner may hold it. If not, the rest of a prime that
+        does costs as much as that winner at least, and a swap or two often gives such a rest."""
+        costs = wish.costs or (1,) * self.width
+        if wish.without >> player & 1:
+            return None
+        rest = self.smallest(Wish((*(1 if i == player else 2 * cost for i, cost in enumerate(costs)),), wish.without))
+        if not rest or rest >> player & 1:
+            return rest
+        inside, outside = members(rest), members(self.game.everyone & ~rest & ~wish.without & ~mask_of(self._idle))
+        random = Random(0)
+        for _ in range(min(_SWAPS, 4 * len(inside) * len(outside))):
+            out, into = random.choice(inside), random.choice(outside)
+            swapped = rest ^ 1 << out | 1 << into
+            if into != player and costs[out] == costs[into] and self.wins(swapped | 1 << player):
+                if not self.wins(swapped):
+                    return swapped | 1 << player
+                rest, inside[inside.index(out)], outside[outside.index(into)] = swapped, into, out
+        return None
+
+    def _searched(self, wish: Wish) -> int | None:
+        costs, allowed = wish.costs or (1,) * self.width, self.game.everyone & ~wish.without
         if wish.containing is not None or sum(costs) >> 60 or self.width <= self.few:
             try:
                 return self._proposer.smallest(wish)
