@@ -19,5 +19,5 @@ def chance(graph: Graph, chances: Sequence[Fraction], slopes: bool, clock: Clock
         return number * ratios[level][0] // ratios[level][1]
 
     wins = winning(graph, one, times, clock)
-    found = decisive(graph, len(chances), wins, times, clock) if slopes else []
+    found = decisive(graph, len(chances), wins, one, times, clock) if slopes else []
     return Fraction(wins[graph.root], one), [Fraction(slope, one * one) for slope in found]

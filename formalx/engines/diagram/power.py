@@ -7,17 +7,21 @@ Banzhaf power is its value at 1/2, and Shapley-Shubik power its integral from 0 
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
+
+import numpy as np
 
 from formalx.core.clock import Clock
 from formalx.engines.diagram.graph import Graph
 
-Times = Callable[[int, int], int]
-"""A number, times the chance of a level."""
+Times = Callable[[int, Any], Any]
+"""A number or a polynomial, times the chance of a level."""
 
 
-def winning(graph: Graph, one: int, times_p: Times, clock: Clock) -> list[int]:
+def winning(graph: Graph, one: Any, times_p: Times, clock: Clock) -> list[Any]:
     """For each node, its chance of being true, times `one`."""
     wins = [0, one]
     for level, high, low in graph.nodes:
@@ -26,40 +30,32 @@ def winning(graph: Graph, one: int, times_p: Times, clock: Clock) -> list[int]:
     return wins
 
 
-def _decisive(graph: Graph, levels: int, one: int, times_p: Times, clock: Clock) -> list[int]:
-    return decisive(graph, levels, winning(graph, one, times_p, clock), times_p, clock)
-
-
-def decisive(graph: Graph, levels: int, wins: list[int], times_p: Times, clock: Clock) -> list[int]:
-    """For each level, its chance of being decisive, times `one` squared."""
-    reached = [wins[1] if node == graph.root else 0 for node in range(len(wins))]
-    found = [0] * levels
+def decisive(graph: Graph, levels: int, wins: list[Any], one: Any, times_p: Times, clock: Clock) -> list[Any]:
+    """For each level, its chance of being decisive, times this `one` and that of `wins`."""
+    reached, found = defaultdict(int, {graph.root: one}), [0] * levels
     for node in range(len(wins) - 1, 1, -1):
         clock.check()
-        level, high, low = graph.nodes[node - 2]
-        joining = times_p(level, reached[node])
+        (level, high, low), own = graph.nodes[node - 2], reached.pop(node)
+        joining = times_p(level, own)
         reached[high] += joining
-        reached[low] += reached[node] - joining
-        found[level] += reached[node] * (wins[high] - wins[low])
+        reached[low] += own - joining
+        found[level] += own * (wins[high] - wins[low])
     return found
 
 
 def banzhaf(graph: Graph, levels: int, clock: Clock) -> list[Fraction]:
-    chances = _decisive(graph, levels, 1 << levels, lambda _, chance: chance >> 1, clock)
+    def half(_: int, chance: int) -> int:
+        return chance >> 1
+
+    chances = decisive(graph, levels, winning(graph, 1 << levels, half, clock), 1 << levels, half, clock)
     return [Fraction(chance, 1 << 2 * levels) for chance in chances]
 
 
 def shapley(graph: Graph, levels: int, clock: Clock) -> list[Fraction]:
-    """A polynomial is held as its value at p = 2**bits, where its coefficients, below 3**levels, stay apart."""
-    bits = (3**levels).bit_length() + 1
-    scale = math.lcm(*range(1, levels + 1))
-    powers = []
-    for packed in _decisive(graph, levels, 1, lambda _, chance: chance << bits, clock):
-        clock.check()
-        integral = 0
-        for degree in range(levels):
-            coefficient = (packed + (1 << bits - 1) & (1 << bits) - 1) - (1 << bits - 1)
-            packed = packed - coefficient >> bits
-            integral += coefficient * (scale // (degree + 1))
-        powers.append(Fraction(integral, scale))
-    return powers
+    """The chance of winning is held as its coefficients, and that of reaching a node as its integral against each
+    power of p. The integral of their product is then a sum, term by term."""
+    scale, zero = math.lcm(*range(1, levels + 2)), np.zeros(1, dtype=object)
+    one, integrals = np.array([[1] + [0] * levels, [scale // (k + 1) for k in range(levels + 1)]], dtype=object)
+    wins = winning(graph, one, lambda _, own: np.concatenate([zero, own[:-1]]), clock)
+    terms = decisive(graph, levels, wins, integrals, lambda _, own: np.concatenate([own[1:], zero]), clock)
+    return [Fraction(int(np.sum(own)), scale) for own in terms]
