@@ -247,7 +247,7 @@ class Classifier(ABC):
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, with no loss. If that fails, an old file stays whole."""
         if self._document is None:
-            raise Unsupported(f"a {self._title} cannot be saved")
+            raise Unsupported(f"this {self._title} cannot be saved")
         with replacing(path) as file:
             file.write(dumps(self._document, indent=self._indent) + "\n")
 

@@ -288,6 +288,11 @@ class Engine(ABC):
         """Refuse if this game turns out to suit another engine better. Only `auto` asks."""
         return
 
+    def as_if_wide(self) -> bool:
+        """Work from now on as on a game of many players, so that small games can check those ways too. False if
+        there is no difference."""
+        return False
+
     @abstractmethod
     def wins(self, mask: int) -> bool:
         """Whether a coalition wins, by this engine's own means."""

@@ -6,6 +6,7 @@ from typing import cast
 
 from formalx.classifiers.base import Classifier, Known
 from formalx.core.documents import Document, Format, field, name_list, shaped
+from formalx.core.labels import label
 from formalx.errors import InputError
 from formalx.formats.stored import read_stored
 from formalx.functions.function import BooleanFunction
@@ -31,15 +32,31 @@ def _claim(case: Document) -> SimpleGame:
     return model.why_undecided(x, pair[0], pair[1], **known)
 
 
+def _connectivity(case: Document) -> BooleanFunction:
+    import networkx as nx
+
+    from formalx.models.boolean.network import connectivity_game
+
+    graph: nx.MultiGraph[str] = (nx.MultiDiGraph if case.get("directed") else nx.MultiGraph)()
+    graph.add_nodes_from("st")
+    for name, ends in shaped(case["edges"], dict, '"edges"').items():
+        if len(shaped(ends, list, f"the edge {name}")) != 2:
+            raise InputError(f"the edge {name} must have two ends")
+        graph.add_edge(label(ends[0]), label(ends[1]), name=name)
+    return connectivity_game(graph, "s", "t")
+
+
 def _function(case: Document) -> BooleanFunction:
     if "voting" in case:
         return cast(BooleanFunction, read_stored(case["voting"], '"voting"', "formalx/voting"))
+    if "edges" in case:
+        return _connectivity(case)
     from formalx.functions.formula import formula
 
     return formula(field(case, "formula"), name_list(field(case, "variables"), '"variables"'))
 
 
-def read_case(case: Document) -> SimpleGame:
+def _game(case: Document) -> SimpleGame:
     if "model" in case:
         game = _claim(case)
     elif "at" in case:
@@ -51,8 +68,16 @@ def read_case(case: Document) -> SimpleGame:
     return game.dual() if case.get("dual") else game
 
 
+def read_case(case: Document) -> SimpleGame:
+    (game := _game(case)).trial = True
+    return game
+
+
 FORMAT = Format(
     "formalx/case",
-    ("model voting formula variables at prefer over undecided dual engines", "why_not fixed allowed ranges given"),
+    (
+        "model voting formula variables at prefer over undecided dual engines",
+        "why_not fixed allowed ranges given edges directed",
+    ),
     read_case,
 )

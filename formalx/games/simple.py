@@ -26,6 +26,9 @@ class SimpleGame(Players, ABC):
     fault_tree = False
     """Whether its primes are cut sets."""
 
+    trial = False
+    """Whether it is a campaign's case. That is also verified in the ways that only wide games and long tables take."""
+
     absent: tuple[str, ...] = ()
     """Features that would be players, had they been observed."""
 

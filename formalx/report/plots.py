@@ -75,7 +75,7 @@ def plot_posterior(model: Classifier, x: Observation, ax: Axes | None = None) ->
     >>> fx.plot_posterior(model, x).figure.savefig("plot.png")
     """
     if not (posterior := model._posterior(model._encode(x))):
-        raise InputError(f"a {model._title} has no posterior intervals")
+        raise InputError(f"this {model._title} has no posterior intervals")
     ax, kept = _axes(ax), model.predict(x)
     for row, (name, bounds) in enumerate(zip(model.classes, posterior, strict=True)):
         if bounds is not None:

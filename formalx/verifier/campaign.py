@@ -60,4 +60,5 @@ def trial(seed: int, number: int, clock: Clock, engine: str) -> Trial:
 def trials(cases: int, seed: int, clock: Clock, jobs: int | None = None, engine: str = "auto") -> Iterator[Trial]:
     """Verify so many cases, in order."""
     tasks = (delayed(trial)(seed, number, clock, engine) for number in range(1, cases + 1))
+    warnings.filterwarnings("ignore", "A worker stopped while")  # joblib replaces one that has loaded the solvers
     yield from Parallel(jobs or 1, return_as="generator")(tasks)

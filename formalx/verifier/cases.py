@@ -19,6 +19,7 @@ KINDS: list[Cases] = declared("formalx.models", "CASES")
 
 _WIDEST, _WIDE_SHARE = 16, 0.1
 """The most players, and the share of cases that have more than seven. Those take far longer."""
+_GRAPH_EVERY = 25
 
 
 def _claims(model: Classifier, x: Document) -> list[list[Document]]:
@@ -105,7 +106,10 @@ def random_case(seed: int, number: int) -> Document:
     random = Random(f"{seed}/{number}")
     body: dict[str, Any]
     wide = random.random() < _WIDE_SHARE
-    if (kind := random.random()) < 0.6:
+    if number % _GRAPH_EVERY == _GRAPH_EVERY - 1:
+        edges = {f"e{k}": random.choices("stuvwx", k=2) for k in range(random.randint(1, 12))}
+        body = {"edges": edges, "directed": random.random() < 0.5}
+    elif (kind := random.random()) < 0.6:
         body = _classifier(random, wide)
     else:
         width = random.randint(8, _WIDEST) if wide else random.randint(1, 7 if kind < 0.8 else 5)

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from math import comb
 from random import Random
 
 import numpy as np
 
+from formalx.classifiers import leads
+from formalx.classifiers.claims import ClassClaim
+from formalx.classifiers.features import GAP
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Family, Wish
 from formalx.errors import Timeout, Unsupported
-from formalx.games.masks import unpack
+from formalx.games import subsets
+from formalx.games.masks import members, unpack
 from formalx.verifier.report import Outcome, Report
 
 _RELISTED = 2_000
 """Queries that a solver answers by listing again are checked only on lists up to this long."""
+_POWERED = 16
 
 
 def _best(primes: Sequence[int], wish: Wish) -> int | None:
@@ -37,6 +45,21 @@ def _wishes(width: int, seed: int) -> Iterator[Wish]:
         yield Wish(costs, containing=random.choice([None, random.randrange(width)]))
 
 
+def _powers(engine: Engine, primes: Sequence[int]) -> Iterator[tuple[str, list[Fraction]]]:
+    """By the definitions, from the sizes of the coalitions that each player turns."""
+    count, marked = engine.width, np.zeros(1 << engine.width, dtype=bool)
+    marked[[*primes]] = True
+    winning, sizes = subsets.max_over_subsets(marked), subsets.sizes(count)
+    turned = [
+        np.bincount(subsets.halves(sizes, i)[0][np.less(*subsets.halves(winning, i))]).tolist() for i in range(count)
+    ]
+    yield "banzhaf", [Fraction(2 * sum(own), 2**count) for own in turned]
+    yield (
+        "shapley",
+        [sum((Fraction(n, count * comb(count - 1, k)) for k, n in enumerate(own)), Fraction()) for own in turned],
+    )
+
+
 def _wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
     """The names of the queries that the engine gets wrong. Those that it refuses are passed over."""
     players = range(engine.width)
@@ -54,6 +77,20 @@ def _wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
         checks["easy primes"] = lambda: all(
             _meets(prime, Wish(containing=player), primes) for player, prime in engine.easy_primes().items()
         )
+        if engine.width <= _POWERED:
+            checks["power"] = lambda: all(engine.power(index) in (None, own) for index, own in _powers(engine, primes))
+    with suppress(Unsupported):
+        checks |= _of_the_family(engine, primes, held)
+    for name, check in checks.items():
+        try:
+            if not check():
+                yield name
+        except Unsupported:
+            continue
+
+
+def _of_the_family(engine: Engine, primes: Sequence[int], held: list[int]) -> dict[str, Callable[[], bool]]:
+    players, checks = range(engine.width), dict[str, Callable[[], bool]]()
     if type(engine.primes).count is not Family.count:
         checks["count"] = lambda: engine.primes.count() == len(primes)
         checks["count by size"] = lambda: engine.primes.count_by_size() == Counter(map(int.bit_count, primes))
@@ -74,24 +111,40 @@ def _wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
             sorted(p for b in engine.primes.up_to(most, False) for p in unpack(b))
             == sorted(prime for prime in primes if prime.bit_count() <= most)
         )
-    for name, check in checks.items():
-        try:
-            if not check():
-                yield name
-        except Unsupported:
-            continue
+    return checks
+
+
+def _wrong_rows(claim: ClassClaim, primes: Sequence[int], clock: Clock) -> Iterator[str]:
+    """The observation as one row of a table that is explained in bulk."""
+    model, (kind, classes) = claim.model, claim.assertion
+    if kind != "prediction" or classes[1:] or claim.knowledge:
+        return
+    codes = np.array([[claim.x.get(i, GAP) for i in model._places]], dtype=model._code_type).T
+    for smallest in False, True:
+        for _, block in leads.explained(
+            model, codes, np.eye(len(model.classes), dtype=bool)[[*classes]], smallest, clock
+        ):
+            for found in unpack(block):
+                prime = claim.mask(model.features[i] for i in members(found))
+                if not (_meets(prime, Wish(), primes) if smallest else prime in primes):
+                    yield "a smallest prime" if smallest else "a prime"
 
 
 def check_queries(report: Report, engines: Sequence[Engine], primes: Sequence[int], clock: Clock) -> None:
     """Add the result to the report. Running out of time here leaves the verdict as it is."""
+    thorough = engines[0].game.trial
     outcome = Outcome("agreed", "count, shares, order, costs, veto and null players follow from the list")
     report.checks["queries"] = outcome
     try:
         for engine in engines:
             engine.clock.follow(clock)
-            for query in _wrong_answers(engine, primes):
+            wrong = [*_wrong_answers(engine, primes)]
+            for query in wrong or (_wrong_answers(engine, primes) if thorough and engine.as_if_wide() else ()):
                 outcome.status = report.engines[engine.name].status = "disagreed"
                 report.disagreements.append(f"{engine.name}: its answer on {query} does not follow from the primes")
+        if thorough and isinstance(claim := engines[0].game, ClassClaim):
+            for query in _wrong_rows(claim, primes, clock):
+                report.disagree("queries", f"what a table's row gets is not {query}")
     except Timeout:
         if outcome.status == "agreed":
             report.checks["queries"] = Outcome("out of time", "not every other query was compared with the list")

@@ -48,13 +48,18 @@ def _smaller_formulas(case: Document) -> Iterator[Document]:
             yield _forgetting(case, name) | {"formula": formula, "variables": _but(case["variables"], place)}
 
 
+def _smaller_graphs(case: Document) -> Iterator[Document]:
+    return (case | {"edges": _without(case["edges"], name)} for name in case["edges"])
+
+
 def _forgetting(case: Document, name: str) -> Document:
     return case | {"at": _without(case["at"], name)} if "at" in case else case
 
 
 def shrink(case: Document, fails: Callable[[Document], bool]) -> Document:
     """Take away features, classes, players and rules for as long as the case still fails."""
-    smaller = _smaller_models if "model" in case else _smaller_votes if "voting" in case else _smaller_formulas
+    ways = {"model": _smaller_models, "voting": _smaller_votes, "edges": _smaller_graphs, "formula": _smaller_formulas}
+    smaller = next(way for key, way in ways.items() if key in case)
     if case.get("dual") and fails(primal := case | {"dual": False}):
         case = primal
     while (found := next(filter(fails, smaller(case)), None)) is not None:

@@ -6,7 +6,8 @@ import math
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -51,7 +52,11 @@ KINDS = {
 
 def command(*words):
     with suppress(SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        main([*map(str, words), "--timeout", str(PATIENCE)])
+        main([*map(str, words), *["--timeout", str(PATIENCE)] * (words[0] not in ("check", "fit"))])
+
+
+def drawn(plot, *arguments, **options):
+    plot(*arguments, **options).figure.savefig(io.BytesIO(), format="svg")
 
 
 def of_a_game(game):
@@ -79,23 +84,40 @@ def by_features(kind, width):
     game = model.why(at := x.iloc[0])
     other = next(name for name in model.classes if name not in model.predict(at))
     prime, contrast = next(fx.primes(game)), next(fx.primes(game.dual()))
-    return of_a_game(game) | {
-        "fit or import": partial(make, x, y),
-        "save": partial(model.save, "again.json"),
-        "load": partial(fx.load, "model.json"),
-        "why": lambda: [model.why(x.iloc[k]) for k in range(100)],
-        "widen": partial(fx.widen, game, prime, timeout=PATIENCE),
-        "contrast": partial(fx.contrast, game, contrast),
-        "check_claims": partial(fx.check_claims, game, [prime], timeout=PATIENCE),
-        "why_not, one contrast": lambda: next(fx.primes(model.why_not(at, other).dual(), timeout=PATIENCE)),
-        "one prime, with some fixed": lambda: next(fx.primes(model.why(at, fixed=x.columns[:5]), timeout=PATIENCE)),
-        "dominance": partial(model.dominance, at),
-        "critical_s": partial(fx.critical_s, model, at, min(model.predict(at)), other, timeout=PATIENCE),
-        "plot_dominance": partial(fx.plot_dominance, model, at),
-        "formalx explain --any --verify": partial(
-            command, "explain", "model.json", "--at", ",".join(f"{k}={v}" for k, v in at.items()), "--any", "--verify"
-        ),
+    particular = {
+        "naive": {"terms": partial(fx.terms, game), "plot_gains": partial(drawn, fx.plot_gains, game)},
+        "TAN": {"plot_network": partial(drawn, fx.plot_network, game)},
     }
+    return (
+        of_a_game(game)
+        | particular.get(kind, {})
+        | {
+            "fit or import": partial(make, x, y),
+            "save": partial(model.save, "again.json"),
+            "load": partial(fx.load, "model.json"),
+            "why": lambda: [model.why(x.iloc[k]) for k in range(100)],
+            "widen": partial(fx.widen, game, prime, timeout=PATIENCE),
+            "contrast": partial(fx.contrast, game, contrast),
+            "check_claims": partial(fx.check_claims, game, [prime], timeout=PATIENCE),
+            "why_not, one contrast": lambda: next(fx.primes(model.why_not(at, other).dual(), timeout=PATIENCE)),
+            "one prime, with some fixed": lambda: next(fx.primes(model.why(at, fixed=x.columns[:5]), timeout=PATIENCE)),
+            "dominance": partial(model.dominance, at),
+            "critical_s": partial(fx.critical_s, model, at, min(model.predict(at)), other, timeout=PATIENCE),
+            "plot_dominance": partial(drawn, fx.plot_dominance, model, at),
+            "plot_posterior": partial(drawn, fx.plot_posterior, model, at),
+            "plot_primes": partial(drawn, fx.plot_primes, game, limit=20),
+            "check": partial(fx.check, fx.certify(game, "one")),
+            "formalx explain --any --verify": partial(
+                command,
+                "explain",
+                "model.json",
+                "--at",
+                ",".join(f"{k}={v}" for k, v in at.items()),
+                "--any",
+                "--verify",
+            ),
+        }
+    )
 
 
 def by_rows(kind, rows):
@@ -116,6 +138,7 @@ def by_rows(kind, rows):
             fx.explain_table, model, x[: rows // 100], "one", verify=True, timeout=PATIENCE
         ),
         "read_table": partial(fx.read_table, "rows.csv"),
+        "verify_table, 1 in 5,000": partial(fx.verify_table, model, x[: rows // 5000], timeout=PATIENCE),
         "formalx explain --any, a tenth": partial(
             command, "explain", "model.json", "--data", "rows.csv", "--any", "--limit", rows // 10
         ),
@@ -144,8 +167,78 @@ def by_players(kind, width):
         "build": make,
         "sample": partial(fx.sample, game, 100, timeout=PATIENCE),
         "attribute": partial(fx.attribute, game, timeout=PATIENCE),
+        "count_bounds": partial(fx.count_bounds, game, PATIENCE),
+        "a block of primes": lambda: next(fx.prime_blocks(game, timeout=PATIENCE)),
+        "plot_values": partial(drawn, fx.plot_values, {"chance": p}),
     }
     return of_a_game(game) | counts | chances | others
+
+
+def by_coalitions(kind, count):
+    """Whatever takes a table of all coalitions, or of all points."""
+    names, soon = [f"p{k}" for k in range(round(math.log2(count)))], {"timeout": PATIENCE}
+    text = " + ".join(f"{1 + k % 5} * {a} * {b}" for k, (a, b) in enumerate(pairwise(names)))
+    make = {
+        "polynomial": partial(fx.polynomial, f"{text} + p0"),
+        "callable": partial(fx.boolean_function, names, lambda true: len(true) % 8 > 5 or len(true) > 7),
+        "black box": lambda: fx.classifier(lambda rows: rows.sum(axis=1) > 3, dict.fromkeys(names, (0, 1))).why(
+            dict.fromkeys(names, 1)
+        ),
+        "two rules": lambda: fx.voting_game(names, [(range(1, len(names) + 1), 40), ([1] * len(names), 6)]),
+    }[kind]
+    game = make()
+    calls = {f.__name__: partial(f, game, **soon) for f in (fx.shapley, fx.banzhaf, fx.attribute)} | {
+        "build": make,
+        "sigma over Shapley": partial(fx.sufficient_value, game, "shapley", **soon),
+        "optimal_coalitions": partial(fx.optimal_coalitions, game, "p0", "banzhaf", **soon),
+        "restricted_game": partial(fx.restricted_game, game, names[::2]),
+        "check_axioms": partial(fx.check_axioms, game, "sufficient-shapley", **soon),
+    }
+    if kind == "polynomial":
+        Path("game.polynomial").write_text(text)
+        return calls | {
+            "proportional": partial(fx.proportional, game, **soon),
+            "formalx attribute": partial(command, "attribute", "game.polynomial"),
+        }
+    return calls | of_a_game(game) | {"count": partial(fx.count, game, **soon)}
+
+
+def by_primes(kind, count):
+    """Whole lists, with their proofs."""
+    size = round(count ** (1 / 3))
+    text = " & ".join(f"({' | '.join(f'{letter}{k}' for k in range(size))})" for letter in "abc")
+    game = fx.formula(text)
+    fx.explain(game, "all", certificate="proof.json", output="list.json")
+    primes = [*fx.primes(game)]
+    return {
+        "verify": partial(fx.verify, game, timeout=PATIENCE * 4, limit=count * 2, engines=["diagram", "sat"]),
+        "certify": partial(fx.certify, game, timeout=PATIENCE),
+        "check_claims": partial(fx.check_claims, game, primes, timeout=PATIENCE),
+        "formalx check": partial(command, "check", "proof.json"),
+        "formalx primes": partial(command, "primes", "--formula", text, "-o", "list.csv"),
+        "formalx primes, a page": partial(command, "primes", "--formula", text, "-o", "list.html"),
+    }
+
+
+def by_training(kind, rows):
+    x, y = table(rows, 15, 3, False)
+    x.assign(y=y).to_csv("train.csv", index=False)
+    estimator, soon = fx.NaiveCredalClassifier().fit(x, y), {"timeout": PATIENCE}
+    prior = {"a": "1/2", "b": "1/2"}
+    laws = {f"f{k}": {"u": {"a": "1/3", "b": "1/4"}, "v": {"a": "2/3", "b": "3/4"}} for k in range(rows // 25)}
+    scorers = fx.determinacy, fx.single_accuracy, fx.set_accuracy, fx.u65, fx.u80
+    return {
+        "the estimator's fit": partial(fx.NaiveCredalClassifier().fit, x, y),
+        "the estimator's predict": partial(estimator.predict, x),
+        "the five scorers": lambda: [score(estimator, x, y) for score in scorers],
+        "formalx fit": partial(command, "fit", "train.csv", "--target", "y", "-o", "fitted.json"),
+        "experiment": partial(fx.experiment, "train.csv", "y", folds=3, explain=10, **soon),
+        "explain_summary, a hundredth": partial(
+            fx.explain_summary, estimator.model_, x[: rows // 100].set_axis(estimator.model_.features, axis=1), **soon
+        ),
+        "credal_model, a feature for 25": partial(fx.credal_model, prior, laws),
+        "campaign, a case for 2,500": partial(fx.campaign, rows // 2500, 0, **soon),
+    }
 
 
 def measured(calls):
@@ -167,6 +260,9 @@ def run(only=""):
         (by_features, KINDS, 20, "features"),
         (by_rows, KINDS, 5000, "rows"),
         (by_players, ("vote", "formula", "ladder"), 30, "players"),
+        (by_coalitions, ("polynomial", "callable", "black box", "two rules"), 2**14, "coalitions"),
+        (by_primes, ("formula",), 1000, "primes"),
+        (by_training, ("naive",), 5000, "training rows"),
     ]
     quick = 0
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

@@ -29,7 +29,7 @@ def streaming(monkeypatch):
     monkeypatch.setattr(meeting, "_SLICE", 64)
     monkeypatch.setattr(meeting, "_SHARED", 16)
     monkeypatch.setattr(meeting, "_PARTS", 5)
-    monkeypatch.setattr(engine, "_TABULATED", 0)
+    monkeypatch.setattr(engine.Closed, "tabulated", 0)
     monkeypatch.setattr(engine, "_SOON_LISTED", 0)
 
 

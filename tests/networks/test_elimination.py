@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 import formalx as fx
-from formalx.core import limits, warming
+from formalx.core import warming
 from formalx.engines.elimination import cheapest, engine, least, search
 from formalx.games.factors import Factors
 from formalx.models.networks.cases import random_model
@@ -25,8 +25,8 @@ def small_games(seeds):
 
 @pytest.mark.parametrize("unpriced", [10**6, 0])
 def test_fronts_give_a_cheapest_prime(monkeypatch, unpriced):
-    monkeypatch.setattr(engine, "FEW", 0)
-    monkeypatch.setattr(cheapest, "_UNPRICED", unpriced)
+    monkeypatch.setattr(engine.Elimination, "few", 0)
+    monkeypatch.setattr(cheapest.Cheapest, "unpriced", unpriced)
     for random, game, primes in small_games(range(100)):
         assert_smallest(game, primes, "elimination")
         for dearest in 3, 10**9:
@@ -37,10 +37,9 @@ def test_fronts_give_a_cheapest_prime(monkeypatch, unpriced):
 @pytest.mark.parametrize("searches", [4, 500])
 def test_fronts_start_a_list_by_size_and_find_a_required_player(monkeypatch, searches):
     monkeypatch.setattr(engine, "_BRANCHED", searches)
-    for _, game, primes in [*small_games(range(130, 160))]:
-        with monkeypatch.context() as patch:
-            patch.setattr(limits, "TABULATED_PLAYERS", 0)
-            assert_agrees(game, primes, "elimination")
+    monkeypatch.setattr(engine.Elimination, "narrow", 0)
+    for _, game, primes in small_games(range(130, 160)):
+        assert_agrees(game, primes, "elimination")
 
 
 @pytest.mark.parametrize("boxes", [0, 300])
@@ -69,7 +68,7 @@ def test_without_a_table_python_and_numba_list_the_same(monkeypatch, budget):
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_priced_fronts_agree_with_the_milp_on_a_wide_model(monkeypatch, classes):
-    monkeypatch.setattr(cheapest, "_UNPRICED", 0)
+    monkeypatch.setattr(cheapest.Cheapest, "unpriced", 0)
     x, y = table(1500, 26, classes, False)
     model, costs = fitted(x, y, structure="tan"), {name: 1 + k * 7 % 5 for k, name in enumerate(x)}
     for row in range(3):

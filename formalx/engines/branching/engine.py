@@ -195,7 +195,7 @@ class _Primes(Family):
     def _between(self, least: int, most: int) -> Iterator[Block]:
         wins = self._branching.wins
         for block, sure in self._walk.sets(least, most, 1 << 15):
-            self._branching.spend(_EXACT * np.count_nonzero(sure == 0))
+            self._branching.spend(_EXACT * int((sure == 0).sum()))
             for row in np.flatnonzero(sure == 0).tolist():
                 (mask,) = unpack(block[row, None])
                 sure[row] = wins(mask) and not any(wins(mask ^ 1 << player) for player in members(mask))

@@ -26,11 +26,12 @@ from formalx.games.simple import SimpleGame
 
 _SOON_LISTED, _SOON_COUNTED = 10**6, 52
 """So many primes are listed, and so many bits of choices are counted, in a moment."""
-_TABULATED = 16
-"""Up to this many players, a table of all coalitions gives their power before numba has loaded."""
 
 
 class Closed(Engine):
+    tabulated = 16
+    """Up to this many players, a table of all coalitions gives their power before numba has loaded."""
+
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
         inequality = inequality_of(game, clock)
@@ -38,6 +39,10 @@ class Closed(Engine):
             self.refuse("serves one inequality only: a pair, a two-class prediction or one weighted rule")
         self.inequality = inequality
         self.knapsack = inequality.knapsack
+
+    def as_if_wide(self) -> bool:
+        self.tabulated = 0
+        return True
 
     def wins(self, mask: int) -> bool:
         self.clock.check()
@@ -91,7 +96,7 @@ class Closed(Engine):
         return known
 
     def power(self, index: str) -> list[Fraction] | None:
-        if self.width <= _TABULATED:
+        if self.width <= self.tabulated:
             return None
         found = power(self.inequality, index, self.clock)
         return [found.get(player, Fraction()) for player in range(self.width)]

@@ -6,6 +6,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -154,7 +155,7 @@ def met(tables: Sequence[Ints], doubt: int, clock: Clock) -> tuple[Ints, Ints]:
 
     def every_part() -> tuple[Ints, Ints]:
         with ThreadPoolExecutor(min(_THREADS, os.cpu_count() or 1)) as pool:
-            found, near = zip(*pool.map(lambda *span: _met(tables, doubt, *span, own), ends, ends[1:]), strict=True)
+            found, near = zip(*pool.map(partial(_met, tables, doubt, clock=own), ends, ends[1:]), strict=True)
         return np.sum(found, axis=0), np.concatenate(near)
 
     _met(tables, doubt, start, start, clock)  # compiles

@@ -18,8 +18,8 @@ from formalx.engines.elimination.fronts import Floats, last_front
 from formalx.engines.elimination.plan import Plan
 from formalx.games.masks import Block, members, unpack
 
-_UNPRICED, _FUEL = 3_000_000, 1_000_000_000
-"""The work after which prices are sought, and after which a run of under a second gives up."""
+_FUEL = 1_000_000_000
+"""The work after which a run, of about a second, gives up."""
 _ROUNDS = 60
 
 
@@ -28,6 +28,9 @@ class TooLong(Exception):
 
 
 class Cheapest:
+    unpriced = 3_000_000
+    """The work after which prices are sought."""
+
     def __init__(self, seen: Sequence[int], players: Mapping[int, int], wish: Wish, dual: bool, clock: Clock) -> None:
         self._costs, self._clock = np.array(wish.costs or [1] * len(players), dtype=np.float64), clock
         self._total, self._least = float(self._costs.sum()), float(self._costs.min())
@@ -67,7 +70,7 @@ class Cheapest:
     def __call__(self, plan: Plan, error: float) -> int | None:
         """One at which all of a plan's conditions may hold, or in the dual fail. None if there is none."""
         try:
-            return self._best(*self._front(plan, error, np.zeros(plan.own.shape[1]), math.inf, _UNPRICED), math.inf)
+            return self._best(*self._front(plan, error, np.zeros(plan.own.shape[1]), math.inf, self.unpriced), math.inf)
         except TooLong:
             prices, bound = self._priced(plan, error)
         if bound > self._total + (rounding := 4 * error * prices.sum() + 2.0**-44 * len(self._costs) * self._total):

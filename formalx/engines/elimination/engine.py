@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx import engines
-from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import FEW, Engine, Family, Known, Query, Wish, least_in
 from formalx.engines.elimination.search import FactorSearch
@@ -59,6 +58,10 @@ class Elimination(Sweeping):
         if self._naive:
             self.search.helper = lambda *asked: self._adversary.breaker(*asked)
 
+    def as_if_wide(self) -> bool:
+        self.table = None
+        return super().as_if_wide()
+
     @cached_property
     def _adversary(self) -> ClauseAdversary:
         from formalx.engines.solvers.adversary import ClauseAdversary
@@ -77,7 +80,7 @@ class Elimination(Sweeping):
     def table(self) -> Block | None:
         """Every prime, by size, from a table of all coalitions. None where that is too large or does not decide."""
         groups, players = self.search.groups, self._players
-        if not 0 < self.width <= limits.TABULATED_PLAYERS or not all(group.alone for group in groups):
+        if not 0 < self.width <= self.narrow or not all(group.alone for group in groups):
             return None
         if any(table_cells(group.plan, players) > _TABLE for group in groups):
             return None
@@ -110,6 +113,7 @@ class Elimination(Sweeping):
         if not groups or not groups[0].alone or (self._dual and not groups[-1].alone) or sum(wish.costs or ()) >> 40:
             return []
         cheapest = Cheapest(self.search.seen, self._players, wish, self._dual, self.clock)
+        cheapest.unpriced *= bool(self.narrow)
         plans = [(group.plan, group.error) for group in groups[:1]]
         if self._dual:
             plans = [(g.plan.only([row]), g.error) for g in groups for row in range(len(g.literals))]
@@ -121,7 +125,7 @@ class Elimination(Sweeping):
         return []
 
     def _searched(self, wish: Wish) -> int | None:
-        direct = wish.containing is None and self.width > FEW
+        direct = wish.containing is None and self.width > self.few
         if direct and (found := self._from_fronts(wish)):
             return found[0]
         if self.table is not None:
@@ -136,7 +140,7 @@ class Elimination(Sweeping):
 
     def _first(self, by_size: bool) -> Iterator[int]:
         """By size, the next prime lacks a member of each before it. So it is the smallest without some of them."""
-        if not (by_size and self.width > limits.TABULATED_PLAYERS and self._from_fronts(Wish())):
+        if not (by_size and self.width > self.narrow and self._from_fronts(Wish())):
             yield from super()._first(by_size)
             return
         waiting, given, tried = [(0, True, 0, 0)], set[int](), set[int]()

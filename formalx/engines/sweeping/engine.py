@@ -45,6 +45,12 @@ class Sweeping(Engine):
     search: Sweeps
     few = 0
     """Up to this many players, a SAT solver proposes the smallest sets, which spares loading numba."""
+    narrow = limits.TABULATED_PLAYERS
+    """Up to this many, a prime that holds a given player is searched for at once."""
+
+    def as_if_wide(self) -> bool:
+        self.few = self.narrow = 0
+        return True
 
     @property
     def _dual(self) -> bool:
@@ -76,7 +82,7 @@ class Sweeping(Engine):
     def smallest(self, wish: Wish) -> int | None:
         if wish.containing is not None and wish.containing in self._idle:
             return None
-        wide = self.width > limits.TABULATED_PLAYERS
+        wide = self.width > self.narrow
         if wish.containing is not None and wide and (prime := self._near_cheapest(wish, wish.containing)):
             return prime
         return self._searched(wish)
