@@ -4,11 +4,12 @@ faster than its input."""
 import io
 import math
 import tempfile
-from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -51,12 +52,18 @@ KINDS = {
 
 
 def command(*words):
-    with suppress(SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        main([*map(str, words), *["--timeout", str(PATIENCE)] * (words[0] not in ("check", "fit"))])
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(errors := io.StringIO()):
+            main([*map(str, words), *["--timeout", str(PATIENCE)] * (words[0] not in ("check", "fit"))])
+    except SystemExit as end:
+        if end.code == 3:
+            raise fx.Timeout("unfinished") from None
+        assert not end.code, errors.getvalue()
 
 
 def drawn(plot, *arguments, **options):
-    plot(*arguments, **options).figure.savefig(io.BytesIO(), format="svg")
+    (figure := plot(*arguments, **options).figure).savefig(io.BytesIO(), format="svg")
+    plt.close(figure)
 
 
 def of_a_game(game):
@@ -84,9 +91,11 @@ def by_features(kind, width):
     game = model.why(at := x.iloc[0])
     other = next(name for name in model.classes if name not in model.predict(at))
     prime, contrast = next(fx.primes(game)), next(fx.primes(game.dual()))
+    posterior = {"plot_posterior": partial(drawn, fx.plot_posterior, model, at)}
     particular = {
-        "naive": {"terms": partial(fx.terms, game), "plot_gains": partial(drawn, fx.plot_gains, game)},
-        "TAN": {"plot_network": partial(drawn, fx.plot_network, game)},
+        "naive": {"terms": partial(fx.terms, game), "plot_gains": partial(drawn, fx.plot_gains, game)} | posterior,
+        "naive, 5 classes": posterior,
+        "TAN": {"plot_network": partial(drawn, fx.plot_network, game)} | posterior,
     }
     return (
         of_a_game(game)
@@ -104,7 +113,6 @@ def by_features(kind, width):
             "dominance": partial(model.dominance, at),
             "critical_s": partial(fx.critical_s, model, at, min(model.predict(at)), other, timeout=PATIENCE),
             "plot_dominance": partial(drawn, fx.plot_dominance, model, at),
-            "plot_posterior": partial(drawn, fx.plot_posterior, model, at),
             "plot_primes": partial(drawn, fx.plot_primes, game, limit=20),
             "check": partial(fx.check, fx.certify(game, "one")),
             "formalx explain --any --verify": partial(
@@ -214,6 +222,7 @@ def by_primes(kind, count):
         "verify": partial(fx.verify, game, timeout=PATIENCE * 4, limit=count * 2, engines=["diagram", "sat"]),
         "certify": partial(fx.certify, game, timeout=PATIENCE),
         "check_claims": partial(fx.check_claims, game, primes, timeout=PATIENCE),
+        "formalx verify": partial(command, "verify", "--formula", text, "--engine", "diagram", "--engine", "sat"),
         "formalx check": partial(command, "check", "proof.json"),
         "formalx primes": partial(command, "primes", "--formula", text, "-o", "list.csv"),
         "formalx primes, a page": partial(command, "primes", "--formula", text, "-o", "list.html"),
@@ -224,6 +233,7 @@ def by_training(kind, rows):
     x, y = table(rows, 15, 3, False)
     x.assign(y=y).to_csv("train.csv", index=False)
     estimator, soon = fx.NaiveCredalClassifier().fit(x, y), {"timeout": PATIENCE}
+    named = x.set_axis(estimator.model_.features, axis=1)
     prior = {"a": "1/2", "b": "1/2"}
     laws = {f"f{k}": {"u": {"a": "1/3", "b": "1/4"}, "v": {"a": "2/3", "b": "3/4"}} for k in range(rows // 25)}
     scorers = fx.determinacy, fx.single_accuracy, fx.set_accuracy, fx.u65, fx.u80
@@ -233,9 +243,11 @@ def by_training(kind, rows):
         "the five scorers": lambda: [score(estimator, x, y) for score in scorers],
         "formalx fit": partial(command, "fit", "train.csv", "--target", "y", "-o", "fitted.json"),
         "experiment": partial(fx.experiment, "train.csv", "y", folds=3, explain=10, **soon),
-        "explain_summary, a hundredth": partial(
-            fx.explain_summary, estimator.model_, x[: rows // 100].set_axis(estimator.model_.features, axis=1), **soon
+        "formalx experiment": partial(
+            command, "experiment", "train.csv", "--target", "y", "--folds", 3, "-o", f"experiment-{rows}.csv"
         ),
+        "plot_summary": partial(drawn, fx.plot_summary, fx.summarize(estimator.model_, named[: rows // 500])),
+        "explain_summary, a hundredth": partial(fx.explain_summary, estimator.model_, named[: rows // 100], **soon),
         "credal_model, a feature for 25": partial(fx.credal_model, prior, laws),
         "campaign, a case for 2,500": partial(fx.campaign, rows // 2500, 0, **soon),
     }
