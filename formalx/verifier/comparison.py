@@ -35,6 +35,8 @@ class _Run:
     smallest: int | None
     primes: list[int] = field(default_factory=list)
     finished: bool = False
+    refusal: str = ""
+    """Why it does not list."""
 
 
 class Comparison:
@@ -81,7 +83,11 @@ class Comparison:
                 if expected and spent > allowed / 10 and spent * expected > 2 * allowed * len(run.primes):
                     return
             run.finished = len(run.primes) <= most
-        except (Timeout, Unsupported):
+        except Unsupported as error:
+            if name == self.required:
+                raise
+            run.refusal = str(error).removeprefix(f"the {name} engine ")
+        except Timeout:
             pass
 
     def _list_all(self, limit: int, expected: int | None) -> bool:
@@ -147,6 +153,8 @@ class Comparison:
             status: Status = "agreed"
             if listing and run.finished:
                 detail += f"; {len(run.primes):,} in all"
+            elif run.refusal:
+                status, detail = "skipped", f"{detail}; {run.refusal}"
             elif listing:
                 status = "skipped" if too_long else "out of time"
                 detail += f"; {too_long}only the first {len(run.primes):,} were listed"
@@ -172,7 +180,8 @@ class Comparison:
         finished = [self._engines[name] for name, run in self._runs.items() if run.finished]
         if self.report.ok and finished:
             self.progress("other queries", 0, None)
-            check_queries(self.report, finished, [*flaws], self.share(2, _EXTRA_SECONDS))
+            others = [self._engines[name] for name, run in self._runs.items() if run.refusal]
+            check_queries(self.report, finished + others, [*flaws], self.share(2, _EXTRA_SECONDS))
             check_duality(self.report, self.game, [*flaws], limit, self.share(1, _EXTRA_SECONDS))
         return len(flaws) if finished else None
 

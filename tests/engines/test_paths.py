@@ -39,3 +39,8 @@ def test_a_large_grid():
     assert len(fx.smallest(game, containing=game.players[100])) == 22
     with pytest.raises(fx.Unsupported, match="does not list cuts"):
         fx.primes(game.dual(), engine="paths")
+
+
+def test_the_verifier_says_that_cuts_are_not_listed():
+    outcome = fx.verify(fx.connectivity_game(nx.cycle_graph(4), 0, 2).dual()).engines["paths"]
+    assert (outcome.status, outcome.detail) == ("skipped", "smallest has 2; does not list cuts; use diagram or sat")
