@@ -43,12 +43,22 @@ def start(name: str, game: SimpleGame, query: Query, clock: Clock, many: bool = 
     raise refusals[-1] if refusals else Unsupported(f"no engine finds this game's {query} without a table")
 
 
-def least_primes(name: str, game: SimpleGame, clock: Clock) -> list[int | None]:
-    """For each player, a smallest prime that holds it. `auto` first takes those that the closed form has at hand."""
-    known: Known = {}
+def _at_hand(name: str, game: SimpleGame, clock: Clock) -> Known:
+    """For `auto`, the least primes that the closed form gives with no search."""
     if ENGINES.spelling(name) == "auto" and "closed" in ranked(game, "smallest"):
         with suppress(Unsupported):
-            known = start("closed", game, "smallest", clock).easy_primes()
-    if len(known) == len(game.players) > 0:
+            return start("closed", game, "smallest", clock).easy_primes()
+    return {}
+
+
+def least_primes(name: str, game: SimpleGame, clock: Clock) -> list[int | None]:
+    """For each player, a smallest prime that holds it."""
+    if len(known := _at_hand(name, game, clock)) == len(game.players) > 0:
         return [known[player] for player in range(len(known))]
     return start(name, game, "roles", clock).least_primes(known)
+
+
+def nulls(name: str, game: SimpleGame, clock: Clock) -> list[int]:
+    if len(known := _at_hand(name, game, clock)) == len(game.players) > 0:
+        return [player for player, prime in known.items() if prime is None]
+    return start(name, game, "roles", clock).nulls(known)

@@ -53,6 +53,8 @@ class Variant(NamedTuple):
     name: str
     description: type
     engine: str
+    confirms: bool = False
+    """Whether it also judges the primes that a certificate covers."""
 
 
 @dataclass(frozen=True)
@@ -319,6 +321,10 @@ class Engine(ABC):
     def least_primes(self, known: Known) -> list[int | None]:
         """For each player, a smallest prime that holds it. A null player has None. Some may be `known` already."""
         return [known[i] if i in known else self.smallest(Wish(containing=i)) for i in range(self.width)]
+
+    def nulls(self, known: Known) -> list[int]:
+        """The players that are in no prime."""
+        return [player for player, prime in enumerate(self.least_primes(known)) if prime is None]
 
     def easy_primes(self) -> Known:
         """Those answers of `least_primes` that take no search."""

@@ -201,8 +201,8 @@ def null_players(game: AnyGame, *, engine: str = "auto", timeout: float | None =
     >>> fx.null_players(fx.load("instances/eec-1958.json"))
     frozenset({'Luxembourg'})
     """
-    least = engines.least_primes(engine, simple_game(game, clock := Clock(timeout)), clock)
-    return frozenset(name for name, prime in zip(game.players, least, strict=True) if prime is None)
+    nulls = engines.nulls(engine, simple_game(game, clock := Clock(timeout)), clock)
+    return frozenset(game.players[player] for player in nulls)
 
 
 def prime_shares(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> dict[str, Fraction]:

@@ -71,7 +71,8 @@ def _wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
     }
     if not engine.game.conflicts:
         checks["veto players"] = lambda: engine.vetoes() == [i for i in players if primes and held[i] == len(primes)]
-        checks["null players or sigma01"] = lambda: all(
+        checks["null players"] = lambda: engine.nulls({}) == [i for i in players if not held[i]]
+        checks["sigma01"] = lambda: all(
             _meets(prime, Wish(containing=player), primes) for player, prime in enumerate(engine.least_primes({}))
         )
         checks["easy primes"] = lambda: all(

@@ -131,8 +131,8 @@ class Verification:
         return self.report
 
     def _second_opinion(self, primes: Sequence[int]) -> None:
-        """Where a kind of model has a programme of its own for the MILP solver, that judges the primes too."""
-        if not any(v.name == "milp" and v.description in self.game.primal.offers for v in registry.VARIANTS):
+        """A kind of model may ask that its own programme for the MILP solver judges the primes too."""
+        if not any(v.confirms and v.description in self.game.primal.offers for v in registry.VARIANTS):
             return
         try:
             engine = registry.start("milp", self.game, "list", self._comparison.share(1))

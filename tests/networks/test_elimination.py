@@ -6,7 +6,9 @@ import pytest
 
 import formalx as fx
 from formalx.core import warming
+from formalx.core.clock import Clock
 from formalx.engines.elimination import cheapest, engine, least, search
+from formalx.engines.elimination.idle import idle_players
 from formalx.games.factors import Factors
 from formalx.models.networks.cases import random_model
 from formalx.models.networks.stored import read_model
@@ -84,3 +86,14 @@ def test_a_long_list_goes_on_from_the_table():
     primes = list(fx.primes(game))
     assert len(primes) == len(set(primes)) == fx.count(game) > 200
     assert all(game.wins(prime) and not any(game.wins(prime - {name}) for name in prime) for prime in primes)
+
+
+def test_dead_values_show_null_features_that_their_neighbours_hide():
+    x, y = table(2000, 14, 2, False)
+    model, idle, null = fitted(x, y, structure="tan"), 0, 0
+    for game in map(model.why, (x.iloc[row] for row in range(12))):
+        primes = set(fx.primes(game, engine="elimination"))
+        found = {game.players[i] for i in idle_players(game.description(Factors, Clock()), Clock())}
+        assert not any(found & prime for prime in primes)
+        idle, null = idle + len(found), null + len({*game.players}.difference(*primes))
+    assert idle > 0.7 * null > 0

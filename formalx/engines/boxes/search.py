@@ -76,7 +76,7 @@ class BoxSearch:
         holds, kept = self._sweep(kernel.GROW, mask, self.order if order is None else order, self._domain, clock)
         return None if holds else (1 << self._width) - 1 & ~kept
 
-    def idle(self) -> list[int]:
+    def idle(self, clock: Clock) -> list[int]:
         """The features that no leaf of any threat needs."""
         used = self._masks.facts[self._masks.entries[:, 0], 0]
         return members(sum(1 << feature for feature in {*range(self._width)} - {*np.unique(used).tolist()}))

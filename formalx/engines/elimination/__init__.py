@@ -3,7 +3,8 @@
 plan      the tables, and the steps in which their variables go
 least     the least product of each of many conditions over a box
 search    the completions that break a claim
-table     the same for every coalition of few players
+idle      the players that no such completion needs
+table     the search, for every coalition of few players
 fronts    the cheap ways to choose among the players, step by step, in numba
 cheapest  a cheapest set from those, with prices that keep them few
 engine    the queries

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
+from formalx.engines.elimination.idle import idle_players
 from formalx.engines.elimination.least import Least
 from formalx.engines.elimination.plan import VARIABLE, Plan, exact_tables, log_tables, over_players, planned
 from formalx.games.buckets import Exact
@@ -190,16 +191,5 @@ class FactorSearch:
                 mask, box = mask | 1 << i, box ^ self._others[i]
         return (1 << len(self._others)) - 1 ^ mask
 
-    def idle(self) -> list[int]:
-        """Those for which any other value raises every product, whatever the rest are."""
-        claim, raised = self.claim, np.ones(self._starts[-1], dtype=bool)
-        for condition in {literal.condition for clause in claim.clauses for literal in clause}:
-            rises, named = np.zeros(len(raised)), np.zeros(len(raised), dtype=bool)
-            for scope, flat in zip(claim.scopes, log_tables(condition), strict=False):
-                for axis, v in enumerate(scope):
-                    table = flat.reshape([claim.sizes[u] for u in scope]).swapaxes(0, axis).reshape(claim.sizes[v], -1)
-                    rises[self._starts[v] : self._starts[v + 1]] += (table - table[self.seen[v]]).min(axis=1)
-                    named[self._starts[v] : self._starts[v + 1]] = True
-            raised &= (rises > 4 * condition.logs.error) | ~named
-        harmless = mask_of(np.flatnonzero(raised).tolist())
-        return [i for i, others in enumerate(self._others) if not others & ~harmless]
+    def idle(self, clock: Clock) -> list[int]:
+        return idle_players(self.claim, clock)

@@ -3,4 +3,6 @@
 from formalx.engines.base import Variant
 from formalx.games.forests import Forest
 
-VARIANTS = [Variant(name, Forest, f"{__name__}.engine:{name.capitalize()}") for name in ("milp", "scip", "sat")]
+VARIANTS = [
+    Variant(name, Forest, f"{__name__}.engine:{name.capitalize()}", name == "milp") for name in ("milp", "scip", "sat")
+]

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from formalx.engines.sweeping.listing import Proposer
 
 _SWAPS = 20_000
+_FRUITLESS = 200
+"""Random primes and contrasts in a row that hold nobody new, before the rest are searched for one by one."""
 
 
 class Sweeps(Protocol):
@@ -36,7 +38,7 @@ class Sweeps(Protocol):
     def contrast_outside(self, mask: int, clock: Clock, order: Ints | None = None) -> int | None:
         """A minimal contrast among the other features, by fixing them in this order. None if these force the claim."""
 
-    def idle(self) -> list[int]:
+    def idle(self, clock: Clock) -> list[int]:
         """Some features that plainly are in no prime."""
 
 
@@ -140,7 +142,7 @@ class Sweeping(Engine):
 
     @cached_property
     def _idle(self) -> list[int]:
-        return self.search.idle()
+        return self.search.idle(self.clock)
 
     def least_primes(self, known: Known) -> list[int | None]:
         """A prime of the least size of all serves each of its members."""
@@ -151,6 +153,18 @@ class Sweeping(Engine):
             if player not in least:
                 least[player] = self.smallest(Wish(containing=player))
         return [least.get(player) for player in range(self.width)]
+
+    def nulls(self, known: Known) -> list[int]:
+        """Any prime or contrast shows that its members count, and is far cheaper than a smallest."""
+        if self.width <= self.narrow:
+            return super().nulls(known)
+        left, random, fruitless = self.game.everyone & ~mask_of(self._idle), np.random.default_rng(0), 0
+        while left and fruitless < _FRUITLESS:
+            order, spared = random.permutation(self.width), random.choice(members(left))
+            order = np.append(order[order != spared], spared)
+            found = (self.inside(self.game.everyone, order) or 0) | (self.outside(0, order) or 0)
+            left, fruitless = left & ~found, 0 if left & found else fruitless + 1
+        return sorted(self._idle + [i for i in members(left) if self.smallest(Wish(containing=i)) is None])
 
     @cached_property
     def primes(self) -> Family:
