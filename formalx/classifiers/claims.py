@@ -15,11 +15,13 @@ from formalx.errors import ClaimError
 from formalx.games.axes import Axis
 from formalx.games.claims import Claim
 from formalx.games.conditions import Point
+from formalx.games.simple import Offers
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from formalx.classifiers.base import Classifier
+    from formalx.classifiers.knowledge.logic import Box
 
 Coded = Mapping[int, int]
 """The position of each observed feature -> the code of its value, which for a category is its position."""
@@ -70,6 +72,10 @@ class ClassClaim(Claim):
     def admits(self, z: Coded) -> bool:
         """Whether another observation meets what is fixed, allowed and given."""
         return True
+
+    def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
+        """Descriptions of the claim where it need hold only in these boxes, and only these features are players."""
+        return {}
 
     def finest(self) -> ClassClaim:
         return self

@@ -65,5 +65,7 @@ class Forest(NamedTuple):
     """The cell of each feature."""
     domain: tuple[int, ...]
     """The cells that each feature may take, as a bit mask."""
+    players: Ints
+    """The feature of each. Any other has one cell in its domain."""
     judge: Callable[[Threat, Sequence[int], Clock], Sequence[int] | None]
     """For a box in which the threat's trees reach one leaf each: cells at which its rival breaks the claim, or None."""

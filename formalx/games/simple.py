@@ -15,6 +15,7 @@ from formalx.games.masks import members
 from formalx.games.players import Players
 
 D = TypeVar("D")
+Offers = dict[type, Callable[[Clock], Any]]
 
 
 class SimpleGame(Players, ABC):
@@ -34,7 +35,7 @@ class SimpleGame(Players, ABC):
 
     def __init__(self, players: Iterable[object], kind: str = "player") -> None:
         super().__init__(players, kind)
-        self.offers: dict[type, Callable[[Clock], Any]] = {}
+        self.offers: Offers = {}
         """The descriptions that engines may read, by their type, each with the step that compiles it."""
         self._compiled: dict[type, Any] = {}
 

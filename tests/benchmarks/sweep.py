@@ -91,6 +91,7 @@ def by_features(kind, width):
     game = model.why(at := x.iloc[0])
     other = next(name for name in model.classes if name not in model.predict(at))
     prime, contrast = next(fx.primes(game)), next(fx.primes(game.dual()))
+    given = f"f3 > {at.f3 - 0.5} | f4 > 0" if numeric else f"f3 = {at.f3} | f4 = 1"
     posterior = {"plot_posterior": partial(drawn, fx.plot_posterior, model, at)}
     particular = {
         "naive": {"terms": partial(fx.terms, game), "plot_gains": partial(drawn, fx.plot_gains, game)} | posterior,
@@ -109,7 +110,8 @@ def by_features(kind, width):
             "contrast": partial(fx.contrast, game, contrast),
             "check_claims": partial(fx.check_claims, game, [prime], timeout=PATIENCE),
             "why_not, one contrast": lambda: next(fx.primes(model.why_not(at, other).dual(), timeout=PATIENCE)),
-            "one prime, with some fixed": lambda: next(fx.primes(model.why(at, fixed=x.columns[:5]), timeout=PATIENCE)),
+            "smallest, with some fixed": lambda: fx.smallest(model.why(at, fixed=x.columns[:5]), timeout=PATIENCE),
+            "smallest, given a formula": lambda: fx.smallest(model.why(at, given=given), timeout=PATIENCE),
             "dominance": partial(model.dominance, at),
             "critical_s": partial(fx.critical_s, model, at, min(model.predict(at)), other, timeout=PATIENCE),
             "plot_dominance": partial(drawn, fx.plot_dominance, model, at),

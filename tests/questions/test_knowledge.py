@@ -14,6 +14,8 @@ from sklearn.naive_bayes import GaussianNB
 
 import formalx as fx
 from tests import definitions
+from tests.benchmarks.sweep import KINDS
+from tests.benchmarks.sweep import table as sweep_table
 from tests.support import INSTANCES
 
 ANIMALS = INSTANCES / "animals.csv"
@@ -222,3 +224,56 @@ def test_rules_widen_within_the_knowledge():
 def test_fixed_may_be_columns_of_a_frame(animals):
     x = {"ears": "long", "tail": "short", "hair": "long"}
     assert animals.why(x, fixed=pd.DataFrame([x]).columns[:2]).players == ("hair",)
+
+
+@pytest.mark.parametrize(
+    ("kind", "engine"),
+    [
+        ("naive", "branch"),
+        ("TAN", "elimination"),
+        ("linear", "branch"),
+        ("linear, 5 classes", "branch"),
+        ("boosting", "boxes"),
+    ],
+)
+def test_knowledge_keeps_a_wide_models_own_engine(kind, engine):
+    classes, numeric, make = KINDS[kind]
+    x, y = sweep_table(1000, 20 if kind == "boosting" else 60, classes, numeric)
+    model, at = make(x, y), x.iloc[0]
+    known = {"fixed": ["f1"], "allowed": {"f2": (at.f2 - 0.2, at.f2 + 0.2) if numeric else [1]}}
+    if kind != "boosting":
+        known["given"] = f"f3 > {at.f3 - 0.5} ^ f4 > {at.f4 + 0.3}" if numeric else f"f3 = {at.f3} ^ f4 != {at.f4}"
+    game = model.why(at, **known)
+    prime = fx.smallest(game, engine=engine)
+    assert fx.check_claims(game, [prime]).findings[0].status == "prime"
+    assert len(prime) == len(fx.smallest(game, engine="milp"))
+
+
+@pytest.mark.parametrize(
+    ("given", "true"),
+    [
+        ("a = u | b = u", lambda a, b, c: "u" in (a, b)),
+        ("a = u ^ b = v", lambda a, b, c: (a == "u") != (b == "v")),
+        ("a != u -> (b != v & c != v)", lambda a, b, c: a == "u" or "v" not in (b, c)),
+    ],
+)
+def test_a_given_formula_where_both_products_can_be_zero(given, true):
+    """Doubt is a strict inequality, which a zero on both sides breaks."""
+    laws = {
+        "u": {"p": ["1/2", 1], "q": ["1/4", "3/4"]},
+        "v": {"p": [0, 0], "q": [0, "1/2"]},
+        "w": {"p": [0, "1/2"], "q": [0, "1/4"]},
+    }
+    model, x = fx.credal_model({"p": "1/2", "q": "1/2"}, dict.fromkeys("abc", laws)), dict.fromkeys("abc", "u")
+    predict = definitions.Credal(model.stored()).predict
+    points = [dict(zip(x, z, strict=True)) for z in product("uvw", repeat=3) if true(*z)]
+    agree(model.why(x, given=given), *expected(x, [], points, [predict(z) != predict(x) for z in points]))
+
+
+def test_a_formula_of_many_boxes_is_searched_without_a_description(monkeypatch):
+    model, x = fx.fit(ANIMALS, "animal"), {"ears": "long", "tail": "short", "hair": "long"}
+    described = model.why(x, given="ears = long | tail = long")
+    monkeypatch.setattr("formalx.classifiers.knowledge.within._SPLITS", 0)
+    searched = model.why(x, given="ears = long | tail = long")
+    assert (bool(described.offers), bool(searched.offers)) == (True, False)
+    assert set(fx.primes(searched)) == set(fx.primes(described, engine="exhaustive"))

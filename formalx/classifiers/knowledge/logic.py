@@ -19,6 +19,9 @@ class Side(NamedTuple):
     def __bool__(self) -> bool:
         return self.span is not None or bool(self.codes)
 
+    def holds(self, code: int) -> bool:
+        return code in self.codes or bool(self.span and self.span.low <= doubles.from_bits(code) <= self.span.high)
+
 
 Box = Mapping[int, Side]
 
@@ -80,3 +83,15 @@ def truth(formula: Formula, box: Box) -> bool | Atom:
 
 def atoms(formula: Formula) -> Iterator[Atom]:
     yield from (atom for part in formula.parts for atom in atoms(part)) if isinstance(formula, Gate) else [formula]
+
+
+def cover(formula: Formula, box: Box, splits: int) -> list[Box] | None:
+    """Disjoint boxes that make up the part of one where a formula holds. None if that takes more splits."""
+    found, stack = [], [box]
+    while stack and splits >= 0:
+        if (verdict := truth(formula, box := stack.pop())) is True:
+            found.append(box)
+        elif verdict is not False:
+            stack += [{**box, verdict.feature: side} for side in verdict.parts(box[verdict.feature])]
+            splits -= 1
+    return None if stack else found

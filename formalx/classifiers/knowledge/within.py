@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from formalx.classifiers.claims import ClassClaim, Coded
-from formalx.classifiers.knowledge.logic import Among, Box, Compared, Formula, Gate, Side, atoms, meeting, truth
+from formalx.classifiers.knowledge.logic import Among, Box, Compared, Formula, Gate, Side, atoms, cover, meeting, truth
 from formalx.classifiers.knowledge.reading import Reader, simplified
 from formalx.core import doubles
 from formalx.core.clock import Clock
@@ -21,13 +20,15 @@ from formalx.core.names import braced, several
 from formalx.core.text import fixing
 from formalx.errors import InputError
 from formalx.games.axes import Axis, Ends, Positions
-from formalx.games.conditions import Condition, Conditions, Point
+from formalx.games.conditions import Point
 from formalx.games.masks import members
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from formalx.classifiers.base import Observation
+
+_SPLITS = 64
 
 
 def _in_words(name: str, values: Any) -> str:
@@ -69,8 +70,8 @@ class Within(ClassClaim):
         self._given, self._exact = Gate("and", tuple(parts)), [column.exact for column in whole.model._columns]
         if not fixed and not parts:
             self.offers = whole.offers
-        elif Conditions in whole.offers and all(len({atom.feature for atom in atoms(part)}) < 2 for part in parts):
-            self.offers[Conditions] = self._conditions
+        elif whole.offers and (boxes := self._boxes()):
+            self.offers = whole.narrowed(boxes, self.features)
 
     def _code(self, feature: int, position: int) -> int:
         return doubles.code_of_rank(position) if self._exact[feature] else position
@@ -122,29 +123,23 @@ class Within(ClassClaim):
 
     def value(self, player: int, text: object) -> int | None:
         feature = self.features[player]
-        code, (span, codes) = self.model._columns[feature].known(text, self.model._gaps), self._sides[feature]
-        inside = code in codes or (span and span.low <= doubles.from_bits(code) <= span.high)
-        return self._position(feature, code) if inside else None
+        code = self.model._columns[feature].known(text, self.model._gaps)
+        return self._position(feature, code) if self._sides[feature].holds(code) else None
 
     @cached_property
     def _sides(self) -> dict[int, Side]:
         """All the values of each feature."""
         return {i: Side(*self.model._columns[i].extent(code)) for i, code in self.whole.x.items()}
 
-    def _conditions(self, clock: Clock) -> Conditions:
-        """A fixed feature joins the prior, and a value that is ruled out weighs as the observed one does."""
-        whole, x = self.whole.description(Conditions, clock), self.whole.x
-        assert whole is not None
-        places = {feature: place for place, feature in enumerate(x)}
-        read = {i: [k if self._possible({**x, i: k}) else x[i] for k in self._sides[i].codes] for i in self.x}
-
-        def narrowed(condition: Condition) -> Condition:
-            pairs = [condition.prior, *(condition.tables[places[i]][x[i]] for i in self._fixed)]
-            left, right = map(math.prod, zip(*pairs, strict=True))
-            tables = tuple(tuple(condition.tables[places[i]][k] for k in own) for i, own in read.items())
-            return Condition((left, right), tables, condition.strict)
-
-        return Conditions([[*map(narrowed, c)] for c in whole.clauses], self.observed, [*map(len, read.values())])
+    def _boxes(self) -> list[Box] | None:
+        """Where the knowledge holds, if that is few boxes. A part that is one box by itself costs no split."""
+        box, others = self._start, []
+        for part in self._parts:
+            if len(own := cover(part, box, _SPLITS) or []) == 1:
+                box = own[0]
+            else:
+                others.append(part)
+        return cover(Gate("and", tuple(others)), box, _SPLITS)
 
     def _failing(self, box: Box, clock: Clock) -> Coded | None:
         """A point of the box at which the whole claim fails, whatever the knowledge says of it."""

@@ -11,7 +11,7 @@ from formalx.core.native import run
 from formalx.engines.boxes import kernel
 from formalx.engines.boxes.masks import masks_of
 from formalx.games.forests import Forest, Ints
-from formalx.games.masks import Block, members, pack, unpack
+from formalx.games.masks import Block, pack, unpack
 
 _FUEL = 100_000
 """The work between two looks at the clock: about a hundredth of a second."""
@@ -26,11 +26,11 @@ class BoxSearch:
         last = forest.trees.compiled.get(BoxSearch)
         if last is None or last[0] is not forest.domain:  # most rows share the model's own domain
             uses = np.bincount(masks.facts[masks.needs, 0], minlength=self._width)
-            last = forest.domain, pack(forest.domain, self._bits), np.argsort(uses, kind="stable")
+            last = forest.domain, pack(forest.domain, self._bits), np.argsort(uses[forest.players], kind="stable")
             forest.trees.compiled[BoxSearch] = last
         self._domain: Block = last[1]
         self.order: Ints = last[2]
-        """The features, from the one that the fewest leaves need."""
+        """The players, from the one that the fewest leaves need."""
         width, words, trees, depth = self._width, masks.sets.shape[1], len(masks.tree_word), self._width + 32
         self._work = kernel.Work(
             np.zeros(7, np.int64),
@@ -47,14 +47,16 @@ class BoxSearch:
     def _sweep(self, mode: int, mask: int, order: Ints, domain: Block, clock: Clock) -> tuple[bool, int]:
         """Whether the claim held at the first test, and the fixed features at the end."""
         forest, state = self.forest, self._work.state
-        fixed = np.frombuffer(bytearray(f"{mask:0{self._width}b}"[::-1], "ascii").translate(_BITS), np.uint8)
+        players, fixed = forest.players, np.zeros(self._width, np.uint8)
+        bits = f"{mask | 1 << len(players):b}"[:0:-1].encode().translate(_BITS)
+        fixed[players], order = np.frombuffer(bits, np.uint8), players[order]
         state[kernel.MODE], state[kernel.STEP], state[kernel.TRIED], state[kernel.VERDICT] = mode, -1, 0, 0
         while True:
             clock.check()
             state[kernel.FUEL], work = _FUEL, self._work
             status = run(kernel.sweep, clock, self._masks, work, domain, forest.observed, fixed, order)
             if status in (kernel.HOLDS, kernel.BROKEN):
-                return status == kernel.HOLDS, int(fixed.tobytes().translate(_DIGITS)[::-1], 2)
+                return status == kernel.HOLDS, int(b"0" + fixed[players].tobytes().translate(_DIGITS)[::-1], 2)
             if status == kernel.FULL:
                 boxes, alive = (np.concatenate([stack, stack]) for stack in (work.boxes, work.alive))
                 self._work = work._replace(boxes=boxes, alive=alive)
@@ -74,9 +76,9 @@ class BoxSearch:
 
     def contrast_outside(self, mask: int, clock: Clock, order: Ints | None = None) -> int | None:
         holds, kept = self._sweep(kernel.GROW, mask, self.order if order is None else order, self._domain, clock)
-        return None if holds else (1 << self._width) - 1 & ~kept
+        return None if holds else (1 << len(self.order)) - 1 & ~kept
 
     def idle(self, clock: Clock) -> list[int]:
         """The features that no leaf of any threat needs."""
         used = self._masks.facts[self._masks.entries[:, 0], 0]
-        return members(sum(1 << feature for feature in {*range(self._width)} - {*np.unique(used).tolist()}))
+        return np.flatnonzero(~np.isin(self.forest.players, used)).tolist()

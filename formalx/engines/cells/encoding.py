@@ -66,8 +66,8 @@ class CellEncoding(Encoding):
     def _cut(self, program: Program, selectors: Sequence[int], number: int, breach: Breach) -> None:
         changed, clause, gates = self._changed(breach), self.claim.clauses[number], []
         program.clause([selectors[i] for i in members(changed)])
-        most = max(sum(v in self.player and changed >> self.player[v] & 1 for v in s) for s in self.claim.scopes)
-        if most > _CHANGED or any(literal not in breach.fillings for literal in clause):
+        counts = (sum(v in self.player and changed >> self.player[v] & 1 for v in s) for s in self.claim.scopes)
+        if max(counts, default=0) > _CHANGED or any(literal not in breach.fillings for literal in clause):
             return
         for literal in clause:
             tables = [*self._cells(program, selectors, breach.values | breach.fillings[literal])]

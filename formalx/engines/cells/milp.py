@@ -41,9 +41,10 @@ def _added(sums: Sequence[Sum]) -> Sum:
 
 def _logs(condition: Condition, backend: Backend) -> list[list[int]]:
     """Their sum is 0 or more wherever the condition holds. Infinity makes up for everything, and zero is as bad as
-    it need be if nothing is infinite."""
-    logs = [[math.log(a) - math.log(b) if a and b else None for a, b in table] for table in condition.tables]
-    zeros, infinite = (sum(end in ratios for ratios in condition.ratios) for end in (0, math.inf))
+    it need be if nothing is infinite. The last table is the prior, over no variable."""
+    tables, ratios = [*condition.tables, (condition.prior,)], [*condition.ratios, (condition.ratio(condition.prior),)]
+    logs = [[math.log(a) - math.log(b) if a and b else None for a, b in table] for table in tables]
+    zeros, infinite = (sum(end in own for own in ratios) for end in (0, math.inf))
     span = 1 << max(4, backend.bits(4 * (1 + zeros) * (1 + infinite)))
     unit, zero = (sum(max(abs(log or 0) for log in table) for table in logs) + 1) / span, -span - 3 * len(logs)
     infinity = -zero * (1 + zeros)
@@ -52,7 +53,7 @@ def _logs(condition: Condition, backend: Backend) -> list[list[int]]:
             math.ceil(log / unit + 1e-3) if log is not None else infinity if r else zero
             for log, r in zip(*own, strict=True)
         ]
-        for own in zip(logs, condition.ratios, strict=True)
+        for own in zip(logs, ratios, strict=True)
     ]
 
 
@@ -91,7 +92,7 @@ class NestedEncoding(CellEncoding):
 
         tables: list[Table] = [
             (scope, {z: Sum(log, (), log, log) for z, log in zip(points(scope), logs, strict=True)})
-            for scope, logs in zip(self.claim.scopes, flat, strict=True)
+            for scope, logs in zip([*self.claim.scopes, ()], flat, strict=True)
         ]
         for variable, rest in order:
             program.clock.check()

@@ -22,7 +22,7 @@ Order = Sequence[tuple[int, tuple[int, ...]]]
 """The variables from the leaves up, each with the later ones that it shares a table with."""
 
 Logs = Sequence[Any]
-"""Of one condition: for each table, a whole number for each cell."""
+"""Of one condition: for each table and last for the prior, a whole number for each cell."""
 
 _MIXES, _MOST = 5, 30_000
 _PER_CELL = 6
@@ -44,7 +44,7 @@ def _tables(
     places = {variable: place for place, (variable, _) in enumerate(order)}
     own = {v: np.zeros((len(logs), claim.sizes[v], claim.sizes[rest[0]] if rest else 1), np.int64) for v, rest in order}
     slack = np.zeros(len(logs), dtype=np.int64)
-    for scope, flat in zip(claim.scopes, zip(*logs, strict=True), strict=True):
+    for scope, flat in zip([*claim.scopes, ()], zip(*logs, strict=True), strict=True):
         table = np.array(flat, dtype=np.int64).reshape(len(logs), *(claim.sizes[v] for v in scope))
         slack += (observed := np.moveaxis(table, 0, -1)[tuple(map(seen.__getitem__, scope))])
         if scope:

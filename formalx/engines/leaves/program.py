@@ -108,12 +108,15 @@ class OverLeaves(SimpleGame):
             return None
         if (cover := next((loser for loser in self._losers if not mask & ~loser), None)) is not None:
             return cover
+        features = self._forest.players.tolist()
+        held = mask_of(features[k] for k in members(mask))
         for threat in self._forest.threats:
             # An attack is put back only after a solve that ended, so that an interrupted one is never reused.
             attack = self._attacks.pop(threat, None) or Attack(self._forest, threat, self._backend(), clock)
-            broken, self._attacks[threat] = attack.solve(mask, clock), attack
+            broken, self._attacks[threat] = attack.solve(held, clock), attack
             if broken:
-                self._losers.append(mask_of(i for i, c in enumerate(attack.cells) if c == self._forest.observed[i]))
+                seen = self._forest.observed
+                self._losers.append(mask_of(k for k, i in enumerate(features) if attack.cells[i] == seen[i]))
                 return self._losers[-1]
         self._winners.append(mask)
         return None

@@ -10,6 +10,7 @@ from operator import is_not
 from formalx.classifiers.cells import Numbers
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.imported import ImportedClaim
+from formalx.classifiers.knowledge.logic import Box
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.lazy import EVERY, Mapped
@@ -17,6 +18,7 @@ from formalx.games.axes import Axis, Ends, Positions
 from formalx.games.circuit import Builder, Circuit
 from formalx.games.conditions import Point
 from formalx.games.masks import members
+from formalx.games.simple import Offers
 from formalx.models.additive.model import Additive
 
 
@@ -39,25 +41,40 @@ class AdditiveClaim(ImportedClaim):
         constants = self.model._constants
         return constants[self.winner] - constants[rival] - (not self.model._keeps_ties(self.winner, rival))
 
-    def _inequalities(self, clock: Clock) -> Iterator[tuple[int, list[int], list[int]]]:
+    def _inequalities(
+        self, sides: Sequence[tuple[Ends | None, tuple[int, ...]]], clock: Clock
+    ) -> Iterator[tuple[int, list[int], list[int]]]:
         """For each rival: what is needed, what each feature gains at its observed value, and its worst code."""
         model, y = self.model, self.winner
         for rival in self.rivals:
             clock.check()
-            least, codes = zip(*(model._worst(i, *own, y, rival) for i, own in enumerate(self._ranges)), strict=True)
+            least, codes = zip(*(model._worst(i, *own, y, rival) for i, own in enumerate(sides)), strict=True)
             gains = [model._lead(i, code, y, rival) - least[i] for i, code in self.x.items()]
             yield -self._start(rival) - sum(least), gains, [*codes]
 
     @cached_property
     def _known(self) -> list[tuple[int, list[int], list[int]]]:
-        return [*self._inequalities(Clock())]
+        return [*self._inequalities(self._ranges, Clock())]
 
     def _circuit(self, clock: Clock) -> Circuit:
         builder = Builder(len(self.players))
-        self._known = [*self._inequalities(clock)]
+        self._known = [*self._inequalities(self._ranges, clock)]
         return builder.finish(
             builder.all(builder.weighted(enumerate(gains, 1), need) for need, gains, _ in self._known)
         )
+
+    def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
+        def circuit(clock: Clock) -> Circuit:
+            """A box cannot break the claim once a feature is held outside it."""
+            builder, rules = Builder(len(kept)), []
+            for box in boxes:
+                outside = {i for i in kept if not box[i].holds(self.x[i])}
+                for need, gains, _ in self._inequalities([box[i] for i in self.features], clock):
+                    own = (max(need, 0) if i in outside else gains[i] for i in kept)
+                    rules.append(builder.weighted(enumerate(own, 1), need))
+            return builder.finish(builder.all(rules))
+
+        return {Circuit: circuit}
 
     def codes(self, feature: int) -> Sequence[int]:
         span, others = self._ranges[feature]

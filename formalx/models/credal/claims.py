@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 
 from formalx.classifiers.base import Classifier
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
+from formalx.classifiers.knowledge.logic import Box
+from formalx.classifiers.knowledge.tables import conditions_within
 from formalx.core.clock import Clock
 from formalx.games.conditions import Condition, Conditions, Point
+from formalx.games.simple import Offers
 from formalx.models.credal.conditions import Compiler
 
 if TYPE_CHECKING:
@@ -73,6 +76,11 @@ class CredalClaim(ClassClaim):
             clock.check()
             clauses.append([self._compiler.get(self.features, *terms) for terms in clause])
         return Conditions(clauses, self.observed, [*map(len, self.domains.values())], self._compiler.compiled)
+
+    def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
+        values = [dict(enumerate(box[i].codes for i in self.features)) for box in boxes]
+        places = [*map({i: place for place, i in enumerate(self.features)}.__getitem__, kept)]
+        return {Conditions: lambda clock: conditions_within(self._conditions(clock), values, places, clock)}
 
     def breaker(self, mask: int, clock: Clock) -> Point | None:
         conditions = self.description(Conditions, clock)

@@ -9,11 +9,14 @@ from itertools import combinations, permutations
 from typing import TYPE_CHECKING
 
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
+from formalx.classifiers.knowledge.logic import Box
+from formalx.classifiers.knowledge.tables import factors_within
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.errors import Unsupported
 from formalx.games.conditions import Point
 from formalx.games.factors import Factors, Literal
+from formalx.games.simple import Offers
 from formalx.models.credal.claims import CredalClaim, Terms, clauses_of
 from formalx.models.credal.conditions import can_tie
 from formalx.models.networks.model import Network
@@ -66,6 +69,12 @@ class NetworkClaim(ClassClaim):
             clock.check()
             clauses.append([Literal(view.compiler.get(every, *own), own[3]) for own in clause])
         return Factors(clauses, scopes, self.model._sizes[:-1], self.features, self.observed, hidden, view.compiled)
+
+    def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
+        if self._naive:
+            return self._naive.narrowed(boxes, kept)
+        values = [{i: side.codes for i, side in box.items()} for box in boxes]
+        return {Factors: lambda clock: factors_within(self._factors(clock), values, kept, clock)}
 
     def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         if self._naive:

@@ -12,12 +12,15 @@ import numpy as np
 from formalx.classifiers.cells import Numbers
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.imported import ImportedClaim
+from formalx.classifiers.knowledge.logic import Box, Side
+from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.lazy import Mapped
 from formalx.games.axes import Axis, Ends, Positions
 from formalx.games.conditions import Point
 from formalx.games.forests import Forest
 from formalx.games.masks import mask_of
+from formalx.games.simple import Offers
 from formalx.models.trees.model import Ensemble
 
 if TYPE_CHECKING:
@@ -41,7 +44,20 @@ class EnsembleClaim(ImportedClaim):
         model, kind, y = self.model, self.assertion.kind, self.winner
         threats = tuple(model._threats.of(y, rival) for rival in self.rivals)
         judge = partial(model._threats.judge, y, kind == "dominates")
-        return Forest(model._trees, threats, np.array(self._seen, dtype=np.int64), self._domain, judge)
+        seen = np.array(self._seen, dtype=np.int64)
+        return Forest(model._trees, threats, seen, self._domain, np.arange(len(seen)), judge)
+
+    def _met(self, feature: int, side: Side) -> int:
+        """The cells that have a value of a side."""
+        cell = self.model._columns[feature].cell
+        low, high = (cell(doubles.bits(end)) for end in side.span) if side.span else (0, -1)
+        return self._domain[feature] & ((1 << high + 1) - (1 << low) | mask_of({*map(cell, side.codes)}))
+
+    def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
+        if boxes[1:]:
+            return {}
+        domain, players = tuple(self._met(i, boxes[0][i]) for i in self.features), np.array(kept, dtype=np.int64)
+        return {Forest: lambda clock: self._forest._replace(domain=domain, players=players)}
 
     @cached_property
     def _search(self) -> BoxSearch:
