@@ -61,7 +61,8 @@ SMALL_WEIGHTS = 2**22
 """The total weight of a vote that is counted from a table of all sums."""
 
 SUMS_BITS = 2**33
-"""Bits in the table that counts a vote of small weights: its quota, times its players, times the bits of a count."""
+"""Bits in the table that counts a vote of small weights: its quota times its players, and for counts by size times
+its players again."""
 
 COUNTED_BY_SOLVER = 100_000
 """Primes that `auto` lets a solver list in order to count them."""

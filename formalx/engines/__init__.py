@@ -61,4 +61,4 @@ def least_primes(name: str, game: SimpleGame, clock: Clock) -> list[int | None]:
 def nulls(name: str, game: SimpleGame, clock: Clock) -> list[int]:
     if len(known := _at_hand(name, game, clock)) == len(game.players) > 0:
         return [player for player, prime in known.items() if prime is None]
-    return start(name, game, "roles", clock).nulls(known)
+    return start(name, game, "nulls", clock).nulls(known)

@@ -239,3 +239,14 @@ def test_a_gain_too_small_for_floats_still_counts(tiny):
     vote = fx.weighted_game({"a": 1, "b": tiny}, 1 + tiny)
     for asked in game, vote:
         assert list(fx.primes(asked, engine="branch")) == [fx.smallest(asked, engine="branch")] == [{"a", "b"}]
+
+
+def test_a_wide_vote_of_large_weights_gets_close_bounds_and_a_quick_refusal():
+    random = Random(0)
+    weights = {f"p{k}": random.randrange(10**9) for k in range(100)}
+    game = fx.weighted_game(weights, sum(weights.values()) // 2)
+    low, high = fx.count_bounds(game)
+    assert 2**80 < low < high < 1.01 * low
+    with pytest.raises(fx.Unsupported, match="out of reach"):
+        fx.count(game)
+    assert fx.count(fx.weighted_game({f"p{k}": 2**k for k in range(90)}, 2**89 + 2**88)) == 1

@@ -1,5 +1,7 @@
 """The `paths` engine, against the definition of a connectivity game."""
 
+from fractions import Fraction
+from itertools import islice
 from random import Random
 
 import networkx as nx
@@ -26,6 +28,8 @@ def test_paths_and_cuts_of_random_multigraphs(seed):
     game, paths = fx.connectivity_game(graph, 0, target), definitions.primes(edges, connects)
     (assert_lists if directed else assert_agrees)(game, paths, "paths")
     for asked, primes in (game, paths), (game.dual(), definitions.blockers(edges, paths)):
+        assert_lists(asked, primes, "paths")
+        assert fx.null_players(asked) == {*edges}.difference(*primes)
         costs = {name: random.randint(1, 4) * 10**20 + random.randint(0, 1) for name in edges}
         assert_smallest(asked, primes, "paths", costs, without=random.sample([*edges], seed % 3 % len(edges)))
         assert_smallest(asked, primes, "auto", costs, containing="e0")
@@ -37,10 +41,14 @@ def test_a_large_grid():
     game = fx.connectivity_game(nx.grid_2d_graph(12, 12), (0, 0), (11, 11))
     assert (len(fx.smallest(game)), len(fx.smallest(game.dual())), fx.veto_players(game)) == (22, 2, set())
     assert len(fx.smallest(game, containing=game.players[100])) == 22
-    with pytest.raises(fx.Unsupported, match="does not list cuts"):
-        fx.primes(game.dual(), engine="paths")
+    assert (fx.null_players(game), {*fx.sufficient_value(game).values()}) == (set(), {Fraction(1, 22)})
+    assert [len(cut) for cut in islice(fx.primes(game.dual(), "size"), 3)] == [2, 2, 3]
 
 
-def test_the_verifier_says_that_cuts_are_not_listed():
-    outcome = fx.verify(fx.connectivity_game(nx.cycle_graph(4), 0, 2).dual()).engines["paths"]
-    assert (outcome.status, outcome.detail) == ("skipped", "smallest has 2; does not list cuts; use diagram or sat")
+@pytest.mark.parametrize("directed", [False, True])
+def test_lists_and_sigma_of_larger_graphs_are_those_of_the_diagram(directed):
+    for seed in range(6):
+        game = fx.connectivity_game(nx.gnm_random_graph(9, 18 + 8 * directed, seed, directed), 0, 1)
+        for asked in game, game.dual():
+            assert_lists(asked, set(fx.primes(asked, engine="diagram")), "paths")
+        assert directed or fx.sufficient_value(game, engine="paths") == fx.sufficient_value(game, engine="diagram")

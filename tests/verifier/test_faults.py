@@ -231,3 +231,14 @@ def test_a_campaign_shrinks_a_disagreement_and_saves_it(cli, tmp_path, fault):
     assert all(len(fx.load(path).players) <= 4 for path in saved)
     assert json.loads(saved[0].read_text())["format"] == "formalx/case"
     assert cli("verify", saved[0]).code == 0
+
+
+def test_an_engine_that_will_not_list_is_not_said_to_be_out_of_time():
+    model = fx.fit(ANIMALS, "animal", **TALK)
+    assert len(model.predict(X)) > 1
+    outcome = fx.verify(model.why(X)).engines["branch"]
+    assert (outcome.status, outcome.detail.startswith("smallest has"), "only the first" in outcome.detail) == (
+        "skipped",
+        True,
+        False,
+    )

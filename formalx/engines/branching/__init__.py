@@ -25,7 +25,7 @@ def _serves(game: SimpleGame) -> bool:
 def _cost(game: SimpleGame, query: Query) -> float:
     if query == "list" and not _serves(game) and Circuit in game.primal.offers:
         return 6
-    if query == "roles" and _serves(game) and len(game.players) <= _LISTED:
+    if query in ("nulls", "roles") and _serves(game) and len(game.players) <= _LISTED:
         return 3
     return 3 if _serves(game) and query in ("smallest", "list", "count", "veto") else math.inf
 

@@ -117,7 +117,7 @@ class Branching(Engine):
         if query == "smallest":
             self._fuel = _PATIENCE
             self._answers[Wish()], self._fuel = self.smallest(Wish()), math.inf
-        elif query == "roles":
+        elif query in ("nulls", "roles"):
             self._fuel = _PATIENCE
             self._least, self._fuel = self.least_primes({}), math.inf
         elif query != "veto":

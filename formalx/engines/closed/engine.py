@@ -178,8 +178,9 @@ class ClosedFamily(Family):
         """A first look says whether counting is worth a try, and stands if the time runs out."""
         if self._plain:
             return super().bounds()
-        first = self.rough_bounds(self.clock, Fraction(2**self.width))
-        if self.knapsack.bits <= _SOON_COUNTED or first[1] < 2**40 or self._by_sums(0):
+        soon, summed = self.knapsack.bits <= _SOON_COUNTED, self._by_sums(0)
+        first = self.rough_bounds(self.clock, Fraction(1, 10) if summed and not soon else Fraction(2**self.width))
+        if soon or summed or first[1] < 2**40:
             with suppress(Unsupported, Timeout):
                 return (count := self.count()), count
         low, high = self.rough_bounds(self.clock)

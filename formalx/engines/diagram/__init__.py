@@ -7,7 +7,7 @@ from formalx.games.circuit import Circuit, Cube
 from formalx.games.claims import Claim
 from formalx.games.simple import SimpleGame
 
-_COSTS = {"count": 0.5, "list": 2, "roles": 2, "power": 2}
+_COSTS = {"count": 0.5, "list": 2, "nulls": 2, "roles": 2, "power": 2}
 """It counts first, and refuses a weighted rule on which the closed form is quicker."""
 
 

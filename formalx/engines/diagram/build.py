@@ -21,7 +21,7 @@ from formalx.games.threshold import Sum
 _TRIALS = ((2**16, 6), (2**19, 3), (2**21, 1))
 """The nodes of each round, and how many orders go on from it."""
 _SMALL = 4
-"""A diagram with a share of a round's nodes below 1 in this is read sooner than a better order is found."""
+"""No further order is tried once a diagram would fit so many times into a round's nodes."""
 
 Built = tuple["Functions", BDDFunction]
 

@@ -20,11 +20,12 @@ from formalx.engines.diagram.family import DiagramFamily
 from formalx.engines.diagram.graph import Graph
 from formalx.engines.diagram.orders import orders
 from formalx.games.circuit import Circuit, Cube
+from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
 
 T = TypeVar("T")
 
-_QUICK_NODES = 2**22
+_QUICK_NODES, _GLANCE = 2**22, 2**17
 _FEW_SUMS, _QUICK_SUMS = 2_000, 100_000
 _MANY_RULES = 30
 _PER_UNIT = 2**18
@@ -38,6 +39,15 @@ def _closed_is_quicker(weights: list[int], counting: bool) -> bool:
     if counting and sum(weights) < limits.SMALL_WEIGHTS:
         return nodes > _FEW_SUMS
     return nodes > _QUICK_SUMS and len(weights) <= limits.STREAMED_PLAYERS
+
+
+def _many_sums(weights: list[int]) -> bool:
+    sums = {0}
+    for weight in weights if sum(weights) >= limits.SMALL_WEIGHTS else ():
+        sums |= {total + weight for total in sums}
+        if len(sums) > _GLANCE:
+            return True
+    return False
 
 
 class Diagram(Engine):
@@ -64,8 +74,13 @@ class Diagram(Engine):
             weights = sorted(map(int, self._circuit.gates[0].threshold.weights), reverse=True)
             if _closed_is_quicker(weights, counting):
                 self.refuse("would be slow on weights that have so many distinct sums")
+            if len(weights) > limits.STREAMED_PLAYERS and _many_sums(weights):  # only a few such diagrams are in reach
+                self._room = _GLANCE
+                _ = self._function
         if not counting:  # no other engine can count what a diagram can
             self._room = _QUICK_NODES >> (2 if self.game.conflicts else 4 * (query == "list" and self._many_rules()))
+            if Links in self.game.primal.offers and query == "list":
+                self._room = _GLANCE
             _ = self.primes
 
     def _many_rules(self) -> bool:

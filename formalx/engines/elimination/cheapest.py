@@ -15,16 +15,16 @@ from formalx.core.clock import Clock
 from formalx.core.native import run
 from formalx.engines.base import Wish
 from formalx.engines.elimination.fronts import Floats, last_front
-from formalx.engines.elimination.plan import Plan
+from formalx.engines.elimination.plan import Plan, Unsettled
 from formalx.games.masks import Block, members, unpack
 
 _FUEL = 1_000_000_000
 """The work after which a run, of about a second, gives up."""
 _ROUNDS = 60
-
-
-class TooLong(Exception):
-    """The fronts outgrew their fuel."""
+_CLOSE = 64
+"""Prices are good enough once the bound is within this part of the least cost of the best that they can give."""
+_SUMMING = 2.0**-44
+"""For each player, more than the relative error of a sum of costs and priced logarithms."""
 
 
 class Cheapest:
@@ -45,7 +45,7 @@ class Cheapest:
         spare = error if gap else math.inf  # the best priced set need not win
         costs, masks, sums = run(last_front, self._clock, (*plan,), *self._fixed, spare, prices, gap, left)
         if left[0] < 0:
-            raise TooLong
+            raise Unsettled
         return costs, masks, sums + error
 
     def _priced(self, plan: Plan, error: float) -> tuple[Floats, float]:
@@ -62,7 +62,7 @@ class Cheapest:
             limits.append(costs[way])
             dearest = 1e3 * self._total / (1 + np.abs(cuts).max())
             found = linprog([-1] + [0] * rows, cuts, limits, bounds=[(None, None)] + [(0, dearest)] * rows)
-            if not found.success or found.x[0] < bound + self._least / 50:
+            if not found.success or found.x[0] < bound + self._least / _CLOSE:
                 break
             prices = np.maximum(found.x[1:], 0)
         return best, bound
@@ -71,11 +71,11 @@ class Cheapest:
         """One at which all of a plan's conditions may hold, or in the dual fail. None if there is none."""
         try:
             return self._best(*self._front(plan, error, np.zeros(plan.own.shape[1]), math.inf, self.unpriced), math.inf)
-        except TooLong:
+        except Unsettled:
             prices, bound = self._priced(plan, error)
-        if bound > self._total + (rounding := 4 * error * prices.sum() + 2.0**-44 * len(self._costs) * self._total):
+        if bound > self._total + (rounding := 4 * error * prices.sum() + _SUMMING * len(self._costs) * self._total):
             return None
-        target = math.ceil(bound + self._least // 64 - rounding)
+        target = math.ceil(bound + self._least // _CLOSE - rounding)
         while True:
             front = self._front(plan, error, prices, max(0.0, target - bound) + 2 * rounding, _FUEL)
             if (found := self._best(*front, target)) is not None or target >= self._total:

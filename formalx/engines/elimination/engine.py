@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from formalx import engines
 from formalx.core.clock import Clock
 from formalx.engines.base import FEW, Engine, Family, Known, Query, Wish, least_in
+from formalx.engines.elimination.plan import Unsettled
 from formalx.engines.elimination.search import FactorSearch
 from formalx.engines.elimination.table import least_by_coalition, table_cells
 from formalx.engines.sweeping.engine import Sweeping
@@ -105,29 +106,29 @@ class Elimination(Sweeping):
             table = table[[np.einsum("ij,j", flags_of(table, self.width), costs).argmin()]]
         return int(table[0, 0]) if len(table) else None
 
-    def _from_fronts(self, wish: Wish) -> list[int | None]:
-        """The answer, or nothing where the fronts do not settle it. They read only the clauses of one literal."""
-        from formalx.engines.elimination.cheapest import Cheapest, TooLong
+    def _from_fronts(self, wish: Wish) -> int | None:
+        """The fronts read only the clauses of one literal. Raises `Unsettled` where that does not give the answer."""
+        from formalx.engines.elimination.cheapest import Cheapest
 
         groups = self.search.groups
         if not groups or not groups[0].alone or (self._dual and not groups[-1].alone) or sum(wish.costs or ()) >> 40:
-            return []
+            raise Unsettled
         cheapest = Cheapest(self.search.seen, self._players, wish, self._dual, self.clock)
-        cheapest.unpriced *= bool(self.narrow)
-        plans = [(group.plan, group.error) for group in groups[:1]]
+        if not self.narrow:  # as if wide, where prices are needed
+            cheapest.unpriced = 0
         if self._dual:
-            plans = [(g.plan.only([row]), g.error) for g in groups for row in range(len(g.literals))]
-        with suppress(TooLong):
-            found = [cheapest(*each) for each in plans]
-            best = min((mask for mask in found if mask is not None), key=wish.cost, default=None)
-            if best is None or self.wins(best):
-                return [best]
-        return []
+            found = [cheapest(g.plan.only([row]), g.error) for g in groups for row in range(len(g.literals))]
+        else:
+            found = [cheapest(groups[0].plan, groups[0].error)]
+        best = min((mask for mask in found if mask is not None), key=wish.cost, default=None)
+        if best is not None and not self.wins(best):
+            raise Unsettled
+        return best
 
     def _searched(self, wish: Wish) -> int | None:
-        direct = wish.containing is None and self.width > self.few
-        if direct and (found := self._from_fronts(wish)):
-            return found[0]
+        if wish.containing is None and self.width > self.few:
+            with suppress(Unsettled):
+                return self._from_fronts(wish)
         if self.table is not None:
             return self._from_table(self.table, wish)
         if self._hands_over and self.width > (_HITTING if wish.query == "smallest" else FEW) and (rival := self._milp):
@@ -140,7 +141,7 @@ class Elimination(Sweeping):
 
     def _first(self, by_size: bool) -> Iterator[int]:
         """By size, the next prime lacks a member of each before it. So it is the smallest without some of them."""
-        if not (by_size and self.width > self.narrow and self._from_fronts(Wish())):
+        if not by_size or self.width <= self.narrow:
             yield from super()._first(by_size)
             return
         waiting, given, tried = [(0, True, 0, 0)], set[int](), set[int]()
@@ -153,10 +154,13 @@ class Elimination(Sweeping):
                     heappush(waiting, (size, True, without | 1 << player, 0))
             elif without not in tried:
                 tried.add(without)
-                if not (found := self._from_fronts(Wish(without=without))):
+                try:
+                    found = self._from_fronts(Wish(without=without))
+                except Unsettled:
+                    yield from () if given else super()._first(by_size)
                     return
-                if found[0] is not None:
-                    heappush(waiting, (found[0].bit_count(), False, without, found[0]))
+                if found is not None:
+                    heappush(waiting, (found.bit_count(), False, without, found))
 
     def least_primes(self, known: Known) -> list[int | None]:
         return super().least_primes(known) if self.table is None else least_in([self.table], self.width)

@@ -30,7 +30,7 @@ def _pruned(front: Front, prices: Floats, gap: float, fuel: Ints) -> Front:
     for way in range(count):
         for cell in range(cells):
             for row in range(rows):
-                keys[way] -= tables[way, cell, row] * (prices[row] + 1e-9) / cells
+                keys[way] -= tables[way, cell, row] * (prices[row] + 1e-9) / cells  # so that a way follows its betters
     for way in np.argsort(keys, kind="mergesort"):
         k = found - 1
         while k >= 0:

@@ -24,6 +24,10 @@ VARIABLE, BIT, SIZE, START, REST, OUT, FIRST, LAST = range(8)
 how many cells its result has, and where they start; and the range of its links."""
 
 
+class Unsettled(Exception):
+    """A quick way through a plan does not give the answer."""
+
+
 class Plan(NamedTuple):
     """One step for each bucket. The last adds up what is left, over a made-up variable that has one value.
 

@@ -15,9 +15,9 @@ def _serves(game: SimpleGame) -> bool:
 def _cost(game: SimpleGame, query: Query) -> float:
     if (links := game.primal.description(Links, Clock())) is None:
         return math.inf
-    costs = {"smallest": 1, "cheapest": 1, "veto": 1}
-    if game.primal is game:
-        costs |= {"list": 3} if links.directed else {"list": 3, "holding": 1, "roles": 3}
+    costs = {"smallest": 1, "cheapest": 1, "veto": 1, "list": 3}
+    if not links.directed:
+        costs |= {"nulls": 1, "holding": 1, "roles": 1} if game.primal is game else {"nulls": 1}
     return costs.get(query, math.inf)
 
 

@@ -12,7 +12,8 @@ import networkx as nx
 
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Listed, Wish
+from formalx.engines.base import Engine, Family, Known, Listed, Wish
+from formalx.engines.paths.listing import Lister, Nodes
 from formalx.games.graphs import Links
 from formalx.games.masks import mask_of, members
 from formalx.games.simple import SimpleGame
@@ -100,15 +101,54 @@ class Paths(Engine):
             found.append(node := above[node])
         return members(_edges_among(found))
 
-    def _by_size(self, by_size: bool) -> Iterator[int]:
-        """Yen's algorithm."""
+    def nulls(self, known: Known) -> list[int]:
+        """An undirected edge is on a path if it is on a cycle with a new edge between the ends."""
+        if self._source == self._target:
+            return [*range(self.width)]
+        if self._links.directed:
+            return super().nulls(known)
+        graph = self._graph(self.game.everyone).to_undirected()
+        graph.add_edges_from([(self._source, "new"), ("new", self._target)])
+        blocks = (block for block in nx.biconnected_components(graph) if {"new", self._source, self._target} <= block)
+        return members(self.game.everyone & ~_edges_among(next(blocks, ())))
+
+    def least_primes(self, known: Known) -> list[int | None]:
+        """The shortest ways from the ends to an edge often do not meet, and then no flow is needed."""
+        if self._dual or self._links.directed:
+            return super().least_primes(known)
+        graph, found = self._graph(self.game.everyone), dict[int, int | None].fromkeys(self.nulls({}))
+        there, back = (nx.single_source_shortest_path(graph, end) for end in (self._source, self._target))
+        for player in members(self.game.everyone & ~mask_of(found)):
+            self.clock.check()
+            a, b = ((end,) for end in self._links.edges[player])
+            if len({*(walk := min(there[a] + back[b], there[b] + back[a], key=len)), player}) > len(walk):
+                found[player] = _edges_among(walk) | 1 << player
+        return super().least_primes(found)
+
+    def _between(self, near: Nodes, far: Nodes) -> int:
+        graph = self._graph(self.game.everyone)
+        graph.add_edges_from([*(("near", (node,)) for node in near), *(((node,), "far") for node in far)])
+        return int(self._watched(lambda: nx.maximum_flow_value(graph, "near", "far")))
+
+    def _by_size(self) -> Iterator[int]:
+        """Paths come by Yen's algorithm."""
+        if self._dual:
+            yield (first := self._cut(Wish()) or 0)
+            yield from filter(first.__ne__, Lister(self._links, self.clock).cuts(self._between))
+            return
         paths = nx.shortest_simple_paths(self._graph(self.game.everyone), self._source, self._target)
         with suppress(nx.NetworkXNoPath):
             while (path := self._watched(lambda: next(paths, None))) is not None:
                 yield _edges_among(path)
 
+    def _listed(self, by_size: bool) -> Iterator[int]:
+        if self._source == self._target:
+            return iter([] if self._dual else [0])
+        if by_size:
+            return self._by_size()
+        lister = Lister(self._links, self.clock)
+        return lister.cuts() if self._dual else lister.paths()
+
     @cached_property
     def primes(self) -> Family:
-        if self._dual:
-            self.refuse("does not list cuts; use diagram or sat")
-        return Listed(self, self._by_size)
+        return Listed(self, self._listed)
