@@ -1218,11 +1218,11 @@ class Knowledge:
         self.inner, self.meter, self.size = inner, meter, 0
         self.places, self.values = places([*inner.values], "the features"), [*inner.values.values()]
         self.numbers = inner.numbers or [[None] * len(values) for values in self.values]
-        fixed = {find(name, self.places, "a fixed feature") for name in places(stated.get("fixed", []), '"fixed"')}
-        self.players = [i for i in self.places.values() if i not in fixed]
+        self.fixed = {find(name, self.places, "a fixed feature") for name in places(stated.get("fixed", []), '"fixed"')}
+        self.players = [i for i in self.places.values() if i not in self.fixed]
         self.cases: Sequence[Argument | None] = inner.cases or [inner.argument]
         self.formula, words = self.read(stated.get("given", ["and"]), 0)
-        self.words = inner.words + f", with {braced(stated.get('fixed', ()))} fixed" * bool(fixed)
+        self.words = inner.words + f", with {braced(stated.get('fixed', ()))} fixed" * bool(self.fixed)
         self.words += f", wherever {words}" * ("given" in stated)
 
     def read(self, written: object, depth: int) -> tuple[tuple[Any, ...], str]:
@@ -1274,6 +1274,12 @@ class Knowledge:
         box = self.whole((k,) for k in point)
         return not self.verdict(box) or self.inner.holds([k for (k,) in box])
 
+    def narrowed(self, test: Inequality) -> Inequality:
+        """Over the players alone. The weights of the fixed features join the base."""
+        self.meter.spend(test.cost + 10 * sum(map(len, test.tables)))
+        base = product(test.base, *(test.tables[i][self.inner.x[i]] for i in self.fixed))
+        return Inequality(base, [test.tables[i] for i in self.players], False)
+
     def inside(self, game: Game, box: Box, case: int) -> Game:
         """The game of the claim itself, on all the features, where they take only the values of a box."""
         other, argument = copy(game), pick(self.cases, [case])
@@ -1289,7 +1295,10 @@ def claim_of(model: Model, at: object, stated: Document, meter: Meter) -> Claim:
         return inner
     known = Knowledge(inner, stated, meter)
     values = {name: inner.values[name] for name in map([*inner.values].__getitem__, known.players)}
-    return Claim(known.words, values, [inner.x[i] for i in known.players], known.holds, inner.cost, None, known=known)
+    claim = Claim(known.words, values, [inner.x[i] for i in known.players], known.holds, inner.cost, None)
+    if inner.clauses is None or "given" in stated:
+        return claim._replace(known=known)
+    return claim._replace(clauses=[[*map(known.narrowed, clause)] for clause in inner.clauses])
 
 
 # The game, and the arguments that close a branch of a proof

@@ -29,8 +29,8 @@ class Claim(SimpleGame):
     knowledge = ""
     """In words: what is fixed, allowed or given."""
 
-    numeric = False
-    """Whether some values are numbers that stand for many, so that a prime is best shown as a rule."""
+    ruled = False
+    """Whether a prime is shown as a rule unasked: some values are numbers that stand for many, and it is quick."""
 
     def __init__(
         self,
@@ -68,6 +68,9 @@ class Claim(SimpleGame):
             if point and not (kept := self.agreeing(point)) >> player & 1:
                 point = self.breaker(kept | 1 << player, clock) or point
         return point
+
+    def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
+        return self.breaker_in(box, clock) is None
 
     def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         """A point at which the claim fails, where each feature takes one of these positions. None if there is none."""

@@ -109,7 +109,7 @@ def _widened(claim: Claim, box: list[Positions], feature: int, axis: Axis, clock
 
     def can_join(run: range = range(0), others: Sequence[int] = ()) -> bool:
         clock.check()
-        return claim.breaker_in([*box[:feature], Positions(run, (*others,)), *box[feature + 1 :]], clock) is None
+        return claim.holds_in([*box[:feature], Positions(run, (*others,)), *box[feature + 1 :]], clock)
 
     others = tuple(other for other in axis.others if other == axis.seen or can_join(others=[other]))
     seeds = (seed for seed in axis.seeds if can_join(range(seed, seed + 1)))
@@ -153,7 +153,7 @@ def widen(game: SimpleGame, prime: Iterable[object], *, timeout: float | None = 
         seen, nothing = axes[feature].seen, Positions(range(0), ())
         ordered = seen in axes[feature].ordered
         box[feature] = replace(nothing, run=range(seen, seen + 1)) if ordered else replace(nothing, others=(seen,))
-    if claim.breaker_in(box, clock) is not None:
+    if not claim.holds_in(box, clock):
         raise ClaimError(f"{claim.braces(mask)} does not force the claim that {claim.claim}")
     for feature in members(mask):
         box[feature] = _widened(claim, box, feature, axes[feature], clock)

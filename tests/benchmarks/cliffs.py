@@ -124,7 +124,16 @@ def choices():
     )
     cover = fx.formula(" & ".join(f"(v{a} | v{b})" for a, b in nx.gnm_random_graph(70, 140, seed=0).edges))
     eu, tree = fx.load(SHARED / "voting" / "eu28-lisbon-2019.json"), fx.load(SHARED / "aralia" / "edf9201.xml")
-    games = {"6 x 6 grid": grid, "vertex cover": cover, "nine-digit vote": vote, "eu28": eu, "edf9201": tree}
+    large = fx.connectivity_game(nx.grid_2d_graph(10, 10), (0, 0), (9, 9))
+    games = {
+        "6 x 6 grid": grid,
+        "10 x 10 grid": large,
+        "its cuts": large.dual(),
+        "vertex cover": cover,
+        "nine-digit vote": vote,
+        "eu28": eu,
+        "edf9201": tree,
+    }
     games |= {"40 gains": wide(40), "splice row 6": claim("splice", 6), "soybean row 56": claim("soybean", 56)}
     cases = [(name, query) for name in games for query in (fx.smallest, listed)]
     for name, query in [*cases, *((name, fx.count) for name in ("nine-digit vote", "eu28", "edf9201", "40 gains"))]:

@@ -91,6 +91,7 @@ def by_features(kind, width):
     game = model.why(at := x.iloc[0])
     other = next(name for name in model.classes if name not in model.predict(at))
     prime, contrast = next(fx.primes(game)), next(fx.primes(game.dual()))
+    held = model.why(at, fixed=["f1"])
     given = f"f3 > {at.f3 - 0.5} | f4 > 0" if numeric else f"f3 = {at.f3} | f4 = 1"
     posterior = {"plot_posterior": partial(drawn, fx.plot_posterior, model, at)}
     particular = {
@@ -109,8 +110,11 @@ def by_features(kind, width):
             "widen": partial(fx.widen, game, prime, timeout=PATIENCE),
             "contrast": partial(fx.contrast, game, contrast),
             "check_claims": partial(fx.check_claims, game, [prime], timeout=PATIENCE),
-            "why_not, one contrast": lambda: next(fx.primes(model.why_not(at, other).dual(), timeout=PATIENCE)),
             "smallest, with some fixed": lambda: fx.smallest(model.why(at, fixed=x.columns[:5]), timeout=PATIENCE),
+            "widen, with one fixed": lambda: fx.widen(held, next(fx.primes(held)), timeout=PATIENCE),
+            "certify a smallest": partial(fx.certify, game, "smallest", timeout=PATIENCE),
+            "certify a smallest, with one fixed": partial(fx.certify, held, "smallest", timeout=PATIENCE),
+            "why_not, a smallest contrast": lambda: fx.smallest(model.why_not(at, other).dual(), timeout=PATIENCE),
             "smallest, given a formula": lambda: fx.smallest(model.why(at, given=given), timeout=PATIENCE),
             "dominance": partial(model.dominance, at),
             "critical_s": partial(fx.critical_s, model, at, min(model.predict(at)), other, timeout=PATIENCE),

@@ -247,6 +247,7 @@ def test_knowledge_keeps_a_wide_models_own_engine(kind, engine):
     prime = fx.smallest(game, engine=engine)
     assert fx.check_claims(game, [prime]).findings[0].status == "prime"
     assert len(prime) == len(fx.smallest(game, engine="milp"))
+    assert kind == "TAN" or fx.check(fx.certify(model.why(at, fixed=["f1"]), "smallest")).ok
 
 
 @pytest.mark.parametrize(

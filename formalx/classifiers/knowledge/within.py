@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from formalx.classifiers.claims import ClassClaim, Coded
 from formalx.classifiers.knowledge.logic import Among, Box, Compared, Formula, Gate, Side, atoms, cover, meeting, truth
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from formalx.classifiers.base import Observation
+
+A = TypeVar("A")
+B = TypeVar("B")
 
 _SPLITS = 64
 
@@ -65,9 +68,12 @@ class Within(ClassClaim):
     def __init__(self, whole: ClassClaim, fixed: Sequence[int], parts: Sequence[Formula], words: str) -> None:
         super().__init__(whole.model, {i: code for i, code in whole.x.items() if i not in fixed}, whole.assertion)
         self.whole, self.absent, self.knowledge = whole, whole.absent, words
-        self.claim, self.numeric = f"{whole.claim} ({words})" if words else whole.claim, whole.numeric
+        self.claim, self.ruled = f"{whole.claim} ({words})" if words else whole.claim, whole.ruled
         self._fixed, self._parts, self._fine = fixed, parts, whole.finest()
         self._given, self._exact = Gate("and", tuple(parts)), [column.exact for column in whole.model._columns]
+        self._asked: dict[int, tuple[Sequence[int], Side]] = {}
+        self._passed: dict[int, tuple[Side, Positions]] = {}
+        """Each feature's latest side, in both forms. A rule asks about many boxes that differ in one."""
         if not fixed and not parts:
             self.offers = whole.offers
         elif whole.offers and (boxes := self._boxes()):
@@ -141,14 +147,18 @@ class Within(ClassClaim):
                 others.append(part)
         return cover(Gate("and", tuple(others)), box, _SPLITS)
 
-    def _failing(self, box: Box, clock: Clock) -> Coded | None:
-        """A point of the box at which the whole claim fails, whatever the knowledge says of it."""
-        fine, sides = self._fine, []
-        for place, (span, codes) in enumerate(box.values()):
-            low, high = (fine.position(place, doubles.bits(end)) or 0 for end in span) if span else (0, -1)
-            sides.append(Positions(range(low, high + 1), tuple(fine.position(place, code) or 0 for code in codes)))
-        if (point := fine.breaker_in(sides, clock)) is None:
-            return None
+    def _as_positions(self, place: int, side: Side) -> Positions:
+        """Those of the whole claim."""
+        position = partial(self._fine.position, place)
+        low, high = (position(doubles.bits(end)) or 0 for end in side.span) if side.span else (0, -1)
+        return Positions(range(low, high + 1), tuple(position(code) or 0 for code in side.codes))
+
+    def _failing(self, box: Box, located: bool, clock: Clock) -> Coded | None:
+        """A point of the box at which the whole claim fails, whatever the knowledge says of it. Unless `located`, it
+        is empty."""
+        fine, sides = self._fine, [_latest(self._passed, self._as_positions, *pair) for pair in enumerate(box.values())]
+        if (point := fine.breaker_in(sides, clock)) is None or not located:
+            return None if point is None else {}
         found = dict(fine.coded(point))
         for (i, (span, codes)), side, position in zip(box.items(), sides, point, strict=True):
             if position in side.others:
@@ -157,11 +167,12 @@ class Within(ClassClaim):
                 found[i] = doubles.bits(min(max(doubles.from_bits(found[i]), span.low), span.high))
         return found
 
-    def _search(self, box: Box, clock: Clock) -> Coded | None:
+    def _search(self, box: Box, clock: Clock, located: bool = True) -> Coded | None:
         stack = [box]
         while stack:
             clock.check()
-            if (verdict := truth(self._given, box := stack.pop())) is False or (z := self._failing(box, clock)) is None:
+            verdict = truth(self._given, box := stack.pop())
+            if verdict is False or (z := self._failing(box, located or verdict is not True, clock)) is None:
                 continue
             if verdict is True or self._possible(z):
                 return z
@@ -184,13 +195,14 @@ class Within(ClassClaim):
         kept = {i: self.x[i] for i in map(self.features.__getitem__, members(mask))}
         return self._point(self._search({**self._start, **_single(kept)}, clock))
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
-        def side(feature: int, own: Sequence[int]) -> Side:
-            if not (self._exact[feature] and isinstance(own, Positions) and own.run):
-                return Side(None, tuple(self._code(feature, position) for position in own))
-            return Side(Ends.of_ranks(own.run), tuple(self._code(feature, position) for position in own.others))
+    def _as_side(self, feature: int, own: Sequence[int]) -> Side:
+        if not (self._exact[feature] and isinstance(own, Positions) and own.run):
+            return Side(None, tuple(self._code(feature, position) for position in own))
+        return Side(Ends.of_ranks(own.run), tuple(self._code(feature, position) for position in own.others))
 
-        return self._point(self._search({**self._start, **{i: side(i, box[k]) for k, i in enumerate(self.x)}}, clock))
+    def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
+        sides = {i: _latest(self._asked, self._as_side, i, own) for i, own in zip(self.x, box, strict=True)}
+        return self._search({**self._start, **sides}, clock, located=False) is None
 
     def axis(self, feature: int) -> Axis:
         i = self.features[feature]
@@ -267,6 +279,12 @@ class Within(ClassClaim):
 
     def graph(self) -> nx.DiGraph[str] | None:
         return self.whole.graph()
+
+
+def _latest(known: dict[int, tuple[A, B]], convert: Callable[[int, A], B], place: int, side: A) -> B:
+    if place not in known or known[place][0] is not side:
+        known[place] = side, convert(place, side)
+    return known[place][1]
 
 
 def _single(z: Coded) -> dict[int, Side]:

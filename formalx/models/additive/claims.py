@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from operator import is_not
 
@@ -64,17 +64,17 @@ class AdditiveClaim(ImportedClaim):
         )
 
     def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
-        def circuit(clock: Clock) -> Circuit:
-            """A box cannot break the claim once a feature is held outside it."""
-            builder, rules = Builder(len(kept)), []
-            for box in boxes:
-                outside = {i for i in kept if not box[i].holds(self.x[i])}
-                for need, gains, _ in self._inequalities([box[i] for i in self.features], clock):
-                    own = (max(need, 0) if i in outside else gains[i] for i in kept)
-                    rules.append(builder.weighted(enumerate(own, 1), need))
-            return builder.finish(builder.all(rules))
+        return {Circuit: partial(self._circuit_within, boxes, kept)}
 
-        return {Circuit: circuit}
+    def _circuit_within(self, boxes: Sequence[Box], kept: Sequence[int], clock: Clock) -> Circuit:
+        """A box cannot break the claim once a feature is held outside it."""
+        builder, rules = Builder(len(kept)), []
+        for box in boxes:
+            outside = {i for i in kept if not box[i].holds(self.x[i])}
+            for need, gains, _ in self._inequalities([box[i] for i in self.features], clock):
+                own = (max(need, 0) if i in outside else gains[i] for i in kept)
+                rules.append(builder.weighted(enumerate(own, 1), need))
+        return builder.finish(builder.all(rules))
 
     def codes(self, feature: int) -> Sequence[int]:
         span, others = self._ranges[feature]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import permutations
 from typing import TYPE_CHECKING
 
@@ -78,9 +78,12 @@ class CredalClaim(ClassClaim):
         return Conditions(clauses, self.observed, [*map(len, self.domains.values())], self._compiler.compiled)
 
     def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
+        return {Conditions: partial(self._conditions_within, boxes, kept)}
+
+    def _conditions_within(self, boxes: Sequence[Box], kept: Sequence[int], clock: Clock) -> Conditions:
         values = [dict(enumerate(box[i].codes for i in self.features)) for box in boxes]
         places = [*map({i: place for place, i in enumerate(self.features)}.__getitem__, kept)]
-        return {Conditions: lambda clock: conditions_within(self._conditions(clock), values, places, clock)}
+        return conditions_within(self._conditions(clock), values, places, clock)
 
     def breaker(self, mask: int, clock: Clock) -> Point | None:
         conditions = self.description(Conditions, clock)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, permutations
 from typing import TYPE_CHECKING
 
@@ -71,10 +72,13 @@ class NetworkClaim(ClassClaim):
         return Factors(clauses, scopes, self.model._sizes[:-1], self.features, self.observed, hidden, view.compiled)
 
     def narrowed(self, boxes: Sequence[Box], kept: Sequence[int]) -> Offers:
-        if self._naive:
-            return self._naive.narrowed(boxes, kept)
+        return (
+            self._naive.narrowed(boxes, kept) if self._naive else {Factors: partial(self._factors_within, boxes, kept)}
+        )
+
+    def _factors_within(self, boxes: Sequence[Box], kept: Sequence[int], clock: Clock) -> Factors:
         values = [{i: side.codes for i, side in box.items()} for box in boxes]
-        return {Factors: lambda clock: factors_within(self._factors(clock), values, kept, clock)}
+        return factors_within(self._factors(clock), values, kept, clock)
 
     def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         if self._naive:
