@@ -28,7 +28,7 @@ def _halves(side: Positions, one: int, other: int) -> list[Positions]:
 class Denial(ImportedClaim):
     """Boxes are halved until one rival bars the class throughout each, or a point is found at which it wins."""
 
-    ruled = False
+    shown_as_rule = False
 
     def __init__(self, model: Imported, x: Coded, assertion: Assertion) -> None:
         super().__init__(model, x, assertion)

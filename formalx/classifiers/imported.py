@@ -144,7 +144,7 @@ class ImportedClaim(ClassClaim):
         }
 
     @property
-    def ruled(self) -> bool:  # type: ignore[override]
+    def shown_as_rule(self) -> bool:  # type: ignore[override]
         return any(column.exact for column in self.model._columns)
 
     def coded(self, point: Point) -> Coded:

@@ -29,7 +29,7 @@ class Claim(SimpleGame):
     knowledge = ""
     """In words: what is fixed, allowed or given."""
 
-    ruled = False
+    shown_as_rule = False
     """Whether a prime is shown as a rule unasked: some values are numbers that stand for many, and it is quick."""
 
     def __init__(

@@ -192,7 +192,9 @@ class Search:
         """The rule around a prime. One over numbers gets it unasked, if there is time left."""
         if self.request.rule:
             return widen(self.game, self.game.names(prime), timeout=self.clock.remaining)
-        if self.claim is not self.game or not (self.claim and self.claim.ruled and self.request.single and prime):
+        if self.claim is not self.game or not (
+            self.claim and self.claim.shown_as_rule and self.request.single and prime
+        ):
             return None
         try:
             return widen(self.game, self.game.names(prime), timeout=self.clock.remaining)

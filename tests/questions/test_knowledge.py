@@ -240,7 +240,7 @@ def test_knowledge_keeps_a_wide_models_own_engine(kind, engine):
     classes, numeric, make = KINDS[kind]
     x, y = sweep_table(1000, 20 if kind == "boosting" else 60, classes, numeric)
     model, at = make(x, y), x.iloc[0]
-    known = {"fixed": ["f1"], "allowed": {"f2": (at.f2 - 0.2, at.f2 + 0.2) if numeric else [1]}}
+    known = {"fixed": ["f1"], "allowed": {"f2": (at.f2 + 0.1, at.f2 + 0.5) if numeric else [1], "f5": [0, 1]}}
     if kind != "boosting":
         known["given"] = f"f3 > {at.f3 - 0.5} ^ f4 > {at.f4 + 0.3}" if numeric else f"f3 = {at.f3} ^ f4 != {at.f4}"
     game = model.why(at, **known)

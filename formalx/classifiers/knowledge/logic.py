@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from formalx.core import doubles
@@ -66,6 +66,15 @@ Formula = Atom | Gate
 def meeting(one: Ends | None, other: Ends) -> Ends | None:
     both = one and Ends(max(one.low, other.low), min(one.high, other.high))
     return both if both and both.low <= both.high else None
+
+
+def joined(sides: Sequence[Side]) -> Side | None:
+    """Their union, with each single number as a code. None if it has several ranges."""
+    spans = [side.span for side in sides if side.span]
+    singles = (doubles.bits(low + 0.0) for low, high in spans if low == high)
+    codes = (*singles, *(code for side in sides for code in side.codes))
+    ranges = [span for span in spans if span.low < span.high]
+    return None if ranges[1:] else Side(next(iter(ranges), None), codes)
 
 
 def truth(formula: Formula, box: Box) -> bool | Atom:

@@ -14,7 +14,7 @@ Values = Mapping[int, Sequence[int]]
 """A box: the values of each player's variable."""
 
 _ENOUGH = (1, 0)
-"""It makes the right product 0."""
+"""It makes the right product 0, so the condition holds. A strict one still fails if its left product is 0 too."""
 
 
 class _Narrower:
@@ -67,6 +67,7 @@ def factors_within(claim: Factors, boxes: Sequence[Values], kept: Sequence[int],
             clock.check()
             literals = [Literal(narrowed(condition), some) for condition, some in clause]
             if narrowed.outside and all(_can_tie_at_zero(condition) for condition, _ in literals):
+                # This further literal holds exactly outside the box.
                 ones = tuple(((1, 1),) * math.prod(claim.sizes[v] for v in scope) for scope in claim.scopes)
                 literals.append(Literal(narrowed(Condition((1, 1), ones, True)), False))
             clauses.append(literals)

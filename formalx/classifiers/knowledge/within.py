@@ -8,7 +8,19 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from formalx.classifiers.claims import ClassClaim, Coded
-from formalx.classifiers.knowledge.logic import Among, Box, Compared, Formula, Gate, Side, atoms, cover, meeting, truth
+from formalx.classifiers.knowledge.logic import (
+    Among,
+    Box,
+    Compared,
+    Formula,
+    Gate,
+    Side,
+    atoms,
+    cover,
+    joined,
+    meeting,
+    truth,
+)
 from formalx.classifiers.knowledge.reading import Reader, simplified
 from formalx.core import doubles
 from formalx.core.clock import Clock
@@ -68,7 +80,7 @@ class Within(ClassClaim):
     def __init__(self, whole: ClassClaim, fixed: Sequence[int], parts: Sequence[Formula], words: str) -> None:
         super().__init__(whole.model, {i: code for i, code in whole.x.items() if i not in fixed}, whole.assertion)
         self.whole, self.absent, self.knowledge = whole, whole.absent, words
-        self.claim, self.ruled = f"{whole.claim} ({words})" if words else whole.claim, whole.ruled
+        self.claim, self.shown_as_rule = f"{whole.claim} ({words})" if words else whole.claim, whole.shown_as_rule
         self._fixed, self._parts, self._fine = fixed, parts, whole.finest()
         self._given, self._exact = Gate("and", tuple(parts)), [column.exact for column in whole.model._columns]
         self._asked: dict[int, tuple[Sequence[int], Side]] = {}
@@ -141,8 +153,11 @@ class Within(ClassClaim):
         """Where the knowledge holds, if that is few boxes. A part that is one box by itself costs no split."""
         box, others = self._start, []
         for part in self._parts:
-            if len(own := cover(part, box, _SPLITS) or []) == 1:
+            own, named = cover(part, box, _SPLITS) or [], [*{atom.feature for atom in atoms(part)}]
+            if len(own) == 1:
                 box = own[0]
+            elif own and len(named) == 1 and (side := joined([each[named[0]] for each in own])):
+                box = {**box, named[0]: side}
             else:
                 others.append(part)
         return cover(Gate("and", tuple(others)), box, _SPLITS)
@@ -200,9 +215,15 @@ class Within(ClassClaim):
             return Side(None, tuple(self._code(feature, position) for position in own))
         return Side(Ends.of_ranks(own.run), tuple(self._code(feature, position) for position in own.others))
 
-    def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
+    def _box(self, box: Sequence[Sequence[int]]) -> Box:
         sides = {i: _latest(self._asked, self._as_side, i, own) for i, own in zip(self.x, box, strict=True)}
-        return self._search({**self._start, **sides}, clock, located=False) is None
+        return {**self._start, **sides}
+
+    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+        return self._point(self._search(self._box(box), clock))
+
+    def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
+        return self._search(self._box(box), clock, located=False) is None
 
     def axis(self, feature: int) -> Axis:
         i = self.features[feature]

@@ -12,7 +12,7 @@ class Boxes(Sweeping):
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
         if (forest := game.primal.description(Forest, clock)) is None:
-            self.refuse("serves tree ensembles only, under knowledge that makes one box")
+            self.refuse("serves tree ensembles only, and no `given` formula that ties features together")
         from formalx.engines.boxes.search import BoxSearch
 
         self.search = BoxSearch(forest)

@@ -50,7 +50,7 @@ class Elimination(Sweeping):
         super().__init__(name, game, clock)
         self._naive = game.primal.description(Conditions, clock)
         if (claim := Factors.of(self._naive) if self._naive else game.primal.description(Factors, clock)) is None:
-            self.refuse("serves networks and naive credal models only, under knowledge that makes few boxes")
+            self.refuse("serves networks and naive credal models only, and no long `given` formula")
         self.search = FactorSearch(claim, clock)
         self._players = {variable: player for player, variable in enumerate(claim.players)}
 

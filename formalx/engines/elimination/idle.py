@@ -1,7 +1,8 @@
 """Players that are in no prime, by dead-end elimination (Goldstein, 1994).
 
 A value is dead if another lowers every product of a clause, whatever live values the rest take. No completion needs it
-to break that clause. A player whose only live value is the observed one might as well be fixed.
+to break that clause. The observed value stays live, since a coalition may hold it. A player with no other live value
+might as well be fixed.
 """
 
 from __future__ import annotations
