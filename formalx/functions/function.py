@@ -114,7 +114,7 @@ class BooleanFunction(Players):
 
     def _breach(self, clock: Clock) -> tuple[int, int] | None:
         if self._breaches is None:
-            found = find_breach(self._body.circuit, clock)
+            found = None if self._body.links else find_breach(self._body.circuit(clock), clock)
             self._breaches = [found] if found else []
         return self._breaches[0] if self._breaches else None
 
@@ -140,7 +140,8 @@ class BooleanFunction(Players):
         """The function as a general game of 0s and 1s, which need not be monotone."""
         self._require_total()
         subsets.check_width(len(self.players))
-        return Game.from_worths(self.players, Worths.of(self._body.circuit.truth_table(Clock(timeout))), self.caveat)
+        clock = Clock(timeout)
+        return Game.from_worths(self.players, Worths.of(self._body.circuit(clock).truth_table(clock)), self.caveat)
 
     def literal_game(self) -> Claim:
         """The game whose players are the literals, and whose primes are the prime implicants."""

@@ -29,18 +29,22 @@ TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(("0"
 class Body(NamedTuple):
     """A function, as the engines read it and as the user gave it."""
 
-    circuit: Circuit
+    form: Circuit | Links
     written: Document | None = None
     """The function as a stored document."""
-    definition: Callable[[int], bool] | None = None
-    """For a monotone function with no document: its value at a mask, by other means than the circuit."""
     care: Circuit | None = None
-    """Where some outputs do not matter, `circuit` is true at those too, and this is not."""
+    """Where some outputs do not matter, `form` is true at those too, and this is not."""
     chances: Callable[[int], Fraction] | None = None
     """The probability of each variable."""
     fault_tree: bool = False
-    links: Links | None = None
-    """For a connectivity game."""
+
+    @property
+    def links(self) -> Links | None:
+        return self.form if isinstance(self.form, Links) else None
+
+    def circuit(self, clock: Clock) -> Circuit:
+        """That of a graph is built only for an engine that reads it."""
+        return self.form.circuit(clock) if isinstance(self.form, Links) else self.form
 
     def chance(self, variable: int) -> Fraction:
         if self.chances is None:
@@ -48,10 +52,10 @@ class Body(NamedTuple):
         return self.chances(variable)
 
     def evaluate(self, mask: int) -> bool:
-        return (self.definition or self.circuit.evaluate)(mask)
+        return self.form.evaluate(mask)
 
     def origin(self) -> Document:
-        return origin_of(self.written) if self.written else origin_of_parts(self.circuit)
+        return origin_of(self.written) if self.written else origin_of_parts(self.form)
 
     def statement(self, value: bool, at: dict[str, bool] | None = None) -> Document | None:
         where = {} if at is None else {"at": at}
@@ -64,16 +68,13 @@ class MonotoneGame(SimpleGame):
     def __init__(self, players: Iterable[object], body: Body, title: str, caveat: str) -> None:
         super().__init__(players)
         self._body, self._title, self.caveat = body, title, caveat
-        self.offers[Circuit] = self._circuit
+        self.offers[Circuit] = body.circuit
         if body.links:
             self.offers[Links] = self._links
         self.fault_tree = body.fault_tree
 
     def chance(self, player: int) -> Fraction:
         return self._body.chance(player)
-
-    def _circuit(self, clock: Clock) -> Circuit:
-        return self._body.circuit
 
     def _links(self, clock: Clock) -> Links | None:
         return self._body.links
@@ -121,7 +122,7 @@ class ValueClaim(Claim):
         return self._body.chance(variable) if value else 1 - self._body.chance(variable)
 
     def _cube(self, clock: Clock) -> Cube:
-        circuit = self._body.circuit
+        circuit = self._body.circuit(clock)
         return Cube(circuit if self._value else circuit.negation(), self._literals, self._body.care)
 
     def holds(self, point: Point) -> bool:
@@ -134,7 +135,7 @@ class ValueClaim(Claim):
         return TRUTH.get(plain_number(text).lower())
 
     def breaker(self, mask: int, clock: Clock) -> Point | None:
-        if self._body.definition:  # monotone, so the worst completion is an extreme one
+        if self._body.links:  # monotone, so the worst completion is an extreme one
             fixed = dict(self.fixes[player] for player in members(mask))
             point = tuple(fixed.get(variable, int(not self._value)) for variable in range(len(self.domains)))
             return None if len(fixed) < mask.bit_count() or self.holds(point) else point
@@ -142,7 +143,7 @@ class ValueClaim(Claim):
 
     def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         fixed = {variable: values[0] for variable, values in enumerate(box) if len(values) == 1}
-        if self._body.definition:
+        if self._body.links:
             point = tuple(fixed.get(variable, int(not self._value)) for variable in range(len(box)))
             return None if self.holds(point) else point
         return self._adversary.breaker([i + 1 if value else -i - 1 for i, value in fixed.items()], clock)

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 def members(mask: int) -> list[int]:
     """The positions of the set bits, rising."""
+    if (width := mask.bit_length()) > 256:
+        return list(np.flatnonzero(flags_of(pack([mask], width), width).view(bool)).tolist())
     return [position for position, bit in enumerate(bin(mask)[:1:-1]) if bit == "1"]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,8 @@ def sufficient_value(
     if (simple := _as_simple(game, base, clock)) is not None:
         least = engines.least_primes(engine, simple, clock)
         values = [Fraction(1, prime.bit_count()) if prime else Fraction(0) for prime in least]
-        return Attribution(game.players, values, (game.coalition(p or 1 << i) for i, p in enumerate(least)))
+        named = cache(game.coalition)
+        return Attribution(game.players, values, (named(p or 1 << i) for i, p in enumerate(least)))
     assert base is not None
     subgames = in_subgames(tabulated(game, engine, clock), base, clock)
     sigmas, coalitions = [], []

@@ -188,6 +188,18 @@ def by_players(kind, width):
     return of_a_game(game) | counts | chances | others
 
 
+def by_nodes(kind, count):
+    side = math.isqrt(count)
+    graph = {
+        "path": partial(nx.path_graph, count),
+        "grid": partial(nx.grid_2d_graph, side, side),
+        "random graph": partial(nx.gnm_random_graph, count, 3 * count, seed=0),
+    }[kind]()
+    make = partial(fx.connectivity_game, graph, min(graph), max(graph))
+    calls = of_a_game(make()) | {"build": make}
+    return {name: call for name, call in calls.items() if name not in ("certify one", "export")}
+
+
 def by_coalitions(kind, count):
     """Whatever takes a table of all coalitions, or of all points."""
     names, soon = [f"p{k}" for k in range(round(math.log2(count)))], {"timeout": PATIENCE}
@@ -278,6 +290,7 @@ def run(only=""):
         (by_features, KINDS, 20, "features"),
         (by_rows, KINDS, 5000, "rows"),
         (by_players, ("vote", "formula", "ladder"), 30, "players"),
+        (by_nodes, ("path", "grid", "random graph"), 1000, "nodes"),
         (by_coalitions, ("polynomial", "callable", "black box", "two rules"), 2**14, "coalitions"),
         (by_primes, ("formula",), 1000, "primes"),
         (by_training, ("naive",), 5000, "training rows"),

@@ -8,6 +8,7 @@ import networkx as nx
 import pytest
 
 import formalx as fx
+from formalx.games.graphs import Links
 from tests import definitions
 from tests.agreement import assert_agrees, assert_lists, assert_smallest
 
@@ -43,6 +44,38 @@ def test_a_large_grid():
     assert len(fx.smallest(game, containing=game.players[100])) == 22
     assert (fx.null_players(game), {*fx.sufficient_value(game).values()}) == (set(), {Fraction(1, 22)})
     assert [len(cut) for cut in islice(fx.primes(game.dual(), "size"), 3)] == [2, 2, 3]
+
+
+def test_searches_in_a_well_linked_graph_build_no_circuit(monkeypatch):
+    monkeypatch.delattr(Links, "circuit")
+    graph = nx.lollipop_graph(40, 3)
+    game = fx.connectivity_game(graph, 0, 42)
+    tail = {"39-40", "40-41", "41-42"}
+    assert fx.smallest(game) == next(fx.primes(game)) == {"0-39", *tail}
+    assert (fx.veto_players(game), fx.null_players(game)) == (tail, set())
+    assert fx.smallest(game.dual()) < tail
+    sigma = fx.sufficient_value(game)
+    assert [1 / sigma[edge] for edge in ("0-39", "0-1", "1-2")] == [4, 5, 6]
+    assert sigma.coalitions["0-1"] == {"0-1", "1-39", *tail}
+
+
+def test_the_circuit_is_built_under_the_timeout():
+    with pytest.raises(fx.Timeout):
+        fx.count(fx.connectivity_game(nx.complete_graph(400), 0, 1), timeout=0.3)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_paths_through_each_edge_are_the_cheapest_of_all_simple_paths(seed):
+    random, graph = Random(seed), nx.gnm_random_graph(12, 19, seed)
+    game = fx.connectivity_game(graph, 0, 1)
+    paths = [{"{}-{}".format(*sorted(edge)) for edge in path} for path in nx.all_simple_edge_paths(graph, 0, 1)]
+    costs, sigma = {edge: random.randint(1, 9) for edge in game.players}, fx.sufficient_value(game, engine="paths")
+    for edge in game.players:
+        holding = [path for path in paths if edge in path]
+        assert_smallest(game, [*map(frozenset, paths)], "paths", costs, containing=edge)
+        assert sigma[edge] == max((Fraction(1, len(path)) for path in holding), default=0)
+        assert sigma.coalitions[edge] in (holding or [{edge}])
+        assert not holding or len(sigma.coalitions[edge]) == 1 / sigma[edge]
 
 
 @pytest.mark.parametrize("directed", [False, True])

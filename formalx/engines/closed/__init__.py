@@ -9,11 +9,12 @@ import math
 from formalx.engines.base import Method, Query
 from formalx.games.circuit import Circuit
 from formalx.games.conditions import Conditions
+from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
 
 
 def _cost(game: SimpleGame, query: Query) -> float:
-    described = not game.primal.offers.keys().isdisjoint([Circuit, Conditions])
+    described = not game.primal.offers.keys().isdisjoint([Circuit, Conditions]) and Links not in game.primal.offers
     return {"smallest": 1, "list": 1, "count": 1, "veto": 1, "power": 3}.get(query, math.inf) if described else math.inf
 
 

@@ -79,9 +79,15 @@ class Diagram(Engine):
                 _ = self._function
         if not counting:  # no other engine can count what a diagram can
             self._room = _QUICK_NODES >> (2 if self.game.conflicts else 4 * (query == "list" and self._many_rules()))
-            if Links in self.game.primal.offers and query == "list":
+            if self._search_serves(query):
                 self._room = _GLANCE
             _ = self.primes
+
+    def _search_serves(self, query: Query) -> bool:
+        """Whether this is a graph, and a search in it answers the query in polynomial time."""
+        if (links := self.game.primal.description(Links, self.clock)) is None:
+            return False
+        return query == "list" or (query == "roles" and self.game.primal is self.game and not links.directed)
 
     def _many_rules(self) -> bool:
         """Whether the function is an "and" of many weighted rules, which the branch and bound lists at once."""

@@ -2,6 +2,7 @@
 
 import math
 
+from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Method, Query
 from formalx.games.graphs import Links
@@ -13,12 +14,15 @@ def _serves(game: SimpleGame) -> bool:
 
 
 def _cost(game: SimpleGame, query: Query) -> float:
+    """Every other engine first builds the circuit. Where that is small, a diagram may list or give roles sooner."""
     if (links := game.primal.description(Links, Clock())) is None:
         return math.inf
-    costs = {"smallest": 1, "cheapest": 1, "veto": 1, "list": 3}
+    served = ["smallest", "cheapest", "veto", "list"]
     if not links.directed:
-        costs |= {"nulls": 1, "holding": 1, "roles": 1} if game.primal is game else {"nulls": 1}
-    return costs.get(query, math.inf)
+        served += ["nulls", "holding", "roles"] if game.primal is game else ["nulls"]
+    if query not in served:
+        return math.inf
+    return 3 if query in ("list", "roles") and len(links.edges) <= limits.DIAGRAM_LEVELS and links.narrow else 0
 
 
 METHODS = [Method("paths", "graph search", f"{__name__}.engine:Paths", _cost, _serves)]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
-from itertools import compress
+from functools import cache, cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 import networkx as nx
@@ -13,7 +13,8 @@ import networkx as nx
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Family, Known, Listed, Wish
-from formalx.engines.paths.listing import Lister, Nodes
+from formalx.engines.paths.listing import Lister, Nodes, way
+from formalx.engines.paths.through import Through
 from formalx.games.graphs import Links
 from formalx.games.masks import mask_of, members
 from formalx.games.simple import SimpleGame
@@ -63,17 +64,9 @@ class Paths(Engine):
             return _edges_among(node for arc in nx.edge_boundary(graph, near) for node in arc)
         return None
 
-    def _through(self, graph: nx.DiGraph[Any], player: int) -> int | None:
-        """Two paths that share no node, from the source and the target to the ends of an edge, as a cheapest flow."""
-        flow: nx.DiGraph[Any] = nx.DiGraph()
-        flow.add_edges_from((((node, 0), (node, 1)) for node in graph), capacity=1)
-        flow.add_edges_from(((a, 1), (b, 0), arc | {"capacity": 1}) for a, b, arc in graph.edges(data=True))
-        flow.nodes[self._source, 0]["demand"] = flow.nodes[self._target, 0]["demand"] = -1
-        flow.nodes[player, 0]["demand"] = 2
-        with suppress(nx.NetworkXUnfeasible):
-            sent = self._watched(lambda: nx.min_cost_flow(flow))
-            return _edges_among(compress(graph, (sent[node, 0][node, 1] for node in graph))) | 1 << player
-        return None
+    def _through(self, graph: nx.DiGraph[Any]) -> Callable[[int], int | None]:
+        through = self._watched(lambda: Through(graph, (self._source, self._target), self.clock))
+        return lambda player: _edges_among(through.nodes(player) or ()) or None
 
     def smallest(self, wish: Wish) -> int | None:
         if wish.containing is not None and (self._dual or self._links.directed):
@@ -84,22 +77,19 @@ class Paths(Engine):
             return self._cut(wish)
         graph = self._graph(self.game.everyone & ~wish.without, wish.costs)
         if wish.containing is not None:
-            return self._through(graph, wish.containing) if wish.containing in graph else None
+            return self._through(graph)(wish.containing)
         with suppress(nx.NetworkXNoPath):
             return _edges_among(self._watched(lambda: nx.dijkstra_path(graph, self._source, self._target)))
         return None
 
     def vetoes(self) -> list[int]:
-        """An edge is in every path if it dominates the target, and in every cut if it is a path by itself."""
-        graph, node, found = self._graph(self.game.everyone), self._target, []
-        if self._source == node or not nx.has_path(graph, self._source, node):
+        """An edge is in every cut if it is a path by itself."""
+        if self._source == self._target:
             return []
         if self._dual:
-            return sorted(graph.succ[self._source].keys() & graph.pred[node].keys())
-        above = self._watched(lambda: nx.immediate_dominators(graph, self._source))
-        while node != self._source:
-            found.append(node := above[node])
-        return members(_edges_among(found))
+            graph = self._graph(self.game.everyone)
+            return sorted(graph.succ[self._source].keys() & graph.pred[self._target].keys())
+        return sorted(Lister(self._links, self.clock).bridges())
 
     def nulls(self, known: Known) -> list[int]:
         """An undirected edge is on a path if it is on a cycle with a new edge between the ends."""
@@ -107,22 +97,35 @@ class Paths(Engine):
             return [*range(self.width)]
         if self._links.directed:
             return super().nulls(known)
-        graph = self._graph(self.game.everyone).to_undirected()
+        graph: nx.Graph[Any] = nx.Graph([*self._graph(self.game.everyone).edges])
         graph.add_edges_from([(self._source, "new"), ("new", self._target)])
         blocks = (block for block in nx.biconnected_components(graph) if {"new", self._source, self._target} <= block)
         return members(self.game.everyone & ~_edges_among(next(blocks, ())))
 
     def least_primes(self, known: Known) -> list[int | None]:
-        """The shortest ways from the ends to an edge often do not meet, and then no flow is needed."""
+        """No path through an edge is shorter than the shortest ways from the ends to it. Where those do not meet, they
+        are the answer, and one path settles every edge on it that it leaves no room to improve."""
         if self._dual or self._links.directed:
             return super().least_primes(known)
-        graph, found = self._graph(self.game.everyone), dict[int, int | None].fromkeys(self.nulls({}))
-        there, back = (nx.single_source_shortest_path(graph, end) for end in (self._source, self._target))
-        for player in members(self.game.everyone & ~mask_of(found)):
+        found = dict[int, int | None].fromkeys(self.nulls({}))
+        trees, far = Lister(self._links, self.clock).trees(), [dict[int, int](), {}]
+        for tree, distances in zip(trees, far, strict=True):
+            for node, (before, _) in tree.items():
+                distances[node] = distances.get(before, -1) + 1
+        bounds = {
+            player: min((far[0][a] + 1 + far[1][b], a, b) for a, b in (ends, ends[::-1]))
+            for player, ends in enumerate(self._links.edges)
+            if player not in found
+        }
+        through = cache(lambda: self._through(self._graph(self.game.everyone)))
+        for player, (size, a, b) in bounds.items():
             self.clock.check()
-            a, b = ((end,) for end in self._links.edges[player])
-            if len({*(walk := min(there[a] + back[b], there[b] + back[a], key=len)), player}) > len(walk):
-                found[player] = _edges_among(walk) | 1 << player
+            if player not in found:
+                steps = dict(chain(way(trees[0], a), way(trees[1], b)))
+                apart = len({*steps, self._links.source, self._links.target}) > size
+                found[player] = prime = mask_of([*steps.values(), player]) if apart else through()(player)
+                edges = members(prime or 0)
+                found |= {edge: prime for edge in edges if edge not in found and bounds[edge][0] == len(edges)}
         return super().least_primes(found)
 
     def _between(self, near: Nodes, far: Nodes) -> int:

@@ -1,8 +1,8 @@
-"""Every simple path and every minimal cut, with polynomial work between one and the next."""
+"""Plain searches in a graph. Paths and cuts are listed with polynomial work between one and the next."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count
 
@@ -10,19 +10,29 @@ from formalx.core.clock import Clock
 from formalx.games.graphs import Links
 from formalx.games.masks import mask_of
 
-Arcs = Mapping[Hashable, list[tuple[Hashable, int]]]
+Arcs = Mapping[int, list[tuple[int, int]]]
 """For each node: the other end of each of its arcs, and that arc's player."""
-Nodes = frozenset[Hashable]
+Nodes = frozenset[int]
+Tree = dict[int, tuple[int, int]]
+"""For each node that a search reached: the node that it came from, and the player between them."""
 
 
-def _reached(arcs: Arcs, start: Hashable, barred: Container[Hashable]) -> set[Hashable]:
-    found, stack = {start}, [start]
-    while stack:
-        for node, _ in arcs[stack.pop()]:
+def _reached(arcs: Arcs, start: int, barred: Container[int]) -> Tree:
+    """Breadth first, so the tree holds shortest ways."""
+    found, queue = {start: (start, -1)}, [start]
+    for near in queue:
+        for node, player in arcs[near]:
             if node not in found and node not in barred:
-                found.add(node)
-                stack.append(node)
+                found[node] = near, player
+                queue.append(node)
     return found
+
+
+def way(tree: Tree, node: int) -> Iterator[tuple[int, int]]:
+    """Each node on the way to the root, with the player that leads on from it. The root is left out."""
+    while (step := tree[node])[0] != node:
+        yield node, step[1]
+        node = step[0]
 
 
 class Lister:
@@ -37,19 +47,47 @@ class Lister:
             self._out[tail].append((head, player))
             self._into[head].append((tail, player))
 
+    def trees(self) -> tuple[Tree, Tree]:
+        """The shortest ways from the source, and those to the target."""
+        return _reached(self._out, self._source, ()), _reached(self._into, self._target, ())
+
     def paths(self) -> Iterator[int]:
-        """Depth first, into nodes that can still reach the target."""
-        stack: list[tuple[Hashable, Nodes, int]] = [(self._source, frozenset(), 0)]
+        """A beginning goes on by a shortest way, and each arc that leaves that way makes a new beginning."""
+        stack: list[tuple[list[int], int, int, int]] = [([], 0, self._source, 0)]
         while stack:
             self._clock.check()
-            node, before, mask = stack.pop()
-            if node == self._target:
-                yield mask
+            walk, length, start, mask = stack.pop()
+            before = {*(walk := walk[:length])}
+            if start not in (tree := _reached(self._into, self._target, before)):
                 continue
-            useful = _reached(self._into, self._target, before := before | {node})
-            stack += [(head, before, mask | 1 << player) for head, player in self._out[node] if head in useful]
+            for node, taken in way(tree, start):
+                walk.append(node)
+                before.add(node)
+                for head, player in self._out[node]:
+                    if player != taken and head in tree and head not in before:
+                        stack.append((walk, len(walk), head, mask | 1 << player))
+                mask |= 1 << taken
+            yield mask
 
-    def _closed(self, near: Iterable[Hashable]) -> Nodes:
+    def bridges(self) -> Iterator[int]:
+        """The edges of every path: those of one path that no other edges get round."""
+        if self._source not in (tree := self.trees()[1]):
+            return
+        steps = [*way(tree, self._source)]
+        places = {node: place for place, (node, _) in enumerate(steps)} | {self._target: len(steps)}
+        taken, seen, furthest = {player for _, player in steps}, {*places}, 0
+        for place, (node, edge) in enumerate(steps):
+            queue = [node]
+            for tail in queue:
+                for head in (head for head, player in self._out[tail] if player not in taken):
+                    furthest = max(furthest, places.get(head, 0))
+                    if head not in seen:
+                        seen.add(head)
+                        queue.append(head)
+            if furthest <= place:
+                yield edge
+
+    def _closed(self, near: Iterable[int]) -> Nodes:
         """The source's side of the nearest minimal cut that has these nodes on it."""
         self._clock.check()
         return frozenset(_reached(self._out, self._source, _reached(self._into, self._target, {*near})))

@@ -20,13 +20,14 @@ from formalx.engines.base import FEW, Method, Query
 from formalx.games.circuit import Circuit
 from formalx.games.conditions import Conditions
 from formalx.games.factors import Factors
+from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
 
 
 def _arithmetic(game: SimpleGame) -> bool:
     """Whether the work is sums, where CP-SAT's linear relaxation pays for the half second that it takes to load."""
     offers = game.primal.offers
-    if Circuit in offers and (circuit := game.primal.description(Circuit, Clock())):
+    if Circuit in offers and Links not in offers and (circuit := game.primal.description(Circuit, Clock())):
         return any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates)
     return Conditions in offers or Factors in offers
 
