@@ -87,6 +87,8 @@ def _player(game: SimpleGame, entry: object) -> int:
 def _finding(game: SimpleGame, source: Source, mask: int) -> Finding:
     if contradictory(game, mask):
         return Finding(game.names(mask), "contradictory")
+    if source.flaw(mask) is None:
+        return Finding(game.names(mask), "prime")
     if not source.wins(mask):
         completion = source.breaker(mask) if isinstance(game, Claim) else None
         if not isinstance(game.primal, Claim):
@@ -96,7 +98,7 @@ def _finding(game: SimpleGame, source: Source, mask: int) -> Finding:
     prime = shrunk(mask, source.wins)
     if source.flaw(prime):  # it covers only points whose output does not matter
         return Finding(game.names(mask), "not an implicant")
-    return Finding(game.names(mask), "prime" if prime == mask else "not minimal", game.names(mask ^ prime))
+    return Finding(game.names(mask), "not minimal", game.names(mask ^ prime))
 
 
 def check_claims(
