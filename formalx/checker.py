@@ -222,6 +222,18 @@ def knapsack(items: list[tuple[int, Weight]], budget: int, meter: Meter) -> Weig
     return front[-1][1]
 
 
+def at_most_one(factors: list[Weight], items: list[tuple[int, Weight]], budget: int, meter: Meter) -> bool:
+    """Whether the product is, with any items that cost less than the budget. Rounding up mostly shows it."""
+    for rounded in (True, False):
+        own = [ceiling(w) if rounded else w for w in factors]
+        priced = [(cost, ceiling(w) if rounded else w) for cost, w in items]
+        bits = [sum(w[1].bit_length() + w[2].bit_length() for w in ws) for ws in (own, (w for _, w in priced))]
+        meter.spend(effort(0, max(bits[0], bits[1] // 2)))
+        if compare(product(*own, knapsack(priced, budget, meter))) <= 0:
+            return True
+    return False
+
+
 # Models. Each turns an observation and a claim into a Claim, which is all that the proof steps see of it.
 
 
@@ -1376,10 +1388,9 @@ class Game:
         return [(self.x[i],) if unpaid.get(i, 0) >= budget else v for i, v in enumerate(box)], unpaid, budget
 
     def mixed(self, terms: list[tuple[int, Inequality]], cells: int) -> Weight:
-        """The base of a product of powers of inequalities. The whole product is paid for here."""
+        """The base of a product of powers of inequalities. Its cells are paid for here."""
         require(any(k for k, _ in terms), "every multiplier is 0")
-        bits = sum(k * test.bits for k, test in terms)
-        self.meter.spend(effort(cells * (4 + 2 * len(terms)), bits))
+        self.meter.spend(effort(cells * (4 + 2 * len(terms)), 0))
         self.meter.spend(cells * effort(0, 2 * sum(k * test.widest for k, test in terms)))
         return product(*(power(test.base, k) for k, test in terms))
 
@@ -1392,7 +1403,7 @@ class Game:
             factors.append(table[self.x[i]] if i in prices else least)
             if i in prices:
                 harms.append((prices[i], product(table[self.x[i]], power(least, -1))))
-        return compare(product(base, *factors, power(knapsack(harms, budget, self.meter), -1))) >= 0
+        return at_most_one([power(w, -1) for w in (base, *factors)], harms, budget, self.meter)
 
     def falls_short(
         self, terms: list[tuple[int, Inequality, Point]], inside: int, prices: dict[int, int], budget: int
@@ -1408,7 +1419,7 @@ class Game:
             factors.append(fixed if inside >> i & 1 else free)
             if i in prices:
                 gains.append((prices[i], product(fixed, power(free, -1))))
-        return compare(product(base, *factors, knapsack(gains, budget, self.meter))) <= 0
+        return at_most_one([base, *factors], gains, budget, self.meter)
 
     def prices(self, inside: int, outside: int, wanted: Wanted) -> tuple[dict[int, int], int]:
         """The players that a wanted set may still add to `inside`, and the budget for them."""

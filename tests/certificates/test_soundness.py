@@ -46,6 +46,17 @@ def test_the_knapsack_is_exact_on_short_numbers_and_never_low_on_long_ones(size)
         assert best <= found <= best * (1 + Fraction(size > 9, 2**50))
 
 
+@pytest.mark.parametrize("excess", [Fraction(-1, 2), Fraction(-1, 2**900), 0, Fraction(1, 2**900), 1])
+def test_rounding_long_weights_never_decides_a_close_product(excess):
+    rng = random.Random(0)
+    for _ in range(20):
+        ratios = [Fraction(rng.getrandbits(700), rng.getrandbits(700)) for _ in range(9)]
+        factors, gains = ratios[:4], sorted(1 + ratio for ratio in ratios[4:])
+        factors.append((1 + excess) / prod([*factors, *gains[-2:]]))
+        factors, gains = ([(0, r.numerator, r.denominator, 0) for r in some] for some in (factors, gains))
+        assert checker.at_most_one(factors, [(1, gain) for gain in gains], 3, checker.Meter()) == (excess <= 0)
+
+
 def body(*rules, **more):
     rules = [{"weights": weights, "quota": quota} for weights, quota in rules]
     return {"format": "formalx/voting", "version": 1, "players": [*"abc"], "rules": rules} | more
