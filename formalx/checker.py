@@ -223,12 +223,12 @@ def knapsack(items: list[tuple[int, Weight]], budget: int, meter: Meter) -> Weig
 
 
 def at_most_one(factors: list[Weight], items: list[tuple[int, Weight]], budget: int, meter: Meter) -> bool:
-    """Whether the product is, with any items that cost less than the budget. Rounding up mostly shows it."""
-    for rounded in (True, False):
+    """True only if the product is at most ONE, whichever items join it for less than the budget."""
+    for rounded in (True, False):  # short numbers, rounded up, mostly show it
         own = [ceiling(w) if rounded else w for w in factors]
         priced = [(cost, ceiling(w) if rounded else w) for cost, w in items]
         bits = [sum(w[1].bit_length() + w[2].bit_length() for w in ws) for ws in (own, (w for _, w in priced))]
-        meter.spend(effort(0, max(bits[0], bits[1] // 2)))
+        meter.spend(effort(0, max(bits[0], bits[1] // 2)))  # an item is a ratio of two cells
         if compare(product(*own, knapsack(priced, budget, meter))) <= 0:
             return True
     return False

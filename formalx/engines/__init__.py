@@ -19,7 +19,7 @@ ENGINES = Names(["auto", *METHODS], "engine")
 
 def ranked(game: SimpleGame, query: Query, many: bool = False) -> list[str]:
     """The engines that `auto` tries, in order. With `many` games to come, the time to load one does not count."""
-    loading = len(game.players) <= FEW and not many
+    loading, query = len(game.players) <= FEW and not many, "list" if query == "one" else query
     costs = {name: method.cost(game, query) + method.loading * loading for name, method in METHODS.items()}
     return sorted((name for name in costs if costs[name] < math.inf), key=costs.__getitem__)
 

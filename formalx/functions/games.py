@@ -55,7 +55,11 @@ class Body(NamedTuple):
         return self.form.evaluate(mask)
 
     def origin(self) -> Document:
-        return origin_of(self.written) if self.written else origin_of_parts(self.form)
+        return (
+            origin_of(self.written)
+            if self.written
+            else origin_of_parts(self.links.plain() if self.links else self.form)
+        )
 
     def statement(self, value: bool, at: dict[str, bool] | None = None) -> Document | None:
         where = {} if at is None else {"at": at}

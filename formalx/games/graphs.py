@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import accumulate, product
@@ -13,6 +13,7 @@ from formalx.games.circuit import Builder, Circuit
 from formalx.games.masks import members
 
 _FEW_DETOURS, _PER_EDGE = 3000, 4
+"""A narrow graph makes at most so many detours round its nodes, and so many more for each edge. Each is two gates."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,19 @@ class Links:
     directed: bool
     source: int
     target: int
+    _circuits: list[Circuit] = field(default_factory=list, repr=False, compare=False)
+
+    def plain(self) -> tuple[object, ...]:
+        """What a report's digest is taken of."""
+        return self.edges, self.directed, self.source, self.target
 
     def _useful(self, tail: int, head: int) -> bool:
         return tail != head and tail != self.target and head != self.source
 
     def _arcs(self) -> Iterator[tuple[int, tuple[int, int]]]:
         for player, ends in enumerate(self.edges):
-            yield from ((player, arc) for arc in (ends, ends[::-1])[: 2 - self.directed] if self._useful(*arc))
+            arcs = [ends] if self.directed else [ends, ends[::-1]]
+            yield from ((player, arc) for arc in arcs if self._useful(*arc))
 
     def _bypassed(self) -> Iterator[tuple[int, list[int], list[int]]]:
         """Each inner node, with the tails and heads that it has when it gives way to arcs between them. The least
@@ -66,6 +73,11 @@ class Links:
         return all(total <= _FEW_DETOURS + _PER_EDGE * len(self.edges) for total in detours)
 
     def circuit(self, clock: Clock) -> Circuit:
+        if not self._circuits:
+            self._circuits.append(self._built(clock))
+        return self._circuits[0]
+
+    def _built(self, clock: Clock) -> Circuit:
         builder, gates = Builder(len(self.edges)), dict[tuple[int, int], int]()
 
         def link(arc: tuple[int, int], gate: int) -> None:
@@ -80,6 +92,12 @@ class Links:
                     link((tail, head), builder.all([gates[tail, node], gates[node, head]]))
         ends = self.source, self.target
         return builder.finish(builder.true if self.source == self.target else gates.get(ends, builder.false))
+
+    def searchable(self, query: str, cuts: bool) -> bool:
+        """Whether a search in the graph answers an engine's query in polynomial time."""
+        if query in ("holding", "roles"):
+            return not self.directed and not cuts
+        return not self.directed if query == "nulls" else query in ("smallest", "cheapest", "veto", "list")
 
     def evaluate(self, mask: int) -> bool:
         """Whether these edges connect the ends, by other means than the circuit."""

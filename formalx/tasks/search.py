@@ -131,7 +131,7 @@ class Search:
 
     def _answers(self) -> Iterator[Block]:
         request, engine = self.request, None
-        queries: dict[What, Query] = {"smallest": self.wish.query, "one": "list", "all": "list", "sample": "count"}
+        queries: dict[What, Query] = {"smallest": self.wish.query, "one": "one", "all": "list", "sample": "count"}
         queries["count"] = "count" if request.max_size is None else "list"
         self.top = self.top_probability(self.clock.remaining) if request.probability else None
         try:

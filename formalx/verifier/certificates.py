@@ -120,7 +120,7 @@ def certify(
     elif costs is not None or wish != Wish():
         raise InputError('costs, without and containing go with what="smallest"')
     else:
-        found = engines.start(engine, simple, "list", clock).primes.masks(False)
+        found = engines.start(engine, simple, "one" if what == "one" else "list", clock).primes.masks(False)
         primes = list(islice(found, 1 if what == "one" else limits.CERTIFIED_PRIMES + 1))
     if len(primes) > limits.CERTIFIED_PRIMES:
         raise Unsupported(f"a certificate lists at most {limits.CERTIFIED_PRIMES:,} primes; verify checks longer lists")

@@ -87,14 +87,14 @@ def _player(game: SimpleGame, entry: object) -> int:
 def _finding(game: SimpleGame, source: Source, mask: int) -> Finding:
     if contradictory(game, mask):
         return Finding(game.names(mask), "contradictory")
-    if source.flaw(mask) is None:
-        return Finding(game.names(mask), "prime")
     if not source.wins(mask):
         completion = source.breaker(mask) if isinstance(game, Claim) else None
         if not isinstance(game.primal, Claim):
             on = mask if game.primal is game else ~mask
             completion = {name: label(bool(on >> place & 1)) for place, name in enumerate(game.players)}
         return Finding(game.names(mask), "not an implicant", completion=completion)
+    if source.flaw(mask) is None:
+        return Finding(game.names(mask), "prime")
     prime = shrunk(mask, source.wins)
     if source.flaw(prime):  # it covers only points whose output does not matter
         return Finding(game.names(mask), "not an implicant")

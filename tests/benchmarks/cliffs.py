@@ -131,6 +131,7 @@ def choices():
         "its cuts": large.dual(),
         "vertex cover": cover,
         "nine-digit vote": vote,
+        "two rules": fx.voting_game(range(100), [([random.randint(1, 99) for _ in range(100)], 3300), ([1] * 100, 50)]),
         "eu28": eu,
         "edf9201": tree,
     }

@@ -168,6 +168,12 @@ def by_players(kind, width):
         "formula": lambda: fx.formula(
             " | ".join(f"{a} & {b}" for a, b in zip(names, names[1:] + names[:1], strict=True))
         ),
+        "two weighted rules": lambda: fx.voting_game(
+            names, [(random.integers(1, 100, width).tolist(), 33 * width), ([1] * width, width // 2)]
+        ),
+        "random clauses": lambda: fx.formula(
+            " & ".join(f"({' | '.join(random.choice(names, 3, replace=False))})" for _ in range(width // 2))
+        ),
         "ladder": lambda: fx.connectivity_game(nx.ladder_graph(width // 3), 0, width // 3 - 1),
     }[kind]
     game = make()
@@ -289,7 +295,7 @@ def run(only=""):
     parts = [
         (by_features, KINDS, 20, "features"),
         (by_rows, KINDS, 5000, "rows"),
-        (by_players, ("vote", "formula", "ladder"), 30, "players"),
+        (by_players, ("vote", "two weighted rules", "formula", "random clauses", "ladder"), 30, "players"),
         (by_nodes, ("path", "grid", "random graph"), 1000, "nodes"),
         (by_coalitions, ("polynomial", "callable", "black box", "two rules"), 2**14, "coalitions"),
         (by_primes, ("formula",), 1000, "primes"),

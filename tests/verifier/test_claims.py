@@ -1,6 +1,7 @@
 import pytest
 
 import formalx as fx
+from formalx.verifier.proving import diagrams
 from tests.support import AT, X
 
 PAIR = [*AT, "--prefer", "dog", "--over", "horse"]
@@ -67,3 +68,9 @@ def test_a_claim_about_another_observation_is_refused(cli, write):
 def test_guarded_names_and_empty_lists_read_back(cli, formula, name):
     cli("primes", "--formula", formula, "-o", name)
     assert cli("verify", "--formula", formula, "--claims", name).code == 0
+
+
+def test_a_non_implicant_is_refuted_without_a_diagram_of_the_function(tmp_path, monkeypatch):
+    monkeypatch.delattr(diagrams, "build")
+    (tmp_path / "f.pla").write_text(".i 3\n.o 1\n.ilb a b c\n11- 1\n-01 -\n.e\n")
+    assert fx.check_claims(fx.load(tmp_path / "f.pla"), [["a"]]).findings[0].status == "not an implicant"

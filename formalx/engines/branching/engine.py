@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,8 @@ _SLICE, _PATIENCE = 5_000_000, 10_000_000
 """The work between two looks at the clock, and after which `auto` leaves a smallest prime to the MILP."""
 _EXACT = 200_000
 """The work that a close call counts for."""
+_WORTH = 200
+"""The primes that this patience must yield, for `auto` to list a Boolean function's here and not with a solver."""
 _ROUNDS = 8
 
 
@@ -120,6 +123,10 @@ class Branching(Engine):
         elif query in ("nulls", "roles"):
             self._fuel = _PATIENCE
             self._least, self._fuel = self.least_primes({}), math.inf
+        elif query in ("one", "list") and self._claim is None:  # among sparse rules, the bounds may prune nothing
+            self._fuel = _PATIENCE
+            any(found >= _WORTH for found in accumulate(map(len, self.primes.blocks(False))))
+            self._fuel = math.inf
         elif query != "veto":
             _ = self.primes
 

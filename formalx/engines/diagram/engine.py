@@ -11,6 +11,7 @@ from typing import TypeVar
 from oxidd.bdd import BDDFunction
 from oxidd.util import DDMemoryError
 
+from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Known, Query, Wish
@@ -19,6 +20,7 @@ from formalx.engines.diagram.chance import chance
 from formalx.engines.diagram.family import DiagramFamily
 from formalx.engines.diagram.graph import Graph
 from formalx.engines.diagram.orders import orders
+from formalx.errors import Unsupported
 from formalx.games.circuit import Circuit, Cube
 from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
@@ -27,7 +29,7 @@ T = TypeVar("T")
 
 _QUICK_NODES, _GLANCE = 2**22, 2**17
 _FEW_SUMS, _QUICK_SUMS = 2_000, 100_000
-_MANY_RULES = 30
+_MANY_RULES, _MANY_VOTERS = 30, 40
 _PER_UNIT = 2**18
 """Nodes for each unit of a clock's effort."""
 
@@ -77,22 +79,40 @@ class Diagram(Engine):
             if len(weights) > limits.STREAMED_PLAYERS and _many_sums(weights):  # only a few such diagrams are in reach
                 self._room = _GLANCE
                 _ = self._function
-        if not counting:  # no other engine can count what a diagram can
-            self._room = _QUICK_NODES >> (2 if self.game.conflicts else 4 * (query == "list" and self._many_rules()))
-            if self._search_serves(query):
-                self._room = _GLANCE
-            _ = self.primes
+        if counting:  # no other engine can count what a diagram can
+            return
+        if query in ("one", "list", "nulls") and self._rules():
+            if self.width > _MANY_VOTERS and self._weighted() and (query == "nulls" or self._branching_lists()):
+                self.refuse("would be slow on several weighted rules of so many players")
+            if query == "list" and len(self._circuit.gates) > _MANY_RULES and self.game.primal is self.game:
+                try:
+                    return self._within(2 * _GLANCE)
+                except Unsupported:
+                    if self._branching_lists():
+                        raise
+        links = self.game.primal.description(Links, self.clock)
+        if query == "one" or (links and links.searchable(query, self.game.primal is not self.game)):
+            return self._within(_GLANCE)
+        return self._within(_QUICK_NODES >> 2 * bool(self.game.conflicts))
 
-    def _search_serves(self, query: Query) -> bool:
-        """Whether this is a graph, and a search in it answers the query in polynomial time."""
-        if (links := self.game.primal.description(Links, self.clock)) is None:
+    def _within(self, nodes: int) -> None:
+        self._room = nodes
+        _ = self.primes
+
+    def _branching_lists(self) -> bool:
+        try:
+            engines.start("branch", self.game, "list", self.clock).probe("list")
+        except Unsupported:
             return False
-        return query == "list" or (query == "roles" and self.game.primal is self.game and not links.directed)
+        return True
 
-    def _many_rules(self) -> bool:
-        """Whether the function is an "and" of many weighted rules, which the branch and bound lists at once."""
+    def _weighted(self) -> bool:
+        return any(len({*gate.threshold.weights}) > 1 for gate in self._circuit.gates)
+
+    def _rules(self) -> bool:
+        """Whether the function is an "and" of several rules, which the branch and bound may list at once."""
         gates = self._circuit.gates
-        if len(gates) <= _MANY_RULES or not self._circuit.negation_free or self.game.primal is not self.game:
+        if len(gates) < 2 or not self._circuit.negation_free or self._cube:
             return False
         flat = all(x <= self._circuit.width for gate in gates[:-1] for x in gate.inputs)
         return flat and not gates[-1].threshold.reached([False, *[True] * (len(gates[-1].inputs) - 1)])

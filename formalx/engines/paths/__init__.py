@@ -15,12 +15,8 @@ def _serves(game: SimpleGame) -> bool:
 
 def _cost(game: SimpleGame, query: Query) -> float:
     """Every other engine first builds the circuit. Where that is small, a diagram may list or give roles sooner."""
-    if (links := game.primal.description(Links, Clock())) is None:
-        return math.inf
-    served = ["smallest", "cheapest", "veto", "list"]
-    if not links.directed:
-        served += ["nulls", "holding", "roles"] if game.primal is game else ["nulls"]
-    if query not in served:
+    links = game.primal.description(Links, Clock())
+    if links is None or not links.searchable(query, game.primal is not game):
         return math.inf
     return 3 if query in ("list", "roles") and len(links.edges) <= limits.DIAGRAM_LEVELS and links.narrow else 0
 

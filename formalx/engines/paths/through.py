@@ -33,8 +33,9 @@ class Through:
 
     def nodes(self, middle: Hashable) -> set[Hashable] | None:
         """The nodes of a shortest path from end to end through this one. None if there is none."""
-        if (first := [(middle, 0)])[0] not in self._before:
+        if (middle, 0) not in self._before:
             return None
+        first = [(middle, 0)]
         while first[-1] != _START:
             first.append(self._before[first[-1]][0])
         back, forth = [*pairwise(first)], [*pairwise(first[::-1])]

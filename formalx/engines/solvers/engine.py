@@ -14,8 +14,9 @@ from formalx.engines.solvers.backend import Backend
 from formalx.engines.solvers.encoding import encode
 from formalx.engines.solvers.program import Program, selected
 from formalx.games.circuit import Circuit
-from formalx.games.masks import members
+from formalx.games.masks import mask_of, members
 from formalx.games.simple import SimpleGame
+from formalx.games.tally import Tally
 from formalx.games.threshold import Sum
 
 _MINIMALITY_TERMS = 300_000
@@ -39,11 +40,30 @@ class SolverEngine(Engine):
         self.clock.check()
         return self.encoding.wins(mask)
 
+    @cached_property
+    def _tally(self) -> Tally | None:
+        circuit = self.encoding.circuit
+        return Tally(circuit, self.clock) if circuit and Tally.suits(circuit) else None
+
+    def _shrunk(self, mask: int, keep: int | None = None) -> int:
+        return self._tally.shrunk(mask, keep) if self._tally else shrunk(mask, self.wins, keep)
+
+    def vetoes(self) -> list[int]:
+        return self._tally.vetoes() if self._tally else super().vetoes()
+
     def winning_program(self, backend: Backend) -> tuple[Program, list[int]]:
         """A program whose solutions are the winning coalitions, and its variable for each player."""
         program = Program(backend, self.clock)
         selectors = program.variables(self.width)
         self.encoding.require_win(program, selectors)
+        return program, selectors
+
+    def _needing(self, needed: int | None) -> tuple[Program, list[int]]:
+        """The same, for the coalitions that lose without this player."""
+        program, selectors = self.winning_program(self.backend())
+        if needed is not None:
+            program.clause([selectors[needed]])
+            self.encoding.require_loss(program, [*selectors[:needed], -program.true, *selectors[needed + 1 :]])
         return program, selectors
 
     @cached_property
@@ -58,13 +78,10 @@ class SolverEngine(Engine):
 
     def smallest(self, wish: Wish) -> int | None:
         """Costs are positive, so a cheapest winner is prime. So is a cheapest one that needs a given player."""
-        program, selectors = self.winning_program(self.backend())
+        program, selectors = self._needing(needed := wish.containing)
         costs = wish.costs or (1,) * self.width
         for player in members(wish.without):
             program.clause([-selectors[player]])
-        if (needed := wish.containing) is not None:
-            program.clause([selectors[needed]])
-            self.encoding.require_loss(program, [*selectors[:needed], -program.true, *selectors[needed + 1 :]])
         free = [player for player in members(self.game.everyone & ~wish.without) if player != needed]
         pairs = [*exchange.twins(self._signatures, costs, free)]
         if self.exchanges and self.encoding.circuit and needed is None:
@@ -73,7 +90,7 @@ class SolverEngine(Engine):
             program.clause([selectors[first], -selectors[second]])
         self.standing = standing = Standing()
         if self.encoding.learnt and self.wins(allowed := self.game.everyone & ~wish.without):
-            standing.offer(shrunk(allowed, self.wins), wish)
+            standing.offer(self._shrunk(allowed), wish)
         if self.backend.optimises and max(costs, default=0).bit_length() <= program.backend.bits(self.width):
             try:
                 value = program.solve(objective=[*zip(selectors, costs, strict=True)])
@@ -101,12 +118,24 @@ class SolverEngine(Engine):
                 else:
                     program.clause([self._at_most(program, selectors, costs, most)])
             if (value := program.solve(limit, objective)) is not None:
-                standing.offer(shrunk(selected(value, selectors), self.wins, wish.containing), wish)
+                standing.offer(self._shrunk(selected(value, selectors), wish.containing), wish)
             elif standing.best is None:
                 return None
             else:
                 standing.bound = most + 1
         return standing.best
+
+    def nulls(self, known: Known) -> list[int]:
+        """Any prime shows that its members are not null, so none need be a smallest."""
+        if not self._tally:
+            return super().nulls(known)
+        held = self._tally.covered() | mask_of(player for player, prime in known.items() if prime)
+        for player in range(self.width):
+            if not held >> player & 1 and player not in known:
+                program, selectors = self._needing(player)
+                if (value := program.solve()) is not None:
+                    held |= self._shrunk(selected(value, selectors), player)
+        return members(self.game.everyone & ~held)
 
     def least_primes(self, known: Known) -> list[int | None]:
         """A prime of the least size of all serves each of its members, and twins share an answer."""
@@ -138,7 +167,7 @@ class SolverEngine(Engine):
         if self.backend.enumerates and circuit and self._can_enumerate(circuit):
             false_alarms = 0
             for mask in self._candidates(circuit, by_size):
-                if self.wins(mask) and not any(self.wins(mask ^ 1 << player) for player in members(mask)):
+                if self.wins(mask) and self._shrunk(mask) == mask:
                     found.append(mask)
                     yield mask
                 elif (false_alarms := false_alarms + 1) > _FALSE_ALARMS * (10 + len(found)):
@@ -146,7 +175,7 @@ class SolverEngine(Engine):
             else:
                 return
         if self.encoding.learnt and not by_size and self.wins(self.game.everyone):
-            found.append(shrunk(self.game.everyone, self.wins))  # the quickest way to a first one
+            found.append(self._shrunk(self.game.everyone))  # the quickest way to a first one
             yield found[0]
         yield from self._solve_and_block(by_size, found)
 
@@ -192,7 +221,7 @@ class SolverEngine(Engine):
         while True:
             if (value := program.solve(bound)) is not None:
                 # Under the bound, all smaller primes are blocked, so a winner has nothing to spare.
-                prime = selected(value, selectors) if bound else shrunk(selected(value, selectors), self.wins)
+                prime = selected(value, selectors) if bound else self._shrunk(selected(value, selectors))
                 yield prime
                 program.clause([-selectors[player] for player in members(prime)])
             elif bound and program.solve() is not None:
