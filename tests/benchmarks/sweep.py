@@ -4,6 +4,8 @@ faster than its input."""
 import io
 import math
 import tempfile
+import warnings
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import partial
 from itertools import islice, pairwise
@@ -290,6 +292,14 @@ def measured(calls):
     return times
 
 
+def at_both_sizes(calls, kind, size):
+    """In a process of its own, as a diagram that ran out of time goes on in the background."""
+    warnings.simplefilter("ignore", fx.DataWarning)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        measured(calls(kind, size // 2))  # so that no import is timed
+        return [measured(calls(kind, n)) for n in (size, 10 * size)]
+
+
 def run(only=""):
     header("Model", "Call", "Size", "Time", "At ten times that")
     parts = [
@@ -302,11 +312,10 @@ def run(only=""):
         (by_training, ("naive",), 5000, "training rows"),
     ]
     quick = 0
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for calls, kinds, size, unit in parts:
             for kind in kinds if only in unit else ():
-                measured(calls(kind, size // 2))  # so that no import is timed
-                usual, large = (measured(calls(kind, n)) for n in (size, 10 * size))
+                usual, large = pool.submit(at_both_sizes, calls, kind, size).result()
                 for name in usual:
                     if large[name] <= NOTICED or (large[name] <= 15 * usual[name] and large[name] < PATIENCE / 2):
                         quick += 1

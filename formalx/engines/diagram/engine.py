@@ -3,53 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate
 from typing import TypeVar
 
 from oxidd.bdd import BDDFunction
 from oxidd.util import DDMemoryError
 
-from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Known, Query, Wish
-from formalx.engines.diagram import build, power, room
+from formalx.engines.diagram import build, choice, power, room
 from formalx.engines.diagram.chance import chance
 from formalx.engines.diagram.family import DiagramFamily
 from formalx.engines.diagram.graph import Graph
 from formalx.engines.diagram.orders import orders
 from formalx.errors import Unsupported
 from formalx.games.circuit import Circuit, Cube
-from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
 
 T = TypeVar("T")
 
-_QUICK_NODES, _GLANCE = 2**22, 2**17
-_FEW_SUMS, _QUICK_SUMS = 2_000, 100_000
-_MANY_RULES, _MANY_VOTERS = 30, 40
 _PER_UNIT = 2**18
 """Nodes for each unit of a clock's effort."""
-
-
-def _closed_is_quicker(weights: list[int], counting: bool) -> bool:
-    """For one weighted rule, by a bound on its nodes. The closed form counts from a table if the weights are small."""
-    spans = zip(accumulate(weights), [*accumulate(reversed(weights))][::-1], strict=True)
-    nodes = sum(min(1 << min(k, len(weights) - k), *span) for k, span in enumerate(spans))
-    if counting and sum(weights) < limits.SMALL_WEIGHTS:
-        return nodes > _FEW_SUMS
-    return nodes > _QUICK_SUMS and len(weights) <= limits.STREAMED_PLAYERS
-
-
-def _many_sums(weights: list[int]) -> bool:
-    sums = {0}
-    for weight in weights if sum(weights) >= limits.SMALL_WEIGHTS else ():
-        sums |= {total + weight for total in sums}
-        if len(sums) > _GLANCE:
-            return True
-    return False
 
 
 class Diagram(Engine):
@@ -69,53 +46,22 @@ class Diagram(Engine):
             self.refuse(f"takes at most {limits.DIAGRAM_LEVELS:,} players, and this game has {levels:,}; use sat")
 
     def probe(self, query: Query) -> None:
-        """A solver gives its first answers long before a huge diagram is built. The budget is in nodes and
-        not seconds, so that the choice does not depend on the machine."""
         counting = query in ("count", "power")
         if len(self._circuit.gates) == 1 and not self._cube:
             weights = sorted(map(int, self._circuit.gates[0].threshold.weights), reverse=True)
-            if _closed_is_quicker(weights, counting):
+            if choice.closed_is_quicker(weights, counting):
                 self.refuse("would be slow on weights that have so many distinct sums")
-            if len(weights) > limits.STREAMED_PLAYERS and _many_sums(weights):  # only a few such diagrams are in reach
-                self._room = _GLANCE
+            if len(weights) > limits.STREAMED_PLAYERS and choice.many_sums(weights):
+                self._room = choice.GLANCE  # only a few such diagrams are in reach
                 _ = self._function
         if counting:  # no other engine can count what a diagram can
             return
-        if query in ("one", "list", "nulls") and self._rules():
-            if self.width > _MANY_VOTERS and self._weighted() and (query == "nulls" or self._branching_lists()):
-                self.refuse("would be slow on several weighted rules of so many players")
-            if query == "list" and len(self._circuit.gates) > _MANY_RULES and self.game.primal is self.game:
-                try:
-                    return self._within(2 * _GLANCE)
-                except Unsupported:
-                    if self._branching_lists():
-                        raise
-        links = self.game.primal.description(Links, self.clock)
-        if query == "one" or (links and links.searchable(query, self.game.primal is not self.game)):
-            return self._within(_GLANCE)
-        return self._within(_QUICK_NODES >> 2 * bool(self.game.conflicts))
-
-    def _within(self, nodes: int) -> None:
-        self._room = nodes
-        _ = self.primes
-
-    def _branching_lists(self) -> bool:
-        try:
-            engines.start("branch", self.game, "list", self.clock).probe("list")
-        except Unsupported:
-            return False
-        return True
-
-    def _weighted(self) -> bool:
-        return any(len({*gate.threshold.weights}) > 1 for gate in self._circuit.gates)
-
-    def _rules(self) -> bool:
-        """Whether the function is an "and" of several rules, which the branch and bound may list at once."""
-        gates = self._circuit.gates
-        if len(gates) < 2 or not self._circuit.negation_free or self._cube:
-            return False
-        flat = all(x <= self._circuit.width for gate in gates[:-1] for x in gate.inputs)
-        return flat and not gates[-1].threshold.reached([False, *[True] * (len(gates[-1].inputs) - 1)])
+        for nodes in choice.budgets(self.game, query, self.clock):
+            self._room = nodes
+            with suppress(Unsupported):
+                _ = self.primes
+                return
+        self.refuse("would be slow on this game")
 
     def _natively(self, work: Callable[[Clock], T]) -> T:
         """oxidd cannot be cancelled. On a timeout, its thread is left to end with the current operation."""
