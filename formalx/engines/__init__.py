@@ -8,7 +8,7 @@ from contextlib import suppress
 from formalx.core.clock import Clock
 from formalx.core.names import Names
 from formalx.core.packages import declared, imported
-from formalx.engines.base import FEW, Engine, Known, Method, Query, Variant
+from formalx.engines.base import FEW, LISTINGS, Engine, Known, Method, Query, Variant
 from formalx.errors import Unsupported
 from formalx.games.simple import SimpleGame
 
@@ -19,7 +19,8 @@ ENGINES = Names(["auto", *METHODS], "engine")
 
 def ranked(game: SimpleGame, query: Query, many: bool = False) -> list[str]:
     """The engines that `auto` tries, in order. With `many` games to come, the time to load one does not count."""
-    loading, query = len(game.players) <= FEW and not many, "list" if query == "one" else query
+    query = "list" if query in LISTINGS else query
+    loading = len(game.players) <= FEW and not many
     costs = {name: method.cost(game, query) + method.loading * loading for name, method in METHODS.items()}
     return sorted((name for name in costs if costs[name] < math.inf), key=costs.__getitem__)
 

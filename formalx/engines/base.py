@@ -19,9 +19,12 @@ from formalx.errors import Timeout, Unsupported
 from formalx.games.masks import Block, Spool, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
-Query = Literal["smallest", "cheapest", "holding", "one", "list", "count", "veto", "nulls", "roles", "power"]
+Query = Literal["smallest", "cheapest", "holding", "one", "stream", "list", "count", "veto", "nulls", "roles", "power"]
 """`cheapest` is a smallest prime with costs, and `holding` one with a required player;
-`roles` are each player's smallest prime, for sigma01. `one` costs what `list` does, but is not worth a long set-up."""
+`roles` are each player's smallest prime, for sigma01."""
+
+LISTINGS = ("one", "stream", "list")
+"""Any one prime; all of them, in any order; and any other use of the list. An engine has one cost for the three."""
 
 FEW = 12
 """Up to this many players, any engine is quick, and what counts is the time to load it."""

@@ -32,7 +32,7 @@ class Tally:
         taken = [(player + 1, 1)]
         for node, weight in taken:
             slack[node] -= weight
-            if -weight <= slack[node] < 0:
+            if -weight <= slack[node] < 0:  # it has just turned false, so its readers join the queue
                 taken += self._readers[node]
         return taken
 

@@ -127,7 +127,8 @@ def _blocks(game: SimpleGame, order: str | None, max_size: int | None, engine: s
     if order not in (None, "size", "probability"):
         raise InputError(f'order must be "size", "probability" or None, not {shown(order)}')
     try:
-        family, most = engines.start(engine, game, "list", clock).primes, size_limit(max_size)
+        most = size_limit(max_size)
+        family = engines.start(engine, game, "stream" if order is None and most is None else "list", clock).primes
         return filter(len, family.by_chance(most) if order == "probability" else family.up_to(most, order == "size"))
     except Timeout as error:
         return _raising(error)

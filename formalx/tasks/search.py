@@ -132,6 +132,8 @@ class Search:
     def _answers(self) -> Iterator[Block]:
         request, engine = self.request, None
         queries: dict[What, Query] = {"smallest": self.wish.query, "one": "one", "all": "list", "sample": "count"}
+        if request.max_size is None and not (request.by_size or request.probability or self.game.primal.fault_tree):
+            queries["all"] = "stream"
         queries["count"] = "count" if request.max_size is None else "list"
         self.top = self.top_probability(self.clock.remaining) if request.probability else None
         try:

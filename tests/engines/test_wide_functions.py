@@ -1,6 +1,7 @@
 """Wide formulas and votes, where `auto` must leave the diagram, and the solvers shrink by a tally."""
 
-from itertools import islice
+from itertools import islice, product
+from math import comb, prod
 from random import Random
 
 import pytest
@@ -55,6 +56,18 @@ def test_branching_lists_two_weighted_rules_of_many_players():
     def wins(names):
         return len(names) >= 100 and sum(map(weights.get, names)) >= quota
 
-    assert engines.start("auto", game, "list", Clock()).name == "branch"
+    assert engines.start("auto", game, "stream", Clock()).name == "branch"
     for prime in islice(fx.primes(game), 20):
         assert wins(prime) and not any(wins(prime - {name}) for name in prime)
+
+
+def test_wide_weighted_rules_are_counted_up_to_a_size_without_listing():
+    game = fx.voting_game(range(42), [([1, 2, 3] * 14, 43), ([1] * 42, 21)])
+    shares = (k for k in product(range(15), repeat=3) if sum(k) == 21 and k[0] + 2 * k[1] + 3 * k[2] >= 43)
+    assert fx.count(game, max_size=21, timeout=60) == sum(prod(comb(14, n) for n in k) for k in shares)
+
+
+def test_a_vote_of_several_chambers_is_listed_by_size():
+    game = fx.voting_game(range(48), [([(1 + i % 3) * (i // 6 == j) for i in range(48)], 7) for j in range(8)])
+    assert len(next(fx.primes(game, "size", timeout=60))) == 8 * 3
+    assert not [*fx.primes(game, max_size=23, timeout=60)]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Known, Query, Standing, Wish, least_in
+from formalx.engines.base import LISTINGS, Engine, Family, Known, Query, Standing, Wish, least_in
 from formalx.engines.branching import rows as sums
 from formalx.engines.branching.rows import Rows
 from formalx.games.circuit import Circuit
@@ -123,9 +123,11 @@ class Branching(Engine):
         elif query in ("nulls", "roles"):
             self._fuel = _PATIENCE
             self._least, self._fuel = self.least_primes({}), math.inf
-        elif query in ("one", "list") and self._claim is None:  # among sparse rules, the bounds may prune nothing
+        elif query in LISTINGS and self._claim is None:  # among sparse rules, the bounds may prune nothing
             self._fuel = _PATIENCE
-            any(found >= _WORTH for found in accumulate(map(len, self.primes.blocks(False))))
+            for found in accumulate(map(len, self.primes.blocks(False))):  # `spend` refuses if the fuel runs out first
+                if found >= _WORTH:
+                    break
             self._fuel = math.inf
         elif query != "veto":
             _ = self.primes

@@ -12,13 +12,13 @@ from itertools import accumulate
 from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import Query
+from formalx.engines.base import LISTINGS, Query
 from formalx.errors import Unsupported
 from formalx.games.circuit import Circuit
 from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
 
-_QUICK_NODES, GLANCE = 2**22, 2**17
+_QUICK_NODES, GLANCE, _TINY = 2**22, 2**17, 2**13
 _FEW_SUMS, _QUICK_SUMS = 2_000, 100_000
 _MANY_RULES, _MANY_VOTERS = 30, 40
 
@@ -59,17 +59,23 @@ def _branching_lists(game: SimpleGame, clock: Clock) -> bool:
 
 
 def budgets(game: SimpleGame, query: Query, clock: Clock) -> Iterator[int]:
-    """The nodes of each try at the diagram of the primes, for a query that another engine can answer too."""
+    """The nodes of each try at the diagram of the primes. After the last, if any, `auto` takes another engine.
+
+    `branch` lists weighted rules at once in its own order, but may stall by size, and counts only by listing.
+    """
+    if query == "one":
+        yield _TINY
+        return
     circuit, links = game.primal.description(Circuit, clock), game.primal.description(Links, clock)
-    if circuit and query in ("one", "list", "nulls") and (rules := _rules(circuit)):
-        weighted = any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates)
-        if weighted and circuit.width > _MANY_VOTERS and (query == "nulls" or _branching_lists(game, clock)):
+    if circuit and (rules := _rules(circuit)):
+        wide = circuit.width > _MANY_VOTERS and any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates)
+        if wide and (query == "nulls" or (query == "stream" and _branching_lists(game, clock))):
             return
-        if query == "list" and rules >= _MANY_RULES and game.primal is game:
+        if query in LISTINGS and rules >= _MANY_RULES and game.primal is game:
             yield 2 * GLANCE
             if _branching_lists(game, clock):
                 return
-    if query == "one" or (links and links.searchable(query, game.primal is not game)):
+    if links and links.searchable("list" if query in LISTINGS else query, game.primal is not game):
         yield GLANCE
     else:
         yield _QUICK_NODES // 4 if game.conflicts else _QUICK_NODES

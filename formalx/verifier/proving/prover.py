@@ -177,9 +177,11 @@ class Prover:
         elif isinstance(game.model, Function) and not (
             complete and game.sole and most is None
         ):  # where a few steps do, they spare the checker a diagram
-            direct = len(primes) == 1 and most is None and (game.sole or (game.model.monotone and not wanted))
-            attempts = [(by_steps, 30 if direct else 1), (by_diagram, 90), *attempts]
-            attempts = [(by_diagram, 90), (by_steps, 30)] if complete else attempts
+            if complete:
+                attempts = [(by_diagram, 90), (by_steps, 30)]
+            else:
+                no_search = len(primes) == 1 and most is None and (game.sole or (game.model.monotone and not wanted))
+                attempts = [(by_steps, 30 if no_search else 1), (by_diagram, 90), *attempts]
         for attempt, percent in attempts[:-1]:
             try:
                 with self._budget.allowing(percent):
