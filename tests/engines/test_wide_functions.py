@@ -71,3 +71,9 @@ def test_a_vote_of_several_chambers_is_listed_by_size():
     game = fx.voting_game(range(48), [([(1 + i % 3) * (i // 6 == j) for i in range(48)], 7) for j in range(8)])
     assert len(next(fx.primes(game, "size", timeout=60))) == 8 * 3
     assert not [*fx.primes(game, max_size=23, timeout=60)]
+
+
+def test_sparse_clauses_are_listed_by_size_where_the_bounds_of_branching_prune_nothing():
+    game = conjunction(clauses := clauses_of(150, 120))
+    first = next(fx.primes(game, "size", timeout=120))
+    assert all(first & clause for clause in clauses) and len(first) == len(fx.smallest(game, engine="milp"))

@@ -125,8 +125,8 @@ class Branching(Engine):
             self._least, self._fuel = self.least_primes({}), math.inf
         elif query in LISTINGS and self._claim is None:  # among sparse rules, the bounds may prune nothing
             self._fuel = _PATIENCE
-            for found in accumulate(map(len, self.primes.blocks(False))):  # `spend` refuses if the fuel runs out first
-                if found >= _WORTH:
+            for found in accumulate(map(len, self.primes.blocks(by_size := query == "list"))):
+                if by_size or found >= _WORTH:  # `spend` refuses if the fuel runs out first
                     break
             self._fuel = math.inf
         elif query != "veto":

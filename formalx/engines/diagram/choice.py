@@ -52,7 +52,7 @@ def _rules(circuit: Circuit) -> int:
 
 def _branching_lists(game: SimpleGame, clock: Clock) -> bool:
     try:
-        engines.start("branch", game, "list", clock).probe("list")
+        engines.start("branch", game, "stream", clock).probe("stream")
     except Unsupported:
         return False
     return True
@@ -71,7 +71,7 @@ def budgets(game: SimpleGame, query: Query, clock: Clock) -> Iterator[int]:
         wide = circuit.width > _MANY_VOTERS and any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates)
         if wide and (query == "nulls" or (query == "stream" and _branching_lists(game, clock))):
             return
-        if query in LISTINGS and rules >= _MANY_RULES and game.primal is game:
+        if query == "stream" and rules >= _MANY_RULES and game.primal is game:
             yield 2 * GLANCE
             if _branching_lists(game, clock):
                 return
