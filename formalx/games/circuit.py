@@ -103,6 +103,11 @@ class Circuit:
         return not any(-self.width <= literal < 0 for literal in self.needed)
 
     @property
+    def weighted(self) -> bool:
+        """Whether the inputs of some gate differ in weight."""
+        return any(len({*gate.threshold.weights}) > 1 for gate in self.gates)
+
+    @property
     def negation_free(self) -> bool:
         """Whether nothing at all is negated, not even twice."""
         return self.output > 0 and all(literal > 0 for gate in self.gates for literal in gate.inputs)

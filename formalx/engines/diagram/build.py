@@ -149,7 +149,7 @@ def built(circuit: Circuit, room: int, again: bool, clock: Clock) -> Built:
     If more is to be built on the function, it is built `again` with all the room."""
     candidates = orders(circuit)
     for nodes, kept in _TRIALS:
-        if 4 * nodes > room or any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates):
+        if 4 * nodes > room or circuit.weighted:
             break
         reached: list[tuple[int, int, list[int]]] = []
         best, least = None, math.inf

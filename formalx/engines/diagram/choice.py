@@ -68,7 +68,7 @@ def budgets(game: SimpleGame, query: Query, clock: Clock) -> Iterator[int]:
         return
     circuit, links = game.primal.description(Circuit, clock), game.primal.description(Links, clock)
     if circuit and (rules := _rules(circuit)):
-        wide = circuit.width > _MANY_VOTERS and any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates)
+        wide = circuit.width > _MANY_VOTERS and circuit.weighted
         if wide and (query == "nulls" or (query == "stream" and _branching_lists(game, clock))):
             return
         if query == "stream" and rules >= _MANY_RULES and game.primal is game:

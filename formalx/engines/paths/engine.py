@@ -69,7 +69,7 @@ class Paths(Engine):
         return lambda player: _edges_among(through.nodes(player) or ()) or None
 
     def smallest(self, wish: Wish) -> int | None:
-        if wish.containing is not None and (self._dual or self._links.directed):
+        if wish.containing is not None and not self._links.searchable("holding", self._dual):
             self.refuse("takes a required edge only for the paths of an undirected graph; use diagram or sat")
         if self._source == self._target:
             return None if self._dual or wish.containing is not None else 0
@@ -95,7 +95,7 @@ class Paths(Engine):
         """An undirected edge is on a path if it is on a cycle with a new edge between the ends."""
         if self._source == self._target:
             return [*range(self.width)]
-        if self._links.directed:
+        if not self._links.searchable("nulls", self._dual):
             return super().nulls(known)
         graph: nx.Graph[Any] = nx.Graph([*self._graph(self.game.everyone).edges])
         graph.add_edges_from([(self._source, "new"), ("new", self._target)])
@@ -105,7 +105,7 @@ class Paths(Engine):
     def least_primes(self, known: Known) -> list[int | None]:
         """No path through an edge is shorter than the shortest ways from the ends to it. Where those do not meet, they
         are the answer, and one path settles every edge on it that it leaves no room to improve."""
-        if self._dual or self._links.directed:
+        if not self._links.searchable("roles", self._dual):
             return super().least_primes(known)
         found = dict[int, int | None].fromkeys(self.nulls({}))
         trees, far = Lister(self._links, self.clock).trees(), [dict[int, int](), {}]

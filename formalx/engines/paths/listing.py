@@ -71,7 +71,7 @@ class Lister:
 
     def bridges(self) -> Iterator[int]:
         """The edges of every path: those of one path that no other edges get round."""
-        if self._source not in (tree := self.trees()[1]):
+        if self._source not in (tree := _reached(self._into, self._target, ())):
             return
         steps = [*way(tree, self._source)]
         places = {node: place for place, (node, _) in enumerate(steps)} | {self._target: len(steps)}

@@ -28,7 +28,7 @@ def _arithmetic(game: SimpleGame) -> bool:
     """Whether the work is sums, where CP-SAT's linear relaxation pays for the half second that it takes to load."""
     offers = game.primal.offers
     if Circuit in offers and Links not in offers and (circuit := game.primal.description(Circuit, Clock())):
-        return any(len({*gate.threshold.weights}) > 1 for gate in circuit.gates)
+        return circuit.weighted
     return Conditions in offers or Factors in offers
 
 
