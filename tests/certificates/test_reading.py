@@ -93,7 +93,7 @@ def test_a_name_cannot_forge_the_sentence():
         ('"points": [[1', '"points": [[-1', "negative"),
         ('"points": [[1', '"points": [[true', "type int"),
         ('"a": "on"', '"a": "ON"', "value"),
-        ('"at"', '"provenance": ' + "[" * 5000 + "]" * 5000 + ', "at"', "nested"),
+        ('"at"', '"provenance": ' + "[" * 10**6 + "]" * 10**6 + ', "at"', "nested"),
     ],
     ids=lambda text: text[:30],
 )

@@ -4,6 +4,7 @@ import pickle
 import random
 import subprocess
 import sys
+import threading
 import time
 
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 
 import formalx as fx
 from formalx.core.clock import Clock
+from formalx.engines.solvers.scip import Scip
 from tests.support import ROOT, X, wide_model
 
 
@@ -60,6 +62,21 @@ for _ in range(2):
         subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT, timeout=300).split()
         == ["True"] * 2
     )
+
+
+def test_scip_itself_ends_at_a_timeout():
+    """Six equations over 50 bits are a market split problem, which takes branch and bound hours."""
+    generator, scip, before = random.Random(0), Scip(), set(threading.enumerate())
+    bits = [scip.variable() for _ in range(50)]
+    for _ in range(6):
+        weights = [generator.randint(1, 99) for _ in bits]
+        scip.mixed([], [*zip(bits, weights, strict=True)], half := sum(weights) // 2)
+        scip.mixed([], [(-bit, weight) for bit, weight in zip(bits, weights, strict=True)], sum(weights) - half)
+    with pytest.raises(fx.Timeout):
+        scip.solve([], [], Clock(0.3))
+    for thread in set(threading.enumerate()) - before:
+        thread.join(60)
+        assert not thread.is_alive()
 
 
 def test_a_deadline_survives_the_trip_to_another_machine(monkeypatch):

@@ -3,7 +3,9 @@ import re
 from fractions import Fraction
 
 import pytest
-from ortools.linear_solver.python import model_builder
+from ortools.math_opt.io.python import mps_converter
+from ortools.math_opt.python import mathopt
+from ortools.sat.python import cp_model
 from pysat.formula import CNF
 from pysat.solvers import Solver
 
@@ -40,10 +42,10 @@ def test_the_dimacs_export_has_exactly_the_winning_coalitions(animals, case, tmp
 def test_the_mps_export_solves_to_a_smallest_prime(animals, case, tmp_path):
     make, primes = CASES[case]
     fx.export(make(animals), path := tmp_path / "m.mps")
-    model, solver = model_builder.Model(), model_builder.Solver("highs")
-    assert model.import_from_mps_file(str(path))
-    assert solver.solve(model) == model_builder.SolveStatus.OPTIMAL
-    chosen = {variable.name for variable in model.get_variables() if solver.value(variable) > 0.5}
+    model = mathopt.Model.from_model_proto(mps_converter.mps_to_model_proto(path.read_text()))
+    result = mathopt.solve(model, mathopt.SolverType.HIGHS)
+    assert result.termination.reason == mathopt.TerminationReason.OPTIMAL
+    chosen = {variable.name for variable, value in result.variable_values().items() if value > 0.5}
     found = frozenset(name for name, variable in variables(path).items() if variable in chosen)
     assert (found in primes, len(found)) == (True, min(map(len, primes)))
 
@@ -54,7 +56,7 @@ def test_the_lp_export_has_exactly_the_winning_coalitions(animals, case, tmp_pat
     players = fx.export(make(animals), path := tmp_path / "m.lp")
     rows = re.findall(r"\w+:((?:\s+[+-]\d+ x\d+)+)\s+>= (-?\d+)", path.read_text())
     for names in powerset(players):
-        model, made = model_builder.Model(), {}
+        model, made = cp_model.CpModel(), {}
         for name in dict.fromkeys(re.findall(r"x\d+", path.read_text())):
             made[name] = model.new_bool_var(name)
         for terms, bound in rows:
@@ -63,5 +65,5 @@ def test_the_lp_export_has_exactly_the_winning_coalitions(animals, case, tmp_pat
             )
         for player, name in players.items():
             model.add(made[name] == int(player in names))
-        solved = model_builder.Solver("sat").solve(model) == model_builder.SolveStatus.OPTIMAL
+        solved = cp_model.CpSolver().solve(model) == cp_model.OPTIMAL
         assert solved == any(prime <= names for prime in primes)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ortools.linear_solver import pywraplp
-
 from formalx.core.clock import Clock
+from formalx.core.linear_solver import pywraplp
 from formalx.engines.solvers.backend import Assignment, Backend, WeightedLiterals, linear_form
 from formalx.engines.solvers.engine import SolverEngine
 

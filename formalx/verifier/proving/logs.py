@@ -124,7 +124,9 @@ class Purse:
 def maximin(base: Floats, gains: Floats, limits: Floats) -> tuple[Floats, Floats] | None:
     """The x in [0, 1] with `limits @ x <= 1` that makes the least of `base + gains @ x` greatest, and the dual
     shares of those rows. None if the solver fails."""
-    from ortools.linear_solver import linear_solver_pb2, pywraplp
+    from ortools.linear_solver import linear_solver_pb2
+
+    from formalx.core.linear_solver import pywraplp
 
     request, response = linear_solver_pb2.MPModelRequest(), linear_solver_pb2.MPSolutionResponse()
     request.solver_type, request.solver_time_limit_seconds = request.GLOP_LINEAR_PROGRAMMING, 1
