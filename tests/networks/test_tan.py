@@ -32,11 +32,19 @@ def forest(frame):
         information = sum(c * math.log(c * ny[y,] / (na[y, a] * nb[y, b])) for (y, a, b), c in n.items())
         weights[i, j] = round(information - 2 * (frame[i].nunique() - 1) * (frame[j].nunique() - 1), 6)
     trees, edges = {name: {name} for name in names}, []
-    for i, j in sorted((pair for pair in weights if weights[pair] > 0), key=lambda pair: -weights[pair]):
+    for i, j in sorted(
+        (pair for pair in weights if weights[pair] > 0), key=lambda pair: (-weights[pair], sorted(pair))
+    ):
         if j not in trees[i]:
             trees |= dict.fromkeys(joined := trees[i] | trees[j], joined)
             edges += [(i, j), (j, i)]
-    parents, reached = {}, sorted({min(tree) for tree in trees.values()})
+
+    def relevance(name):
+        rows = [*frame[["y", name]].dropna().itertuples(index=False)]
+        n, ny, na = Counter(rows), Counter(y for y, _ in rows), Counter(a for _, a in rows)
+        return round(sum(c * math.log(c * len(rows) / (ny[y] * na[a])) for (y, a), c in n.items()), 6), name
+
+    parents, reached = {}, sorted({min(tree, key=relevance) for tree in trees.values()})
     for name in reached:
         for child in [b for a, b in edges if a == name and b not in reached]:
             parents[child] = name
@@ -58,6 +66,21 @@ def test_the_forest_and_the_tables_follow_the_definitions(seed, tmp_path):
     model.save(tmp_path / "tan.json")
     assert (loaded := fx.load(tmp_path / "tan.json")) == model
     assert loaded.stored() == model.stored()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_the_columns_plays_no_part(seed):
+    frame = table(seed).assign(g=lambda frame: frame["a"], h=lambda frame: frame["a"])  # copies make ties
+    for columns in (frame.columns[::-1], np.random.default_rng(seed).permutation(frame.columns)):
+        model = fx.fit(frame[columns], "y", structure="tan")
+        assert {f: model.parents(f)[1] for f in model.features if model.parents(f)[1:]} == forest(frame)
+
+
+@pytest.mark.shared
+def test_soybean_is_predicted_alike_with_its_columns_reversed():
+    frame = fx.read_table(SHARED / "uci" / "soybean.csv")
+    one, other = (fx.fit(table, "class", structure="tan") for table in (frame, frame.iloc[:, ::-1]))
+    assert fx.predict_table(one, frame).rows == fx.predict_table(other, frame).rows
 
 
 def test_a_weight_counts_as_that_many_rows():

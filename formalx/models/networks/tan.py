@@ -50,19 +50,33 @@ def _weights(sample: Sample) -> Iterator[tuple[float, int, int]]:
             )
 
 
+def _relevance(sample: Sample, feature: int) -> float:
+    """A feature's mutual information with the class, in counts over the rows that have it."""
+    column, count = sample.cells[feature], len(sample.classes)
+    width = len(column.labels) + 1
+    n = np.array(sample.counts(sample.labels * width + column.codes, count * width), dtype=np.float64)
+    n = n.reshape(count, width)[:, :-1]  # a missing cell comes after the last value
+    joint, by_class, by_value, total = (_entropic(n.sum(axis)).sum() for axis in ((), 1, 0, None))
+    return round(float(joint - by_class - by_value + total), 6)
+
+
 def _parents(sample: Sample) -> dict[int, int]:
-    """The heaviest forest, each tree hanging from its first column."""
+    """The heaviest forest, by Kruskal's algorithm. Each tree hangs from its feature that says least of the class.
+
+    Ties go by the features' names, so the order of the columns plays no part.
+    """
     import networkx as nx
 
-    forest = nx.empty_graph(len(sample.features))
+    names = [feature.name for feature in sample.features]
+    forest = nx.empty_graph(len(names))
     joined: Any = nx.utils.UnionFind()
-    for _, i, j in sorted((-weight, i, j) for weight, i, j in _weights(sample) if weight > 0):
+    pairs = ((-weight, sorted([names[i], names[j]]), i, j) for weight, i, j in _weights(sample) if weight > 0)
+    for _, _, i, j in sorted(pairs):
         if joined[i] != joined[j]:
             joined.union(i, j)
             forest.add_edge(i, j)
-    return {
-        child: parent for tree in nx.connected_components(forest) for parent, child in nx.bfs_edges(forest, min(tree))
-    }
+    roots = (min(tree, key=lambda i: (_relevance(sample, i), names[i])) for tree in nx.connected_components(forest))
+    return {child: parent for root in roots for parent, child in nx.bfs_edges(forest, root)}
 
 
 def fitted(sample: Sample, caution: Caution, source: Document, how: Columns) -> Network:
