@@ -58,6 +58,23 @@ def test_dialects(name, write):
     assert fx.load(write("a.bif", DIALECTS[name]), target="rain") == fx.load(write("b.bif", PLAIN), target="rain")
 
 
+@pytest.mark.parametrize(
+    "values", [("very low", "high"), ("(0_ 20]", "(20_ 30]"), ("(0, 20]", "[21, 30)"), ("a|b", "c")]
+)
+def test_names_as_pgmpy_writes_them(values, write):
+    low, high = values
+    text = f"""network unknown {{ }}
+    variable net income {{ type discrete [ 2 ] {{ {low}, {high} }}; }}
+    variable debt {{ type discrete [ 1 ] {{ none at all }}; }}
+    variable loan {{ type discrete [ 2 ] {{ no way, yes }}; }}
+    probability ( net income ) {{ table 0.5, 0.5 ; }}
+    probability ( debt | net income ) {{ ( {low} ) 1; ( {high} ) 1; }}
+    probability ( loan | debt, net income ) {{ ( none at all, {low} ) 0.8, 0.2; ( none at all, {high} ) 0.1, 0.9; }}"""
+    model = fx.load(write("loans.bif", text), target="loan")
+    assert model.values("net income") == values
+    assert [model.predict({"net income": value}) for value in values] == [{"no way"}, {"yes"}]
+
+
 WIDE = "".join(f"variable v{k} {{ type discrete [2] {{a b}}; }}" for k in range(40))
 
 
@@ -66,7 +83,7 @@ WIDE = "".join(f"variable v{k} {{ type discrete [2] {{a b}}; }}" for k in range(
     [
         (PLAIN[:-3], "ends too soon"),
         (PLAIN.replace("discrete [ 3 ]", "continuous"), "line 7: 'continuous"),
-        (PLAIN.replace("[ 3 ]", "[ 2 ]"), "line 6: hose is said to have 2"),
+        (PLAIN.replace("[ 3 ]", "[ 2 ]"), "line 7: hose is said to have 2"),
         (PLAIN.replace("table 0.8, 0.2", "table 0,8 0,2"), "needs 2 numbers, and has 4"),
         (PLAIN.replace("(5+, on)", "(5+, of)"), "unknown value of hose"),
         (PLAIN.replace("  (5+, on) 0.9, 0.1;\n", ""), "no row for"),

@@ -5,12 +5,14 @@ from __future__ import annotations
 import gzip
 import io
 import math
+import re
 import zlib
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Lark, Token, UnexpectedInput
 
 from formalx.core import limits
 from formalx.core.documents import Document
@@ -21,21 +23,31 @@ from formalx.errors import InputError
 from formalx.models.networks.model import Network
 from formalx.models.networks.stored import FORMAT, require_narrow
 
-_GRAMMAR = r"""
+_QUOTED = r'"[^"\n]*"'
+_COMMENT = r"\/\/[^\r\n]*|\/\*[\s\S]*?\*\/"
+_WORD = rf'{_QUOTED}|(?:(?!\/\/|\/\*)[^\s,;|(){{}}\[\]"])+'
+_PIECE = rf"(?>{_QUOTED}|{_COMMENT}|[^;{{}}])"
+
+# Names may hold spaces and brackets, so the grammar takes a list of them as one text, which `_names` then splits.
+_GRAMMAR = rf"""
 start: (network | variable | probability | ";")*
-network: "network" WORD* "{" _PROPERTY* "}"
-variable: "variable" WORD "{" _PROPERTY* "type" "discrete" "[" WORD "]" "{" words "}" ";"? _PROPERTY* "}"
-probability: "probability" "(" words ")" "{" (row | default | table | _PROPERTY)* "}"
-row: "(" words ")" words ";"
+network: "network" NAMES? "{{" _PROPERTY* "}}"
+variable: "variable" NAMES "{{" _PROPERTY* "type" "discrete" "[" WORD "]" "{{" NAMES "}}" ";"? _PROPERTY* "}}"
+probability: "probability" BRACKETED "{{" (row | default | table | _PROPERTY)* "}}"
+row: BRACKETED words ";"
 default: "default" words ";"
 table: "table" words ";"
 words: WORD*
-WORD: /"[^"\n]*"/ | /(?:(?!\/\/|\/\*)[^\s,;|(){}\[\]"])+/
+WORD: /{_WORD}/
+NAMES: /(?![\s,|]|\/\/|\/\*){_PIECE}+/
+BRACKETED: /\({_PIECE}*\)/
 _PROPERTY: /property\b(?:"[^"]*"|[^;"])*;/
 %ignore /[\s,|]+/
-%ignore /\/\/[^\r\n]*/
-%ignore /\/\*[\s\S]*?\*\//
+%ignore /{_COMMENT}/
 """
+
+_UP_TO_A_COMMA = rf"(?:{_QUOTED}|[(\[][^()\[\]]*[)\]]|[^,])+"
+"""A comma inside quotes, or inside a range such as (0, 20], is part of a name."""
 
 
 @cache
@@ -47,12 +59,27 @@ def _words(tree: Any) -> list[str]:
     return [word.strip('"') for word in tree.children]
 
 
-def _variable(name: Token, count: Token, values: Tree[Token]) -> Document:
-    if not count.isdecimal() or count.lstrip("0") != str(len(values.children)):
-        raise InputError(
-            f"line {name.line}: {name} is said to have {count} values, but {len(values.children)} are listed"
-        )
-    return {"values": _words(values)}
+def _bare(text: str) -> str:
+    """Without its comments."""
+    return re.sub(f"({_QUOTED})|{_COMMENT}", lambda match: match[1] or " ", text).strip()
+
+
+def _names(text: str, fits: Callable[[list[str]], bool]) -> list[str]:
+    """pgmpy parts names by commas, and JavaBayes by spaces. Spaces part them only if that alone gives what fits."""
+    by_commas, by_spaces = (
+        [name.strip().strip('"') for name in re.findall(pattern, _bare(text)) if name.strip()]
+        for pattern in (_UP_TO_A_COMMA, _WORD)
+    )
+    return by_spaces if not fits(by_commas) and (fits(by_spaces) or "," not in text) else by_commas
+
+
+def _variable(name: str, count: Token, text: str) -> Document:
+    def fits(values: list[str]) -> bool:
+        return count.isdecimal() and count.lstrip("0") == str(len(values))
+
+    if not fits(values := _names(text, fits)):
+        raise InputError(f"line {count.line}: {name} is said to have {count} values, but {len(values)} are listed")
+    return {"values": values}
 
 
 def _table(name: str, sides: list[list[str]], size: int, entries: list[Any], where: str) -> list[Document]:
@@ -60,7 +87,9 @@ def _table(name: str, sides: list[list[str]], size: int, entries: list[Any], whe
     for entry in entries:
         numbers = _words(entry.children[-1])
         if entry.data == "row":
-            rows.append({"given": _words(entry.children[0]), "p": numbers})
+            rows.append(
+                {"given": _names(entry.children[0][1:-1], lambda given: len(given) == len(sides)), "p": numbers}
+            )
         elif entry.data == "default":
             defaults.append(numbers)
         elif len(numbers) != size * count:
@@ -83,14 +112,15 @@ def _variables(text: str) -> Document:
         )
         raise InputError(f"line {error.line}: {near}") from None
     variables, cells = dict[str, Document](), 0
-    for name, count, values in (block.children for block in blocks if block.data == "variable"):
-        if name.strip('"') in variables:
-            raise InputError(f"line {name.line}: the variable {name} is declared twice")
-        variables[name.strip('"')] = _variable(name, count, values)
+    for written, count, values in (block.children for block in blocks if block.data == "variable"):
+        if (name := _bare(written).strip('"')) in variables:
+            raise InputError(f"line {written.line}: the variable {name} is declared twice")
+        variables[name] = _variable(name, count, values)
     for head, *entries in (block.children for block in blocks if block.data == "probability"):
-        if not head.children:
+        barless = re.sub(rf"({_QUOTED})|\|", lambda match: match[1] or ",", head[1:-1])
+        if not (named := _names(barless, lambda names: variables.keys() >= {*names})):
             raise InputError("a probability names no variable")
-        (name, *parents), where = _words(head), f"line {head.children[0].line}: "
+        (name, *parents), where = named, f"line {head.line}: "
         if strangers := [each for each in (name, *parents) if each not in variables]:
             raise InputError(f"{where}{strangers[0]} is not declared as a variable")
         if "table" in variables[name]:
