@@ -15,6 +15,7 @@ import json
 import os
 import re
 import sys
+import traceback
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
@@ -1248,9 +1249,13 @@ class Knowledge:
             self.meter.spend(20 * len(values))
             if op == "in":
                 named = places(parts[1], "the values of an atom")
-                true = {k for k, name in enumerate(values) if name in named and self.numbers[i][k] is None}
-                expect(len(true) == len({*named} & {*values}), "a number is named as a category")
-                return ("in", i, true), f"{shown(parts[0])} in {braced(named)}"
+                categories = {name: k for k, name in enumerate(values) if self.numbers[i][k] is None}
+                for name in named.keys() - categories.keys():  # missing or unseen may be outside the domain
+                    expect(
+                        re.fullmatch(r"\(*(\?|\(other\))\)*", name), f"{name!a:.60} is not a category of its feature"
+                    )
+                inside = [name for name in named if name in categories]
+                return ("in", i, {categories[name] for name in inside}), f"{shown(parts[0])} in {braced(inside)}"
             expect(any(n is not None for n in self.numbers[i]), "a category is compared as a number")
             mark = double(parts[1], self.meter)
             true = {k for k, n in enumerate(self.numbers[i]) if n is not None and SIGNS[op](n, mark)}
@@ -1980,10 +1985,14 @@ def main(argv: Sequence[str]) -> int:
     text = (
         f"Proved. {verdict.statement}" if verdict.ok else f"NOT proved: {verdict.reason}.\nIt said: {verdict.statement}"
     )
-    encoding = sys.stdout.encoding or "utf-8"
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
     return 0 if verdict.ok else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except Exception:  # Python would exit with 1, which says that the certificate does not hold
+        traceback.print_exc()
+        sys.exit(70)

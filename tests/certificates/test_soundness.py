@@ -107,3 +107,25 @@ def test_a_forged_proof_is_refused_at_its_false_step(model, stated, steps, why):
     assert not Truth(certificate).agrees(certificate)
     verdict = checker.check(certificate)
     assert not verdict.ok and why in verdict.reason
+
+
+def by_age(given):
+    """Its proof is sound only if the formula rules out every age above 30, where the model says yes."""
+    age = {"name": "age", "cuts": [30], "accepts": [None, None], "bounds": [None, None], "missing": "accepted"}
+    model = {"format": "formalx/trees", "version": 1, "classes": ["no", "yes"], "ties": "first", "base": [0, -0.5]}
+    model |= {"features": [age], "precision": "double", "divisor": 1, "softmax": False}
+    model |= {"trees": [{"class": 1, "nodes": [[0, 1, 2, [0, 1]], [0], [1]]}]}
+    claim = {"kind": "prediction", "classes": ["no"], "given": ["or", ["<=", "age", "20"], given]}
+    proof = {"points": [], "steps": ["split 0 0", "inside 0", "settled", "barred", "listed 0"]}
+    return first_line(model) | {"at": {"age": "10"}, "claim": claim, "primes": [[]], "complete": True, "proof": proof}
+
+
+@pytest.mark.parametrize("name", ["35", "3.5e1", "old", "10"])
+def test_a_formula_cannot_name_a_value_that_the_proof_passes_over(name):
+    with pytest.raises(checker.Malformed, match="not a category"):
+        checker.check(by_age(["in", "age", [name]]))
+
+
+def test_a_gap_that_is_outside_the_domain_is_not_said_to_be_covered():
+    verdict = checker.check(by_age(["in", "age", ["?"]]))
+    assert (verdict.ok, "wherever (age <= 20 or age in {})" in verdict.statement) == (True, True)
