@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 import formalx as fx
-from formalx.cli import main
+from formalx.cli import CRASHED, main
 from tests.support import ANIMALS, SHARED, TALK
 
 matplotlib.use("Agg")
@@ -39,11 +39,12 @@ class Run(NamedTuple):
 
 @pytest.fixture
 def cli(tmp_path, monkeypatch):
-    """Runs a command in an empty folder. An exception that would be a traceback fails the test."""
+    """Runs a command in an empty folder. A crash fails the test."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+        assert result.exit_code != CRASHED, result.stderr
         return Run(result.exit_code, result.stdout, result.stderr)
 
     return run

@@ -18,7 +18,7 @@ from formalx.core.documents import Document, dumps, origin_of, origin_of_parts
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, replacing
 from formalx.core.labels import Case, Gaps, label
-from formalx.core.names import Names, listed, several
+from formalx.core.names import Names, listed, require_keywords, several
 from formalx.errors import InputError, Unsupported
 from formalx.games.masks import Block
 
@@ -195,9 +195,8 @@ class Classifier(ABC):
         return graph
 
     def _asked(self, x: Observation, z: Coded, assertion: Assertion, known: Known) -> ClassClaim:
+        require_keywords(known, Known)
         (claim := self._claim(z, assertion)).require_true()
-        if unknown := known.keys() - Known.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         fixed, allowed, given = [*several(known.get("fixed", ()))], known.get("allowed"), known.get("given")
         if assertion.kind != "not" and not fixed and not allowed and given is None:
             return claim

@@ -139,8 +139,8 @@ class ClassClaim(Claim):
     def prediction_at(self, point: Point) -> list[str]:
         return [self.model.classes[y] for y in self.model._predicted(self.coded(point))]
 
-    def value(self, player: int, text: str) -> int | None:
-        return self.model._columns[self.features[player]].known(text, self.model._gaps)
+    def value(self, player: int, value: object) -> int | None:
+        return self.model._columns[self.features[player]].known(value, self.model._gaps)
 
     def _reversal(self, kept: int, clock: Clock) -> Point | None:
         """For one pair: a completion at which the rival dominates and the claim fails, if there is one."""

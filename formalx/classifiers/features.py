@@ -66,6 +66,10 @@ class Feature:
     def shown(self, ends: Ends) -> Ends:
         return ends
 
+    def shown_ranks(self, run: range) -> Ends:
+        """The doubles that have these ranks, as a rule states them."""
+        return self.shown(Ends.of_ranks(run))
+
     def left_out(self) -> int:
         """The code of a missing cell."""
         return GAP

@@ -150,12 +150,11 @@ class ImportedClaim(ClassClaim):
     def coded(self, point: Point) -> Coded:
         return {feature: self._codes[feature][position] for feature, position in enumerate(point)}
 
-    def value(self, player: int, text: object) -> int | None:
-        return self.position(player, self.model._columns[player].known(text, self.model._gaps))
+    def value(self, player: int, value: object) -> int | None:
+        return self.position(player, self.model._columns[player].known(value, self.model._gaps))
 
     def _axis(self, feature: int, others: Sequence[int], **ordered: Any) -> Axis:
-        column, codes = self.model._columns[feature], self._codes[feature]
-
-        place = partial(self.place, feature)
+        column = self.model._columns[feature]
+        text, place = Mapped(column.text, self._codes[feature]).__getitem__, partial(self.place, feature)
         number = doubles.from_bits(self.x[feature]) if column.exact else math.nan
-        return Axis(self.observed[feature], others, lambda p: column.text(codes[p]), place, number=number, **ordered)
+        return Axis(self.observed[feature], others, text, place, number=number, **ordered)

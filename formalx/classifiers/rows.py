@@ -19,6 +19,7 @@ from formalx.core.clock import Clock
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
+from formalx.core.signals import sigterm_as_interrupt
 from formalx.engines.base import Wish
 from formalx.errors import InputError
 from formalx.games.masks import Block, distinct_flags, distinct_rows
@@ -164,7 +165,7 @@ def explain_rows(
         raise InputError(f"expected a model from fit or load, not {shown(model)}")
     clock, rows = Clock(timeout), Rows.of(model, table_for(model, table, **reading), missing)
     explainer = TableExplainer(model, rows, engine, clock, n_jobs, smallest)
-    with progress_bar(progress) as show:
+    with sigterm_as_interrupt(), progress_bar(progress) as show:
         for done in explainer.run():
             show("rows", done, len(rows))
     unknown = np.full(len(rows), frozenset(), dtype=object)

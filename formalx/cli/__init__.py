@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import traceback
 import warnings
 from importlib import import_module
 from typing import Any
@@ -11,9 +12,10 @@ import click
 
 from formalx import __version__
 from formalx.cli import streams
+from formalx.core.signals import sigterm_as_interrupt
 from formalx.errors import ClaimError, DataWarning, InputError, Timeout
 
-DISAGREED, BAD_INPUT, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
+DISAGREED, BAD_INPUT, UNFINISHED, CRASHED, INTERRUPTED = 1, 2, 3, 70, 130
 
 _COMMANDS = {
     "fit": "Fit a credal classifier on a table, and save it.",
@@ -45,14 +47,15 @@ class _Commands(click.Group):
     def main(self, *arguments: Any, **named: Any) -> Any:
         streams.prepare()
         try:
-            return super().main(*arguments, **named)
+            with sigterm_as_interrupt():
+                return super().main(*arguments, **named)
         finally:
             sys.stdout.flush()
             if (error := streams.failure()) and not isinstance(error, BrokenPipeError):  # `head` has all it wants
                 sys.exit(_fail(f"Error: cannot write to standard output: {error.strerror}", BAD_INPUT))
 
     def invoke(self, ctx: click.Context) -> None:
-        """Turns each expected failure into one message and its exit code."""
+        """Turns each failure into one message and its exit code."""
         try:
             with warnings.catch_warnings(action="default", category=DataWarning):
                 warnings.showwarning = _note
@@ -65,6 +68,10 @@ class _Commands(click.Group):
             code = _fail("Error: out of memory", BAD_INPUT)
         except KeyboardInterrupt:
             code = _fail("INCOMPLETE: interrupted.", INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, SystemExit):
+            raise
+        except BaseException:  # a panic in a Rust library is no `Exception`
+            code = _fail(f"{traceback.format_exc()}Error: formalx crashed. This says nothing of the answer.", CRASHED)
         ctx.exit(code)
 
 
@@ -78,5 +85,6 @@ def _fail(message: str, code: int) -> int:
 def main() -> None:
     """Formal explanations: which features are enough to force a decision, with a proof.
 
-    Exit codes: 0 done, 1 disagreement, 2 bad input or a false claim, 3 out of time or not verified, 130 Ctrl-C.
+    Exit codes: 0 done, 1 disagreement, 2 bad input or a false claim, 3 out of time or not verified, 70 a crash,
+    130 Ctrl-C or SIGTERM.
     """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from contextlib import suppress
 from typing import Any
@@ -26,12 +27,17 @@ def prepare() -> None:
     """UTF-8, and always buffered: under `python -u`, a write that a signal cuts short loses the rest."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
-        if stream is not None and stream is getattr(sys, f"__{name}__"):  # and not a test's or a notebook's
+        if stream is not getattr(sys, f"__{name}__"):  # a test's or a notebook's
+            continue
+        if stream is None:  # it was closed, so it becomes a file that refuses every write
+            number = os.open(os.devnull, os.O_RDONLY)
+        else:
+            number = stream.fileno()
             with suppress(OSError):
                 stream.flush()
-            raw = io.BufferedWriter(_Patient(stream.fileno(), "w", closefd=False))
-            by_line = name == "stderr" or stream.isatty()
-            setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "backslashreplace", line_buffering=by_line))
+        raw = io.BufferedWriter(_Patient(number, "w", closefd=False))
+        by_line = name == "stderr" or raw.isatty()
+        setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "backslashreplace", line_buffering=by_line))
 
 
 def failure() -> OSError | None:

@@ -21,6 +21,12 @@ def several(names: object) -> Iterable[object]:
     return [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
 
 
+def require_keywords(given: Iterable[str], known: type) -> None:
+    """Python does not check `**keywords` against their `TypedDict`, so each function that takes some does."""
+    if unknown := {*given} - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
 def braced(names: Iterable[str]) -> str:
     return "{" + ", ".join(names) + "}"
 

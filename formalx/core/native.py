@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from typing import Any
 
 from numba import njit, typeof
+from numba.core.compiler_lock import global_compiler_lock
 
 from formalx.core.clock import Clock
 from formalx.core.progress import status
 
-# Nothing in them allocates, and counting references to the arrays would take a third of the time.
-compiled = njit(cache=True, _nrt=False, error_model="numpy")
+if hasattr(os, "register_at_fork"):
+    # A fork waits for the compiler. Otherwise the child would inherit the lock of a thread that it does not have.
+    _release = global_compiler_lock.release
+    os.register_at_fork(before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release)
+
+
+def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A decorator whose compiled code is kept on disk, if there is a folder that can be written."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        try:
+            return njit(function, cache=True, error_model="numpy", **options)
+        except RuntimeError:  # numba found no such folder
+            return njit(function, error_model="numpy", **options)
+
+    return decorate
+
+
+# Nothing in these three allocates, and counting references to the arrays would take a third of the time.
+compiled = _compiler(_nrt=False)
+unlocked = _compiler(_nrt=False, nogil=True)
 inlined = njit(_nrt=False, error_model="numpy", forceinline=True)
-unlocked = njit(cache=True, _nrt=False, error_model="numpy", nogil=True)
-allocating = njit(cache=True, error_model="numpy")
+allocating = _compiler()
 
 
 def run(function: Any, clock: Clock, *arguments: Any) -> Any:
     """Call a compiled function. Its first call may have to compile it, and still heeds the clock and Ctrl-C."""
     if not function.overloads:
-        with status(lambda: "compiling the search, which is needed only once after installing"):
+        once = "which is needed only once after installing"
+        again = "as no folder can be written; set NUMBA_CACHE_DIR to one that keeps it for the next run"
+        with status(lambda: f"compiling the search, {once if function.stats.cache_path else again}"):
             clock.watch(lambda: function.compile(tuple(map(typeof, arguments))), lambda: None)
     return function(*arguments)

@@ -10,11 +10,12 @@ from formalx.classifiers.base import Classifier
 from formalx.core import documents
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, as_path, blaming, decode, read_bytes
-from formalx.core.names import several
+from formalx.core.names import require_keywords, several
 from formalx.core.packages import imported
 from formalx.errors import InputError
 from formalx.formats import case, game, stored
 from formalx.formats.dimacs import read_dimacs
+from formalx.formats.foreign import names_one, naming_the_format
 from formalx.formats.pla import read_pla
 from formalx.formats.truth_table import read_truth_table
 from formalx.formats.votes import BRACKETS, bracketed, read_votes
@@ -50,7 +51,8 @@ def expression(text: str) -> BooleanFunction | Game:
 
 def names_a_model(path: str) -> bool:
     """Whether a file's name alone says that it is no table."""
-    return path.lower().endswith(".json") or any(reader.recognises(path.lower(), b"") for reader in stored.READERS)
+    read_here = any(reader.recognises(path.lower(), b"") for reader in stored.READERS)
+    return read_here or path.lower().endswith((".json", *_OPEN_PSA)) or names_one(path)
 
 
 def _document(text: str, target: object) -> Loaded:
@@ -130,6 +132,7 @@ def load(
     >>> fx.count(fx.load("instances/eec-1958.json"))
     4
     """
+    require_keywords(reading, tables.Reading)
     paths = _files(path)
     suffix = as_path(first := paths[0]).suffix.lower()
     if mission_time is not None and suffix not in _OPEN_PSA:
@@ -156,4 +159,5 @@ def load(
             if reader.recognises(as_path(first).name.lower(), data):
                 model: Classifier = imported(reader.read)(data, target, reading.get("encoding"))
                 return model
-        return _read_text(suffix, decode(data, reading.get("encoding")), top, target)
+        with naming_the_format(first, data):
+            return _read_text(suffix, decode(data, reading.get("encoding")), top, target)

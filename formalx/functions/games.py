@@ -135,8 +135,8 @@ class ValueClaim(Claim):
     def prediction_at(self, point: Point) -> list[str]:
         return [label(self._body.evaluate(mask_at(point)))]
 
-    def value(self, player: int, text: str) -> int | None:
-        return TRUTH.get(plain_number(text).lower())
+    def value(self, player: int, value: object) -> int | None:
+        return TRUTH.get(plain_number(label(value)).lower())
 
     def breaker(self, mask: int, clock: Clock) -> Point | None:
         if self._body.links:  # monotone, so the worst completion is an extreme one

@@ -84,8 +84,7 @@ class Claim(SimpleGame):
     def axis(self, feature: int) -> Axis:
         """How a rule may widen over this feature's values."""
         values = self.domains[self.players[feature]]
-        place = partial(self.place, feature)
-        return Axis(self.observed[feature], range(len(values)), values.__getitem__, lambda value: place(label(value)))
+        return Axis(self.observed[feature], range(len(values)), values.__getitem__, partial(self.place, feature))
 
     def place(self, feature: int, value: Any) -> int | None:
         """As `value`, but None too for one that the model refuses."""
@@ -106,9 +105,9 @@ class Claim(SimpleGame):
         """For a contrast: the breaking point to show, the prediction there, and a word for the effect."""
         return point, None, None
 
-    def value(self, player: int, text: str) -> int | None:
-        """The position of the value that a text names for this player's feature."""
-        values = self.domains[self.players[player]]
+    def value(self, player: int, value: object) -> int | None:
+        """The position of a value of this player's feature."""
+        values, text = self.domains[self.players[player]], label(value)
         return values.index(text) if text in values else None
 
     def points(self) -> int:

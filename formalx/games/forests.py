@@ -40,6 +40,10 @@ class Trees:
     compiled: dict[object, Any] = field(default_factory=dict)
     """What engines have made of these trees, for the next claim to use."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """That can be far larger than the trees, so it is left out of a pickle."""
+        return vars(self) | {"compiled": {}}
+
 
 @dataclass(frozen=True, eq=False)
 class Threat:

@@ -79,11 +79,13 @@ def distinct_flags(flags: NDArray[np.bool_]) -> tuple[NDArray[np.uint8], NDArray
 class Spool:
     """Blocks kept in order, on disk once they are many."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, blocks: Iterable[Block] = ()) -> None:
         from tempfile import SpooledTemporaryFile
 
         self._file, self._words, self._size = SpooledTemporaryFile(1 << 24), -(-width // 64), 0  # noqa: SIM115
         weakref.finalize(self, self._file.close)
+        for block in blocks:
+            self.add(block)
 
     def __len__(self) -> int:
         return self._size
@@ -100,6 +102,10 @@ class Spool:
 
     def __iter__(self) -> Iterator[int]:
         return (mask for block in self.blocks() for mask in unpack(block))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A file cannot be pickled, so the blocks are."""
+        return Spool, (64 * self._words, [*self.blocks()])
 
 
 class Pieces(Generic[T]):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from os import PathLike
 from typing import IO, NamedTuple, TypeVar
 
 from formalx.core.files import FilePath, as_path, replacing
+from formalx.core.signals import sigterm_as_interrupt, uninterrupted
 from formalx.errors import InputError, Timeout
 from formalx.report.result import Batch, Result
 from formalx.report.writers import PICTURES, WRITERS, Drawing, Json, Text, Writer
@@ -37,28 +36,6 @@ Output = FilePath | Screen | Plot
 Outputs = Output | Sequence[Output] | None
 
 
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold back one Ctrl-C until a piece of output is whole. A second one gets through."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: list[object] = []
-
-    def hold(*details: object) -> None:
-        if held:
-            raise KeyboardInterrupt
-        held.append(details)
-
-    previous = signal.signal(signal.SIGINT, hold)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if held:
-        signal.raise_signal(signal.SIGINT)
-
-
 def _writer(result: Result, output: Output, alone: bool, files: ExitStack) -> Writer:
     if isinstance(output, Screen):
         return Json(result, output.stream) if output.json else Text(result, output.stream, listing=alone)
@@ -81,7 +58,7 @@ def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output])
         writers = [_writer(result, output, len(outputs) == 1, files) for output in outputs]
         try:
             for batch in filter(None, batches):
-                with _uninterrupted():
+                with uninterrupted():
                     for writer in writers:
                         if not written:
                             writer.begin()
@@ -104,8 +81,9 @@ def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output])
 def run(result: R, output: Outputs) -> R:
     """Do the task. Ctrl-C goes on to the caller once the output is whole."""
     outputs = [output] if isinstance(output, str | PathLike | Screen | Plot) else [*(output or ())]
-    kept = deliver(result, result.work(), outputs)
-    result.kept = None if outputs else kept
-    if result.stop == "interrupt":
-        raise KeyboardInterrupt("the result so far was written")
+    with sigterm_as_interrupt():
+        kept = deliver(result, result.work(), outputs)
+        result.kept = None if outputs else kept
+        if result.stop == "interrupt":
+            raise KeyboardInterrupt("the result so far was written")
     return result

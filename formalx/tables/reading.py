@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from formalx.core import limits
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, as_path, blaming, decode, read_bytes
+from formalx.core.names import require_keywords
 from formalx.core.table import Table
 from formalx.errors import InputError
 from formalx.tables.arff import read_arff
@@ -38,8 +39,7 @@ class Reading(TypedDict, total=False):
 
 
 def as_table(data: FilePath | pd.DataFrame | Table, **reading: Unpack[Reading]) -> Table:
-    if unknown := reading.keys() - Reading.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    require_keywords(reading, Reading)
     if isinstance(data, Table):
         return data
     if not isinstance(data, str | PathLike):

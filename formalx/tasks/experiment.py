@@ -69,9 +69,9 @@ class Summary(Result):
             self.stop = "timeout" if isinstance(error, Timeout) else "interrupt"
         rows = self._folds.rows()
         self.columns = [*rows[0]] if rows else []
-        self._sums: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(lambda: [0, 0]))
+        self._sums: dict[tuple[str, str], dict[str, list[float]]] = {}
         for row in rows:
-            total = self._sums[row["dataset"], row["s"]][row["metric"]]
+            total = self._sums.setdefault((row["dataset"], row["s"]), {}).setdefault(row["metric"], [0, 0])
             total[0] += row["value"] * row["n"]
             total[1] += row["n"]
         self.means = {key: {name: total / n for name, (total, n) in sums.items()} for key, sums in self._sums.items()}
@@ -108,7 +108,8 @@ class Summary(Result):
         rows = [["data set", "s", *_SIZES.values(), *_TIMES.values(), "verified", "disagreed", "timeouts"]]
         for key, sums in self._sums.items():
             late = sum(total for name, (total, _) in sums.items() if name.startswith("timeouts"))
-            checks = ["{:.0f} of {}".format(*sums["verified"]), f"{sums['disagreed'][0]:.0f}", f"{late:.0f}"]
+            (verified, checked), (disagreed, _) = (sums.get(name, [0, 0]) for name in ("verified", "disagreed"))
+            checks = [f"{verified:.0f} of {checked}", f"{disagreed:.0f}", f"{late:.0f}"]
             rows.append([*key, *self._cells(key, _SIZES, 1), *self._cells(key, _TIMES, 1000), *checks])
         return rows
 
@@ -155,7 +156,7 @@ def named_tables(data: Data | Sequence[FilePath] | Mapping[str, Data], **reading
     if isinstance(data, Mapping):
         return {name: as_table(source, **reading) for name, source in data.items()}
     if not isinstance(data, str | PathLike | Sequence):
-        return {"data": as_table(data)}
+        return {"data": as_table(data, **reading)}
     files = [*map(str, several(data))]
     stems = [Path(file).stem for file in files]
     return {stem if stems.count(stem) == 1 else f: as_table(f, **reading) for stem, f in zip(stems, files, strict=True)}

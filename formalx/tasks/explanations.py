@@ -33,6 +33,8 @@ class Explanations(ByRow):
     n_jobs: int | None
     certificate: FilePath | None
     _keep: Callable[[int, Report], None] | None = None
+    """Adds a row's certificate to its file, while that is open."""
+    _doubted, _judged = False, 0
 
     def records(self) -> Iterator[list[Record]]:
         model, usual = (
@@ -45,18 +47,24 @@ class Explanations(ByRow):
         self.columns = ["row", "prediction", *(["count"] if self.request.what == "count" else ["explanation", "size"])]
         self.columns += ["rule", "covers"] * self.request.rule
         self.columns += ["unknown", *["note"] * (not in_bulk), *["verification", "level"] * self.judges]
-        self._doubted, self._judged = False, 0
         with ExitStack() as files:
             if self.certificate is not None:
                 from formalx.verifier.certificates import certificate_lines
 
                 lines = certificate_lines(self.certificate, model.stored(), self.provenance(), self._whole)
                 self._keep = files.enter_context(lines)
+                files.callback(delattr, self, "_keep")
             if in_bulk and isinstance(model, Classifier):
                 yield from self._in_bulk(model)
             else:
                 yield from (records for row in range(self.size) for records in self._searched(row))
-        self.ok = not self._doubted if self.judges else None
+        self.ok = self._judged > 0 and not self._doubted if self.judges else None
+
+    def closing(self) -> list[str]:
+        return [
+            *["Not verified: no row has an answer to check."] * (self.judges and not self._judged),
+            *super().closing(),
+        ]
 
     def _whole(self) -> bool:
         return self._judged == len(self.observations)

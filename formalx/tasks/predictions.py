@@ -14,7 +14,7 @@ from formalx.core.clock import Clock
 from formalx.core.exact import shown
 from formalx.core.files import keeping_inputs
 from formalx.core.labels import label
-from formalx.core.names import Names, several
+from formalx.core.names import Names, require_keywords, several
 from formalx.core.table import Column, Table
 from formalx.errors import InputError
 from formalx.report.result import Record, Result
@@ -75,6 +75,7 @@ def predict_table(
     >>> fx.predict_table(model, "instances/animals.csv", row=100)
     row 100: prediction {rabbit}
     """
+    require_keywords(reading, Reading)
     if not isinstance(model, Classifier):
         raise InputError(f"expected a classifier, not {shown(model)}")
     clock = Clock(timeout)

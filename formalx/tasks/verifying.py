@@ -57,7 +57,7 @@ class Tally(Result):
 
     def work(self) -> Iterator[Batch]:
         with progress_bar(self._progress) as show:
-            self._job(self, show)
+            vars(self).pop("_job")(self, show)  # it is a closure, which would keep the result from being pickled
         self.ok = self.details.get("ok", not self.disagreed and 0 < self.checked == self.total - self.inapplicable)
         yield from ()
 

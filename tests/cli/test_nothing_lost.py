@@ -4,11 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from inspect import getfullargspec, isfunction, unwrap
 
 import pytest
 
 import formalx as fx
-from tests.support import ANIMALS, AT, FORMALX, INSTANCES
+from tests.support import ANIMALS, AT, FORMALX, INSTANCES, TABLE, X
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and Linux's limits")
 
@@ -97,3 +98,33 @@ def test_a_job_past_a_limit_on_memory_gets_a_message(write):
 def test_a_limit_on_one_observation_cuts_the_list(cli):
     found = cli("explain", *AT, "--prefer", "dog", "--over", "horse", "--limit", 1, "--json").json
     assert (len(found["explanations"]), found["complete"]) == (1, False)
+
+
+def test_a_table_of_which_no_row_was_checked_is_not_verified(animals, cli):
+    rabbits = fx.read_table(ANIMALS).tail(2)
+    for options in {"prefer": "horse", "over": "rabbit"}, {"rows": 0}:
+        result = fx.explain_table(animals, rabbits, verify=True, **options)
+        assert (result.ok, "Not verified" in repr(result)) == (False, True)
+    rabbits.to_csv("rows.csv", index=False)
+    assert cli("explain", *TABLE, "--data", "rows.csv", "--prefer", "horse", "--over", "rabbit", "--verify").code == 3
+
+
+def test_an_unknown_keyword_is_never_swallowed(animals):
+    frame, intervals = fx.read_table(ANIMALS), ({"a": 1}, {})
+    on_tables = fx.explain_rows, fx.explain_table, fx.explain_summary, fx.summarize, fx.predict_table, fx.verify_table
+    calls = [
+        *((call, animals, frame) for call in on_tables),
+        *((call, data, "animal") for call in (fx.fit, fx.experiment) for data in (frame, ANIMALS)),
+        *((fx.load, INSTANCES / name) for name in ("cooling.xml", "flu.json")),
+        (fx.predict_table, animals, X),
+        (fx.credal_model, *intervals),
+        (fx.read_table, ANIMALS),
+        (animals.why, X, "horse"),
+        (animals.why_not, X, "horse"),
+        (animals.why_undecided, X, "dog", "rabbit"),
+    ]
+    for call, *arguments in calls:
+        with pytest.raises(TypeError, match="flods"):
+            call(*arguments, flods=3)
+    open_ended = {name for name in fx.__all__ if isfunction(f := getattr(fx, name)) and getfullargspec(unwrap(f)).varkw}
+    assert open_ended <= {call.__name__ for call, *_ in calls}

@@ -139,9 +139,9 @@ class Within(ClassClaim):
         held = self.whole.holds_at([(*z.values(),) for z in coded])
         return [holds or not self._possible(z) for holds, z in zip(held, coded, strict=True)]
 
-    def value(self, player: int, text: object) -> int | None:
+    def value(self, player: int, value: object) -> int | None:
         feature = self.features[player]
-        code = self.model._columns[feature].known(text, self.model._gaps)
+        code = self.model._columns[feature].known(value, self.model._gaps)
         return self._position(feature, code) if self._sides[feature].holds(code) else None
 
     @cached_property
@@ -235,10 +235,8 @@ class Within(ClassClaim):
         axis = Axis(self.observed[feature], codes, partial(self._text, i), place, number=whole.number)
         if span is None:
             return axis
-        ordered, shown_ = span.ranks(), self.model._columns[i].shown
-        return replace(
-            axis, ordered=ordered, ends=lambda run: shown_(Ends.of_ranks(run)), seeds=[ordered[0], ordered[-1]]
-        )
+        ordered = span.ranks()
+        return replace(axis, ordered=ordered, ends=self.model._columns[i].shown_ranks, seeds=[ordered[0], ordered[-1]])
 
     def _nearest_number(self, z: Coded, i: int, clock: Clock) -> Coded:
         seen, span, found = doubles.from_bits(self.x[i]), self._sides[i].span, []

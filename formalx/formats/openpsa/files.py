@@ -16,6 +16,7 @@ from formalx.core import limits
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, blaming, decode, read_bytes
 from formalx.errors import DataWarning, InputError
+from formalx.formats.foreign import refusal
 
 ROOTS = ("opsa-mef", "open-psa")
 
@@ -139,6 +140,8 @@ def read_root(path: FilePath, encoding: str | None) -> Element:
     with blaming(path):
         data, folder = read_bytes(path), Path(os.path.realpath(Path(path).parent))
         roots = _Reader(folder, encoding).document(folder / Path(path).name, data)
+        if [root.tag for root in roots] == ["BIF"]:
+            raise InputError(refusal(".xmlbif"))
         if len(roots) != 1 or roots[0].tag not in ROOTS:
             raise InputError(f"the root element is <{roots[0].tag if len(roots) else 'include'}>, not <opsa-mef>")
         return roots[0]

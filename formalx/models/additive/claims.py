@@ -137,10 +137,9 @@ class _EveryNumber(AdditiveClaim):
         if span is None or not isinstance(column, Numbers):
             return self._axis(feature, others)
 
-        def ends(run: range) -> Ends:
-            return column.shown(Ends.of_ranks(run))
-
         best = (
             end for cell in column.domain(self.x[feature]) if cell < column.size - 1 for end in column.ends(cell, span)
         )
-        return self._axis(feature, others, ordered=span.ranks(), ends=ends, seeds=[*map(doubles.rank, best)])
+        return self._axis(
+            feature, others, ordered=span.ranks(), ends=column.shown_ranks, seeds=[*map(doubles.rank, best)]
+        )

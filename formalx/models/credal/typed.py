@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.labels import plain_number
-from formalx.core.names import listed
+from formalx.core.names import listed, require_keywords
 from formalx.core.table import Table
 from formalx.errors import InputError
 from formalx.models.credal.model import CredalModel
@@ -70,6 +70,7 @@ def credal_model(
     >>> model.predict({"fever": "yes"})
     frozenset({'flu'})
     """
+    require_keywords(reading, Reading)
     if isinstance(prior, Mapping):
         tables = _plain(prior), _plain({} if features is None else features)
     elif features is None:

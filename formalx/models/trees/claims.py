@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,12 +27,18 @@ if TYPE_CHECKING:
     from formalx.engines.boxes.search import BoxSearch
 
 
+def _ends(column: Numbers, cells: Sequence[int], seen: int, run: range) -> Ends:
+    """The numbers in a run of positions, as a rule states them."""
+    span = column.span(seen)
+    return column.shown(Ends(column.ends(cells[run[0]], span).low, column.ends(cells[run[-1]], span).high))
+
+
 class EnsembleClaim(ImportedClaim):
     model: Ensemble
 
     def __init__(self, model: Ensemble, x: Coded, assertion: Assertion) -> None:
         super().__init__(model, x, assertion)
-        self.offers[Forest] = lambda clock: self._forest
+        self.offers[Forest] = self._described
         self._cells, self._domain = model._threats.cells, model._threats.domain
         self._seen = model._cells(x)
         if unusual := {i for i, cell in enumerate(self._seen) if not self._domain[i] >> cell & 1}:
@@ -47,6 +53,13 @@ class EnsembleClaim(ImportedClaim):
         seen = np.array(self._seen, dtype=np.int64)
         return Forest(model._trees, threats, seen, self._domain, np.arange(len(seen)), judge)
 
+    def _described(self, clock: Clock, **narrower: Any) -> Forest:
+        return self._forest._replace(**narrower)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The search's working memory is left out of a pickle."""
+        return {name: value for name, value in vars(self).items() if name != "_search"}
+
     def _met(self, feature: int, side: Side) -> int:
         """The cells that have a value of a side."""
         cell = self.model._columns[feature].cell
@@ -57,7 +70,7 @@ class EnsembleClaim(ImportedClaim):
         if boxes[1:]:
             return {}
         domain, players = tuple(self._met(i, boxes[0][i]) for i in self.features), np.array(kept, dtype=np.int64)
-        return {Forest: lambda clock: self._forest._replace(domain=domain, players=players)}
+        return {Forest: partial(self._described, domain=domain, players=players)}
 
     @cached_property
     def _search(self) -> BoxSearch:
@@ -99,9 +112,5 @@ class EnsembleClaim(ImportedClaim):
         column, cells = self.model._columns[feature], self._cells[feature]
         if not isinstance(column, Numbers):
             return self._axis(feature, range(len(cells)))
-        ranges, span = range(bisect_left(cells, column.size - 1)), column.span(self.x[feature])
-
-        def ends(run: range) -> Ends:
-            return column.shown(Ends(column.ends(cells[run[0]], span).low, column.ends(cells[run[-1]], span).high))
-
+        ranges, ends = range(bisect_left(cells, column.size - 1)), partial(_ends, column, cells, self.x[feature])
         return self._axis(feature, range(len(ranges), len(cells)), ordered=ranges, ends=ends, seeds=ranges)
