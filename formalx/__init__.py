@@ -7,7 +7,7 @@ says where each one lives, both for this and for type checkers.
 import re
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 with open(f"{__path__[0]}/__init__.pyi", encoding="utf-8") as _stub:
     _HOMES = {name: module for module, name in re.findall(r"from (\S+) import (\w+)", _stub.read())}

@@ -1212,9 +1212,9 @@ class Function:
 
 Model = Credal | Additive | Ensemble | Network | Function
 MODELS: dict[str, tuple[type[Model], tuple[int, ...]]] = {
-    "formalx/ncc": (Credal, (1, 2)),
-    "formalx/additive": (Additive, (1,)),
-    "formalx/trees": (Ensemble, (1,)),
+    "formalx/ncc": (Credal, (1, 2, 3)),
+    "formalx/additive": (Additive, (1, 2)),
+    "formalx/trees": (Ensemble, (1, 2)),
     "formalx/network": (Network, (1,)),
     "formalx/function": (Function, (1,)),
     "formalx/voting": (Function, (1,)),

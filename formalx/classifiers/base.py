@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
 from formalx.classifiers.features import GAP, Feature, Values
+from formalx.classifiers.library_input import LibraryInput, is_sparse
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps, origin_of, origin_of_parts
 from formalx.core.exact import shown
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Observation = Mapping[Any, object]
-"""Feature -> value. A feature that is left out, or None, is missing."""
+"""Feature -> value, or a Series, or a DataFrame of one row. An imported model also takes the values in order."""
 
 Codes = NDArray[np.signedinteger[Any]]
 """Many observations, by feature and then by row. A value that is left out is -1."""
@@ -41,6 +42,27 @@ class Leads(NamedTuple):
     """The lead with every feature at its worst."""
     error: NDArray[np.float64]
     """No sum of these, in any order, is further from the true lead."""
+
+
+class Estimates(NamedTuple):
+    """An imported model's scores at many rows, in floats, to be compared with its library's."""
+
+    scores: NDArray[np.float64]
+    """By row and class."""
+    error: NDArray[np.float64]
+    """For each row, how far rounding can take the library's scores from these."""
+    replayed: bool = False
+    """Whether these floats decide the class, as the library's do. Otherwise exact numbers decide it."""
+
+
+class Aims(NamedTuple):
+    """Points that test some parts of a model. Point `point[k]` gives `feature[k]` its value at the place `value[k]`."""
+
+    size: int
+    """How many points there are."""
+    point: NDArray[np.intp]
+    feature: NDArray[np.intp]
+    value: NDArray[np.intp]
 
 
 class Known(TypedDict, total=False):
@@ -70,6 +92,8 @@ class Classifier(ABC):
     _code_type: ClassVar[type[np.signedinteger[Any]]] = np.int32
     _indent: ClassVar[int | None] = 1
     """Of the saved file."""
+    _input: LibraryInput | None = None
+    """For an imported model, the kind of input on which it follows its library."""
 
     def __init__(
         self,
@@ -134,25 +158,64 @@ class Classifier(ABC):
             )
         return guesses
 
-    def _excused(self, z: Coded, label: int) -> bool:
-        """For an imported model: whether the library's own rounding can explain that it predicts this other class."""
-        return False
+    def _estimates(self, codes: Codes, single: bool) -> Estimates:
+        """For a kind that can be imported. `single` says that the library may compute in float32."""
+        raise NotImplementedError
+
+    def _aims(self, codes: Sequence[Codes], leaves: int, cuts: int, random: np.random.Generator) -> Aims | None:
+        """For an imported model that has parts which random points would miss: points in so many of its leaves, and
+        at so many of its cuts. `codes` has the values that each feature may take, in the order of its cells."""
+        return None
 
     def _stored(self) -> Document | None:
         """The model as its file holds it, if it has a format."""
         return None
 
-    def _encode(self, x: Observation) -> dict[int, int]:
-        """An observation by positions, in the model's order and without its missing features."""
+    def _require_kind(self, x: Any) -> None:
+        """Refuse an observation or a table on which an imported model's library would compute in another way."""
+        if self._input is not None:
+            self._input.require(
+                x,
+                self._columns,
+                map(self._feature_names.find, x.keys()) if hasattr(x, "items") and not is_sparse(x) else self._places,
+            )
+
+    def _named(self, x: Any) -> Observation:
+        """An observation of any form, as feature -> value."""
+        if getattr(x, "ndim", 1) == 2:
+            if x.shape[0] != 1:
+                raise InputError(f"an observation is one row, and this has {x.shape[0]:,}; for many, see explain_rows")
+            if hasattr(x, "iloc"):
+                return {name: cells.iloc[0] for name, cells in x.items()}
+        if is_sparse(x) or isinstance(x, np.ndarray):
+            x = [*np.ravel(x.toarray() if is_sparse(x) else x)]
+        if self._input is not None and isinstance(x, list | tuple):
+            if len(x) != len(self.features):
+                raise InputError(
+                    f"the observation has {len(x):,} values, and the model {len(self.features):,} features"
+                )
+            return dict(zip(self.features, x, strict=True))
         if not hasattr(x, "items"):
             raise InputError(f"an observation must map features to values, not {shown(x)}")
+        named: Observation = x
+        return named
+
+    def _encode(self, x: Observation) -> dict[int, int]:
+        """An observation by positions, in the model's order and without its missing features."""
         found: dict[int, int] = {}
-        for name, value in x.items():
+        for name, value in self._named(x).items():
             if label(name) in self._ignored.names:
                 continue
             if (place := self._feature_names.index(name)) in found:
                 raise InputError(f"the feature {self.features[place]} is given twice")
             found[place] = self._columns[place].known(value, self._gaps)
+        if self._input is not None and len(found) < len(self.features):
+            absent = listed(name for place, name in enumerate(self.features) if place not in found)
+            raise InputError(
+                f"the observation leaves out {absent}, and an imported model needs every feature; if one is missing, "
+                "give it as NaN, or on the command line as ?"
+            )
+        self._require_kind(x)
         return {place: value for place, value in sorted(found.items()) if value != GAP}
 
     @cached_property
@@ -202,7 +265,7 @@ class Classifier(ABC):
             return claim
         from formalx.classifiers.knowledge.within import restricted
 
-        return restricted(claim, x, fixed, allowed, given)
+        return restricted(claim, self._named(x), fixed, allowed, given)
 
     def why(self, x: Observation, prefer: object = None, over: object = None, **known: Unpack[Known]) -> ClassClaim:
         """The game won by the sets of features that force a claim about x.

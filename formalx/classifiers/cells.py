@@ -19,7 +19,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.features import Feature, Values
+from formalx.classifiers.features import OTHER, UNSEEN, Feature, Mark, Values, library_values
+from formalx.classifiers.library_input import StoredInput
 from formalx.core import doubles
 from formalx.core.documents import Document, field, name_list, shaped
 from formalx.core.exact import shown
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 Missing = Literal["refused", "accepted", "possible"]
 """Whether the library takes a gap; and if so, whether the feature ranges over it even where x has a value."""
 
-MISSING, OTHER = "?", "(other)"
+MISSING = "?"
 _FINITE = Ends(-doubles.LARGEST, doubles.LARGEST)
 
 
@@ -70,15 +71,18 @@ class Cells(Feature):
     def extent(self, code: int) -> tuple[Ends | None, tuple[int, ...]]:
         return None, (*self.domain(code),)
 
+    @property
+    def takes_gaps(self) -> bool:
+        return self.missing != "refused"
+
     def _gap(self, code: int) -> int:
-        if self.missing == "refused":
+        if not self.takes_gaps:
             raise InputError(f"{self.name} is missing, and this model's library needs a value for it")
         return code
 
-    def known(self, value: object, gaps: Gaps) -> int:
-        return self.code(label(value), gaps)
-
     def column(self, cells: pd.Series) -> Column | None:
+        if (verbatim := super().column(cells)) is not None:
+            return verbatim
         codes, values = cells.factorize()
         labels = [*(_digits(v) if self.exact and isinstance(v, float | np.floating) else label(v) for v in values), ""]
         return Column(labels, (codes % len(labels)).astype(np.int32)).relabelled(labels)
@@ -110,10 +114,10 @@ class Numbers(Cells):
     def left_out(self) -> int:
         return self._gap(doubles.NAN)
 
-    def known(self, value: object, gaps: Gaps) -> int:
+    def code(self, value: object, gaps: Gaps) -> int:
         if not isinstance(value, float):
             if not isinstance(value, numbers.Real):
-                return self.code(label(value), gaps)
+                return self._labelled(label(value), gaps)
             if isinstance(value, numbers.Rational) and abs(Fraction(value)) > doubles.LARGEST:
                 raise InputError(f"{self.name} is too large for a double")
         if self.accepts[0] <= (number := float(value) + 0.0) <= self.accepts[1]:
@@ -122,12 +126,12 @@ class Numbers(Cells):
             return self.left_out()
         raise InputError(f"{self.name} = {doubles.text(number)} is too large for this model's library")
 
-    def code(self, text: str, gaps: Gaps) -> int:
+    def _labelled(self, text: str, gaps: Gaps) -> int:
         if gaps.hold(text, True) or LOOKS_MISSING.fullmatch(text):
             return self.left_out()
         if (number := quantity({"true": "1", "false": "0"}.get(text.lower(), text))) is None:
             raise InputError(f"{self.name} takes a number, not {shown(text)}")
-        return self.known(float(number), gaps)
+        return self.code(float(number), gaps)
 
     def column(self, cells: pd.Series) -> Column | None:
         if cells.dtype.kind not in "biuf":
@@ -222,7 +226,7 @@ class Categories(Cells):
             while text in texts:
                 text = f"({text})"
             texts.append(text)
-        return texts
+        return [*texts[:-1], Mark(texts[-1])]
 
     @cached_property
     def _cells(self) -> dict[str, int]:
@@ -231,7 +235,19 @@ class Categories(Cells):
     def text(self, code: int) -> str:
         return self._texts[code]
 
-    def code(self, text: str, gaps: Gaps) -> int:
+    def code(self, value: object, gaps: Gaps) -> int:
+        """A table too is refused for a category that the library refuses."""
+        if (code := super().code(value, gaps)) == UNSEEN:
+            raise self.refusal(value)
+        return code
+
+    def from_text(self, text: str, gaps: Gaps) -> object:
+        return math.nan if text == self._texts[-1] else super().from_text(text, gaps)
+
+    def _unseen(self) -> int:
+        return len(self.values) if self.unseen == "accepted" else UNSEEN
+
+    def _labelled(self, text: str, gaps: Gaps) -> int:
         cell = None if text in gaps.labels else self._cells.get(text)
         if cell == self.size - 1 or (cell is None and gaps.hold(text, self.values.numeric)):
             return self.left_out()
@@ -242,11 +258,7 @@ class Categories(Cells):
         if cell is not None and cell < len(self.values):
             return cell
         whole = cell is not None or ((n := quantity(text)) is not None and n.is_finite() and n == int(n))
-        return (
-            len(self.values)
-            if self.unseen == "accepted" or (self.unseen == "whole" and whole)
-            else self.values.index(text)
-        )
+        return len(self.values) if self.unseen == "whole" and whole else self._unseen()
 
     def domain(self, code: int | None) -> list[int]:
         extra = {*([] if code is None else [code]), *[self.size - 1] * (self.missing == "possible")}
@@ -262,8 +274,10 @@ def numbers_of(name: str, cuts: Sequence[float], accepts: Ends, bounds: Ends, mi
     return Numbers(name, Values([], f"value of {name}"), cuts=cuts, accepts=accepts, bounds=bounds, missing=missing)
 
 
-def categories_of(name: str, values: Sequence[object], unseen: Unseen, missing: Missing) -> Categories:
-    return Categories(name, Values(values, f"value of {name}", "keep"), unseen=unseen, missing=missing)
+def categories_of(name: str, own: Sequence[object], unseen: Unseen, missing: Missing) -> Categories:
+    """The feature that has a library's own categories."""
+    values, none = library_values(name, own)
+    return Categories(name, values, none=none, unseen=unseen, missing=missing)
 
 
 def double(value: object, what: str) -> float:
@@ -286,13 +300,14 @@ def _read_ends(document: Document, key: str, what: str) -> Ends:
     return Ends(-math.inf if low is None else low, math.inf if high is None else high)
 
 
-def read_feature(document: object) -> Cells:
+def read_feature(document: object, taken: StoredInput) -> Cells:
     name = shaped(field(document, "name", "a feature"), str, "a feature's name")
     stored, what = shaped(document, dict, "a feature"), f"the feature {name}"
     missing = choice(stored, "missing", ("refused", "accepted", "possible"), what)
     if "values" in stored:
         unseen = choice(stored, "unseen", ("refused", "accepted", "whole"), what)
-        return categories_of(name, name_list(stored["values"], f"the values of {name}"), unseen, missing)
+        values, none = taken.values(name, name_list(stored["values"], f"the values of {name}"), "keep")
+        return Categories(name, values, none=none, unseen=unseen, missing=missing)
     cuts = [double(cut, f"a cut of {name}") for cut in shaped(field(stored, "cuts", what), list, f"the cuts of {name}")]
     if any(a >= b for a, b in pairwise(cuts)):
         raise InputError(f"the cuts of {name} must rise")

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from os import PathLike
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from formalx.classifiers.base import Classifier, Codes
 from formalx.classifiers.features import GAP, UNSEEN, Feature
-from formalx.core.files import FilePath
+from formalx.classifiers.library_input import is_sparse
+from formalx.core import limits
 from formalx.core.labels import Gaps
 from formalx.core.names import listed, several
 from formalx.core.table import Column, Table
-from formalx.errors import DataWarning, InputError
+from formalx.errors import DataWarning, InputError, Unsupported
 from formalx.tables.reading import Reading, as_table
 
 if TYPE_CHECKING:
@@ -28,21 +29,51 @@ def gaps_with(model: Classifier, missing: Iterable[object]) -> Gaps:
     return Gaps([*several(missing), *model._gaps.labels], model._case)
 
 
-def table_for(model: object, table: FilePath | pd.DataFrame | Table, **reading: Unpack[Reading]) -> Table:
-    """A table to ask a model about. An array has the model's columns, and each feature reads its own of a DataFrame."""
-    if isinstance(model, Classifier) and isinstance(table, np.ndarray) and table.shape[1:] == (len(model.features),):
+def as_pandas(table: Any) -> Any:
+    """A data frame of another library, such as Polars, as one of pandas. Anything else is unchanged."""
+    if not hasattr(table, "columns") or hasattr(table, "iloc") or isinstance(table, Table):
+        return table
+    import narwhals.stable.v1 as nw
+    import pandas as pd
+
+    if not isinstance(frame := nw.from_native(table, eager_only=True, pass_through=True), nw.DataFrame):
+        return table
+    coded = {name: "category" for name, kind in frame.schema.items() if kind in (nw.Categorical, nw.Enum)}
+    return pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns}).astype(coded)
+
+
+def table_for(model: object, table: Any, **reading: Unpack[Reading]) -> Table:
+    """A table to ask a model about. An array has the model's columns, in order."""
+    if not isinstance(model, Classifier):
+        return as_table(table, **reading)
+    table = as_pandas(table)
+    array = (isinstance(table, np.ndarray) or is_sparse(table)) and table.shape[1:] == (len(model.features),)
+    if not array and not hasattr(table, "iloc"):
+        return as_table(table, **reading)
+    model._require_kind(table)
+    if is_sparse(table) and 8 * math.prod(table.shape) > limits.FILE_BYTES:
+        raise Unsupported(f"made dense, this table is past the limit of {limits.FILE_BYTES >> 30} GiB; give fewer rows")
+    if array:
         import pandas as pd
 
-        table = pd.DataFrame(table, columns=model.features)
-    if not isinstance(model, Classifier) or isinstance(table, str | PathLike | Table) or not hasattr(table, "iloc"):
-        return as_table(table, **reading)
-    places = enumerate(map(model._feature_names.find, getattr(table, "columns", ())))
-    own = {k: c for k, i in places if i is not None and (c := model._columns[i].column(table.iloc[:, k])) is not None}
+        table = pd.DataFrame(table.toarray() if is_sparse(table) else table, columns=model.features)
+    return frame_for(model, table, **reading)
+
+
+def frame_for(model: Classifier, frame: pd.DataFrame, **reading: Unpack[Reading]) -> Table:
+    """A DataFrame, of which each feature reads its own column."""
+    places = enumerate(map(model._feature_names.find, getattr(frame, "columns", ())))
+    own = {k: c for k, i in places if i is not None and (c := model._columns[i].column(frame.iloc[:, k])) is not None}
     if own:
-        table = table.copy(deep=False)
-        table.isetitem([*own], np.zeros((len(table), len(own)), dtype=bool))
-    read = as_table(table, **reading)
+        frame = frame.copy(deep=False)
+        frame.isetitem([*own], np.zeros((len(frame), len(own)), dtype=bool))
+    read = as_table(frame, **reading)
     return replace(read, columns=[own.get(position, column) for position, column in enumerate(read.columns)])
+
+
+def cell_value(feature: Feature, column: Column, code: int, gaps: Gaps) -> object:
+    """The value that one label of a column stands for."""
+    return feature.from_text(column.labels[code], gaps) if column.values is None else column.values[code]
 
 
 def _codes(feature: Feature, table: Table, column: Column, gaps: Gaps) -> list[int]:
@@ -50,9 +81,9 @@ def _codes(feature: Feature, table: Table, column: Column, gaps: Gaps) -> list[i
     if (found := feature.codes(column.labels, gaps)) is not None:
         return found
     found = []
-    for code, text in enumerate(column.labels):
+    for code in range(len(column.labels)):
         try:
-            found.append(feature.code(text, gaps))
+            found.append(feature.code(cell_value(feature, column, code, gaps), gaps))
         except InputError as error:
             if (column.codes == code).any():
                 raise InputError(f"{table.first(column, code)}: {error}") from None
@@ -127,7 +158,7 @@ def matching_columns(model: Classifier, table: Table) -> list[int | None]:
         )
     if absent := [name for name, place in zip(model.features, places, strict=True) if place is None]:
         problem = f"{table.source} has no column for {listed(absent)}"
-        if any(column.widens for column in model._columns):
+        if model._input is not None:
             raise InputError(f"{problem}, and an imported model needs each; add an empty column if it is missing")
         counts = "they count" if absent[1:] else "it counts"
         warnings.warn(f"{problem}, so {counts} as missing", DataWarning, stacklevel=4)

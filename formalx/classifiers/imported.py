@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from formalx.classifiers.base import Classifier, Observation
 from formalx.classifiers.cells import Cells, Numbers, choice, read_feature
 from formalx.classifiers.claims import ClassClaim, Coded
+from formalx.classifiers.library_input import LibraryInput, StoredInput
 from formalx.core import doubles
 from formalx.core.documents import Document, field, name_list, shaped
 from formalx.core.lazy import Mapped
@@ -40,9 +41,11 @@ class Imported(Classifier):
     _columns: Sequence[Cells]
     _code_type = np.int64
     _indent = None
+    _input: LibraryInput
 
     def __init__(self, classes: Iterable[object], columns: Sequence[Cells], ties: Ties) -> None:
         super().__init__(classes, columns, case="keep")
+        self._input = LibraryInput()
         self._feature_names, self._ties = _Columns(self.features, "feature"), ties
         if len(self.classes) < 2 or not columns:
             raise InputError("an imported model needs two or more classes, and a feature")
@@ -70,34 +73,37 @@ class Imported(Classifier):
         return np.array([c.accepts if isinstance(c, Numbers) else (1, 0) for c in self._columns], dtype=float).T.copy()
 
     def _encode(self, x: Observation) -> dict[int, int]:
-        names, values = getattr(x, "keys", lambda: self.features)(), x.values() if isinstance(x, dict) else x
-        values = values.tolist() if hasattr(values, "tolist") else values
-        plain = isinstance(x, dict | tuple) or isinstance(values, list)
-        if plain and len(values) == len(self.features) and (*names,) == self.features:  # names need no look-up
-            with suppress(TypeError, OverflowError):
-                numbers = np.frombuffer(array("d", values)) + 0.0
-                if ((self._accepted[0] <= numbers) & (numbers <= self._accepted[1])).all():
-                    return dict(enumerate(numbers.view(np.int64).tolist()))
-            return dict(enumerate([c.known(v, self._gaps) for c, v in zip(self._columns, values, strict=True)]))
-        found = super()._encode(x)
-        return {i: found[i] if i in found else column.left_out() for i, column in enumerate(self._columns)}
+        """Values that come in the model's order need no look-up of their names, and numbers are coded all at once."""
+        values: Any = x.values() if isinstance(x, dict) else x
+        in_order = not hasattr(x, "keys") or (*x.keys(),) == self.features
+        if not (in_order and (isinstance(x, dict | list | tuple) or getattr(x, "shape", ()) == (len(self.features),))):
+            return super()._encode(x)
+        with suppress(TypeError, OverflowError):
+            numbers = np.frombuffer(array("d", values.tolist() if hasattr(values, "tolist") else values)) + 0.0
+            low, high = self._accepted
+            if len(numbers) == len(low) and ((low <= numbers) & (numbers <= high)).all():
+                self._require_kind(x)
+                return dict(enumerate(numbers.view(np.int64).tolist()))
+        return super()._encode(x)
 
     def posterior(self, x: Observation) -> NoReturn:
         """An imported model is explained by its classes and scores, and has no posterior intervals."""
         raise Unsupported(f"this {self._title} has no posterior intervals; ask its library for probabilities")
 
     def _head(self) -> Document:
-        features = [column.stored() for column in self._columns]
-        return {"classes": [*self.classes], "ties": self._ties, "features": features}
+        head: Document = {
+            "classes": [*self.classes],
+            "ties": self._ties,
+            "features": [c.stored() for c in self._columns],
+        }
+        return head | ({"input": taken} if (taken := self._input.stored(self._columns)) else {})
 
 
-def read_head(document: Document) -> tuple[list[str], list[Cells], Ties]:
-    classes, features = name_list(field(document, "classes"), '"classes"'), field(document, "features")
-    return (
-        classes,
-        [*map(read_feature, shaped(features, list, '"features"'))],
-        choice(document, "ties", ("first", "last")),
-    )
+def read_head(document: Document) -> tuple[list[str], list[Cells], Ties, LibraryInput]:
+    """The keys that the files of all imported models have."""
+    classes, taken = name_list(field(document, "classes"), '"classes"'), StoredInput(document)
+    columns = [read_feature(feature, taken) for feature in shaped(field(document, "features"), list, '"features"')]
+    return classes, columns, choice(document, "ties", ("first", "last")), taken.kind(c.name for c in columns)
 
 
 class ImportedClaim(ClassClaim):

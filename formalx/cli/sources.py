@@ -19,7 +19,7 @@ from formalx.games.tabulated import Game
 from formalx.models.credal.fitting import fit
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.tables.reading import as_table
-from formalx.tasks.observations import Model, Observations, Question, without_gaps
+from formalx.tasks.observations import Model, Observations, Question, from_texts
 
 T = TypeVar("T")
 
@@ -132,7 +132,7 @@ class Source:
         """The one observation, and its values that the model never saw."""
         if "at" in self.where:
             x = pairs(items(self.where["at"], "--at"), "--at")
-            return without_gaps(self.model, x, self.missing) if isinstance(self.model, Classifier) else x, {}
+            return from_texts(self.model, x, self.missing) if isinstance(self.model, Classifier) else x, {}
         if self.has_rows and not ("data" in self.where and self.table.size == 1):
             raise InputError("name one observation, with --at FEATURE=VALUE,... or --row N")
         row = self.table.position(self.where.get("row", 1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
@@ -51,7 +51,7 @@ def parse(text: str) -> Any:
 
 @contextmanager
 def damaged(what: str) -> Iterator[None]:
-    """For another program's file, whose shape is not checked key by key."""
+    """For another program's file. Whatever goes wrong in reading it is blamed on the file."""
     try:
         yield
     except InputError:
@@ -59,6 +59,21 @@ def damaged(what: str) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
         raise InputError(f"{what} is damaged: {problem}") from None
+
+
+def require_known(keys: Iterable[str], known: str, what: str) -> None:
+    """For another program's file. A key that a later version added may change its predictions, so it is refused."""
+    if unknown := {*keys} - {*known.split()}:
+        raise InputError(
+            f"{what} has the key {shown(min(unknown))}, which formalx does not know and which may bear on its "
+            "predictions; use from_sklearn, which checks the import against the library"
+        )
+
+
+def require_counts(what: str, counts: dict[str, int]) -> None:
+    """Inside `damaged`: all these ways of counting one thing must agree."""
+    if len({*counts.values()}) > 1:
+        raise ValueError(f"it miscounts {what}: {', '.join(f'{n:,} by {key}' for key, n in counts.items())}")
 
 
 def shaped(value: object, shape: type[T], what: str) -> T:

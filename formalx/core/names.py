@@ -93,13 +93,16 @@ class Names:
 
     def index(self, value: object) -> int:
         """The position of the one name that `value` means, or an error with the nearest names."""
-        matches = self.matches(value)
-        if len(matches) == 1:
-            return matches[0]
+        if (position := self.find(value)) is None:
+            raise InputError(self.unknown(value))
+        return position
+
+    def unknown(self, value: object) -> str:
+        """What to say of a value that means no one name."""
         name = label(value)
-        if matches:
+        if (matches := self.matches(value))[1:]:
             choices = " or ".join(self.names[position] for position in matches)
-            raise InputError(f"{shown(name)} is ambiguous as a {self.kind}: it could be {choices}")
+            return f"{shown(name)} is ambiguous as a {self.kind}: it could be {choices}"
         near = difflib.get_close_matches(name[:200], self.names[:10_000])
         hint = f"did you mean {' or '.join(near)}?" if near else f"known: {listed(self.names) or 'none'}"
-        raise InputError(f"unknown {self.kind}: {shown(name)}; {hint}")
+        return f"unknown {self.kind}: {shown(name)}; {hint}"

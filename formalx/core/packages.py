@@ -14,7 +14,18 @@ class Reader(NamedTuple):
     recognises: Callable[[str, bytes], bool]
     """Takes the file's name in lower case, and its bytes."""
     read: str
-    """Where the function is, as "module:name". It takes the bytes, and the `target` and `encoding` of `load`."""
+    """Where the function is, as "module:name". It takes the bytes, and the `Options`."""
+    takes_data: bool = False
+    """Whether it has a use for `data` and `bounds`."""
+
+
+class Options(NamedTuple):
+    """Those of `load`, for a `Reader`."""
+
+    target: object
+    encoding: str | None
+    data: Any
+    bounds: object
 
 
 class Importer(NamedTuple):
@@ -22,9 +33,10 @@ class Importer(NamedTuple):
 
     estimators: Sequence[str]
     """The names of their classes."""
-    read: str
-    """Where the function is. It takes the estimator, the steps before it, the `Inputs` and the `Matrix` that it
-    reads. It may return None, to leave them to an importer of a higher rank."""
+    module: str
+    """It has `read_estimator`, which takes the estimator, the steps before it, the `Inputs` and the `Matrix` that it
+    reads, and may return None to leave them to an importer of a higher rank. It also has `library_scores`, which asks
+    the estimator for the scores that the imported model must have at some rows."""
     rank: int = 1
 
 

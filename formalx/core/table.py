@@ -27,6 +27,8 @@ class Column(NamedTuple):
     codes: Codes
     declared: bool = False
     """Whether the format declares the values, so that those that no row holds count too, and so does "?"."""
+    values: Sequence[object] | None = None
+    """The Python value behind each label, for a feature that tells apart values which have one label."""
 
     def relabelled(self, labels: Iterable[str]) -> Column:
         """The column with a new label for each old one. Equal ones merge."""

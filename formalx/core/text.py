@@ -41,8 +41,14 @@ def interval(bounds: tuple[Fraction, Fraction] | None) -> str:
     return "undefined" if bounds is None else f"[{float(bounds[0]):.4f}, {float(bounds[1]):.4f}]"
 
 
+def visible(value: str) -> str:
+    """A library's category may be empty, or have spaces around it. It is then shown in quotes."""
+    return value if value and value == value.strip() else repr(value)
+
+
 def fixing(feature: str, value: str) -> str:
     """`ears = long`; for a range, `age < 30` or `age in [30, 40)`."""
+    value = visible(value)
     if re.fullmatch(r"[<>]=? \S+", value):
         return f"{feature} {value}"
     return f"{feature} in {value}" if re.fullmatch(r"\[\S+, \S+\)", value) else f"{feature} = {value}"

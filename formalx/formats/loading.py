@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from formalx.classifiers.base import Classifier
@@ -11,7 +11,7 @@ from formalx.core import documents
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, as_path, blaming, decode, read_bytes
 from formalx.core.names import require_keywords, several
-from formalx.core.packages import imported
+from formalx.core.packages import Options, imported
 from formalx.errors import InputError
 from formalx.formats import case, game, stored
 from formalx.formats.dimacs import read_dimacs
@@ -97,8 +97,15 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
     return read_dimacs(text) if kind == "dimacs" else expression(text)
 
 
+def _refuse_data(data: object, bounds: object) -> None:
+    if data is not None or bounds is not None:
+        raise InputError("data and bounds apply to a file of XGBoost or LightGBM only")
+
+
 def load(
     path: FilePath | Iterable[FilePath],
+    data: Any = None,
+    bounds: Mapping[Any, Any] | None = None,
     *,
     top: str | None = None,
     target: object = None,
@@ -120,6 +127,7 @@ def load(
     | `.cnf`, `.dimacs` | A DIMACS CNF formula |
     | Any other | A formula, a polynomial if it does arithmetic, or a vote such as `[51; 49, 49, 2]` |
 
+    For XGBoost and LightGBM, `data` and `bounds` are those of `from_sklearn`.
     `top` picks a gate, an output or a target, where the file has several. `mission_time` is a fault tree's, in hours.
     `encoding` names the encoding of the text, and the other options are those of `read_table`.
     A file that is damaged or ambiguous raises `InputError`.
@@ -137,6 +145,8 @@ def load(
     suffix = as_path(first := paths[0]).suffix.lower()
     if mission_time is not None and suffix not in _OPEN_PSA:
         raise InputError("--mission-time applies to a fault tree only")
+    if quota is not None or suffix in (*_OPEN_PSA, *tables.SUFFIXES):
+        _refuse_data(data, bounds)
     if quota is not None:
         if top is not None or suffix in (*_OPEN_PSA, *_TEXT_FORMATS):
             raise InputError("--quota applies to a table of names and weights only")
@@ -154,10 +164,12 @@ def load(
     with blaming(first):
         if suffix in _PICKLES:
             raise InputError("formalx never loads a pickle, which can run any code; use from_sklearn, and then save")
-        data = read_bytes(first)
-        for reader in stored.READERS if top is None else ():
-            if reader.recognises(as_path(first).name.lower(), data):
-                model: Classifier = imported(reader.read)(data, target, reading.get("encoding"))
-                return model
-        with naming_the_format(first, data):
-            return _read_text(suffix, decode(data, reading.get("encoding")), top, target)
+        content, encoding = read_bytes(first), reading.get("encoding")
+        readers = (each for each in stored.READERS if each.recognises(as_path(first).name.lower(), content))
+        if (reader := next(readers, None)) is None or not reader.takes_data:
+            _refuse_data(data, bounds)
+        if reader is not None and top is None:
+            model: Classifier = imported(reader.read)(content, Options(target, encoding, data, bounds))
+            return model
+        with naming_the_format(first, content):
+            return _read_text(suffix, decode(content, encoding), top, target)

@@ -10,7 +10,7 @@ from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.names import braced
-from formalx.core.text import fixing
+from formalx.core.text import fixing, visible
 from formalx.errors import ClaimError, InputError
 from formalx.games.axes import Axis, Ends, Positions
 from formalx.games.claims import Claim, claim_of
@@ -69,7 +69,9 @@ class Allowed:
     def __repr__(self) -> str:
         ways, values = [self._range_in_words(*self.range)] if self.range else [], self.values
         ways += (
-            [fixing(self.name, *values) if len(values) == 1 else f"{self.name} in {braced(values)}"] if values else []
+            [fixing(self.name, *values) if len(values) == 1 else f"{self.name} in {braced(map(visible, values))}"]
+            if values
+            else []
         )
         return ways[0] if len(ways) == 1 else f"({' or '.join(ways)})"
 

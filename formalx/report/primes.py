@@ -12,7 +12,7 @@ import numpy as np
 
 from formalx.core.documents import dumps
 from formalx.core.files import csv_cell
-from formalx.core.text import fixing, printable, scientific
+from formalx.core.text import fixing, printable, scientific, visible
 from formalx.games.claims import claim_of
 from formalx.games.masks import Block, Pieces, unpack
 from formalx.games.simple import SimpleGame
@@ -65,7 +65,7 @@ class Wording:
     @cached_property
     def csv(self) -> Lister:
         """The size, then one column per player, filled where the prime holds the player."""
-        cells, sizes = [*map(csv_cell, self.values)], [*map(str, range(len(self.values) + 1))]
+        cells, sizes = [csv_cell(visible(value)) for value in self.values], [*map(str, range(len(self.values) + 1))]
         pieces = Pieces(len(cells), lambda span, held, _: "".join(f",{cells[i]}" if i in held else "," for i in span))
         return lambda block, endings: _woven(
             [*map(sizes.__getitem__, np.bitwise_count(block).sum(axis=1).tolist())], *pieces(block), endings

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -11,14 +12,14 @@ import numpy as np
 
 from formalx.classifiers.base import Classifier, Known, observation
 from formalx.classifiers.claims import ClassClaim
-from formalx.classifiers.coding import Rows, gaps_with, matching_columns
+from formalx.classifiers.coding import Rows, cell_value, gaps_with, matching_columns
 from formalx.classifiers.features import GAP, UNSEEN
 from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
-from formalx.core.labels import label
+from formalx.core.labels import Gaps, label
 from formalx.core.names import listed, several
-from formalx.core.table import Table
+from formalx.core.table import Column, Table
 from formalx.errors import DataWarning, InputError
 from formalx.functions.function import BooleanFunction
 from formalx.games.claims import Claim
@@ -75,11 +76,18 @@ class Question(NamedTuple):
 
 
 def without_gaps(model: Classifier, x: Mapping[Any, object], missing: Iterable[object]) -> dict[Any, object]:
-    """One observation, with None wherever it holds one of these further marks for a missing cell."""
+    """One observation, with NaN wherever it holds one of these further marks for a missing cell."""
     gaps, found = gaps_with(model, missing), {name: model._feature_names.find(name) for name in x}
     columns = {name: model._columns[i] for name, i in found.items() if i is not None}
-    absent = [n for n, c in columns.items() if c.code(label(x[n]), gaps) == GAP or label(x[n]) in gaps.labels]
-    return {**x, **dict.fromkeys(absent)}
+    marked = (name for name in columns if x[name] is not None and label(x[name]) in gaps.labels)
+    return {**x, **dict.fromkeys([*marked, *(n for n, c in columns.items() if c.code(x[n], gaps) == GAP)], math.nan)}
+
+
+def from_texts(model: Classifier, texts: Mapping[str, str], missing: Iterable[object]) -> dict[Any, object]:
+    """One observation that was typed as text, which is read as the cells of a file are."""
+    gaps, found = gaps_with(model, missing), {name: model._feature_names.find(name) for name in texts}
+    read = {name: model._columns[i].from_text(label(texts[name]), gaps) for name, i in found.items() if i is not None}
+    return without_gaps(model, {**texts, **read}, missing)
 
 
 class Observations:
@@ -109,28 +117,37 @@ class Observations:
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # said when the rows were coded
             return matching_columns(self.model, self.table)
 
-    def at(self, row: int) -> dict[str, str]:
+    @cached_property
+    def _gaps(self) -> Gaps:
+        return gaps_with(self.model, self._missing) if isinstance(self.model, Classifier) else Gaps()
+
+    def _value(self, feature: int, column: Column, code: int) -> object:
+        """What a label of a feature's column stands for. NaN for a missing cell, or a value that counts as one."""
+        if not isinstance(self.model, Classifier):
+            return column.labels[code]
+        own = self.model._columns[feature]
+        value = cell_value(own, column, code, self._gaps)
+        if (coded := own.code(value, self._gaps)) in (GAP, UNSEEN):
+            return math.nan
+        return own.text(coded) if self._gaps.hold(label(value), True) else value
+
+    def at(self, row: int) -> dict[str, object]:
         """A row, read from its cells. The coded rows are not used, so that this can check what was made of them."""
-        model, columns = self.model, self.table.columns
-        cells = {i: columns[p].labels[columns[p].codes[row]] for i, p in enumerate(self._columns) if p is not None}
-        if not isinstance(model, Classifier):
-            return {model.players[i]: text for i, text in cells.items()}
-        gaps = gaps_with(model, self._missing)
-        codes = {i: model._columns[i].code(text, gaps) for i, text in cells.items()}
-        marked = {i: model._columns[i].text(c) for i, c in codes.items() if c >= 0 and gaps.hold(cells[i], True)}
-        return {model.features[i]: marked.get(i, text) for i, text in cells.items() if codes[i] not in (GAP, UNSEEN)}
+        names = self.model.features if isinstance(self.model, Classifier) else self.model.players
+        columns = {i: self.table.columns[place] for i, place in enumerate(self._columns) if place is not None}
+        return {names[i]: self._value(i, column, column.codes[row]) for i, column in columns.items()}
 
     def meeting(self, rule: Rule, claim: object) -> int:
         """How many rows have a value that the rule allows, for each of its features, and meet what it assumes."""
         names = self.model.features if isinstance(self.model, Classifier) else self.model.players
-        inside, places = np.ones(len(self), dtype=bool), dict(zip(names, self._columns, strict=True))
+        inside = np.ones(len(self), dtype=bool)
         for name, allowed in rule.items():
-            if (place := places[name]) is None:
+            if (place := self._columns[feature := names.index(name)]) is None:
                 inside &= None in allowed
                 continue
             column = self.table.columns[place]
-            codes = np.unique(column.codes[inside])
-            inside &= np.isin(column.codes, [code for code in codes.tolist() if column.labels[code] in allowed])
+            codes = np.unique(column.codes[inside]).tolist()
+            inside &= np.isin(column.codes, [code for code in codes if self._value(feature, column, code) in allowed])
         if isinstance(claim, ClassClaim) and claim.knowledge:
             return sum(claim.admits(observation(self.rows.codes, row)) for row in np.flatnonzero(inside).tolist())
         return int(inside.sum())

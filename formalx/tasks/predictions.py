@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
@@ -48,8 +49,11 @@ class Predictions(ByRow):
 
 def _one_row(model: Classifier, x: Mapping[Any, object], missing: Iterable[object]) -> Table:
     z = model._encode(without_gaps(model, x, missing))
-    cells = [feature.text(z[place]) if place in z else "" for place, feature in enumerate(model._columns)]
-    return Table(Names(model.features, "column"), [Column([text], np.zeros(1, np.int32)) for text in cells], 1)
+    cells = [feature.text(z[place]) if place in z else None for place, feature in enumerate(model._columns)]
+    columns = [
+        Column([text or ""], np.zeros(1, np.int32), values=[math.nan if text is None else text]) for text in cells
+    ]
+    return Table(Names(model.features, "column"), columns, 1)
 
 
 @keeping_inputs()

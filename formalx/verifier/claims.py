@@ -13,6 +13,7 @@ from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.labels import label
 from formalx.core.names import braced, several
+from formalx.core.text import visible
 from formalx.engines.base import shrunk
 from formalx.errors import InputError, Timeout
 from formalx.formats.claims import read_claims
@@ -78,9 +79,10 @@ def _player(game: SimpleGame, entry: object) -> int:
     if not equals or game.roster.matches(entry) or (claim := claim_of(game)) is None:
         return game.roster.index(entry)
     player = game.roster.index(name)
-    if claim is game and claim.value(player, label(value)) != claim.observed[player]:
-        seen = claim.observation[game.players[player]]
-        raise InputError(f"an explanation has {label(entry)}, but the observation has {seen}")
+    seen = claim.observation[game.players[player]]
+    as_printed = label(value) in (label(seen), visible(seen))
+    if claim is game and not as_printed and claim.value(player, label(value)) != claim.observed[player]:
+        raise InputError(f"an explanation has {label(entry)}, but the observation has {visible(seen)}")
     return player
 
 

@@ -11,8 +11,10 @@ import formalx as fx
 from tests.imported.models import ADDITIVE, TREES, fitted, library, probes
 
 
-def predicted(model, rows):
-    frame = pd.DataFrame(rows, columns=model.features)
+def predicted(model, data, rows):
+    frame = pd.DataFrame(rows, columns=model.features).astype(
+        dict(zip(model.features, pd.DataFrame(data).dtypes, strict=True))
+    )
     return [row["prediction"][0] for row in fx.predict_table(model, frame).rows]
 
 
@@ -26,7 +28,7 @@ def test_predictions_at_every_threshold(name, classes, tmp_path):
         own += random.choices(column.tolist(), k=20)
     rows = [[*map(random.choice, values)] for _ in range(3000)]
     expected = library(estimator, data, rows)
-    assert predicted(model, rows) == expected
+    assert predicted(model, data, rows) == expected
     model.save(tmp_path / "model.json")
     loaded = fx.load(tmp_path / "model.json")
     assert loaded.stored() == model.stored()

@@ -64,11 +64,11 @@ class Reader:
         if column.exact and number is not None and math.isfinite(near := float(number) + 0.0):
             return Gate("and", tuple(Compared(feature, own, near) for own in ([sign] if sign != "=" else [">=", "<="])))
         if sign == "=":
-            code = column.known(value, self.model._gaps)
+            code = column.named(value, self.model._gaps)
             if code == GAP or (column.exact and not math.isnan(doubles.from_bits(code))):
                 raise InputError(f"{column.name} cannot be set to {shown(value)}")
             if column.widens and not column.exact and code == len(column.values) and code != self.z[feature]:
-                column.values.index(value)  # it raises, as a misspelt category must not pass for a new one
+                raise column.refusal(value)  # a misspelt category must not pass for a new one
             return Among(feature, frozenset([code]))
         if number is None or not column.values.numeric or column.exact:
             raise InputError(f"{column.name} does not hold such numbers, so it takes only = and !=")

@@ -29,7 +29,7 @@ from formalx.core.exact import shown
 from formalx.core.labels import label, quantity
 from formalx.core.lazy import EVERY, Mapped
 from formalx.core.names import braced, several
-from formalx.core.text import fixing
+from formalx.core.text import fixing, visible
 from formalx.errors import InputError
 from formalx.games.axes import Axis, Ends, Positions
 from formalx.games.conditions import Point
@@ -54,7 +54,8 @@ def _in_words(name: str, values: Any) -> str:
     ):
         ends = [f"{word} {label(end)}" for word, end in zip(("at least", "at most"), values, strict=True) if label(end)]
         return f"{name} may change only to {' and '.join(ends) or 'a number'}"
-    return f"{name} may change only to {braced(map(label, several(values)))}"
+    texts = (visible(value) if isinstance(value, str) else label(value) or str(value) for value in several(values))
+    return f"{name} may change only to {braced(texts)}"
 
 
 def restricted(

@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formalx.classifiers.cells import Cells, Missing, categories_of, numbers_of
-from formalx.classifiers.tracing.operations import UNKNOWN, Admit, Array, Encode, Fill, Flag, Flags, Floats, Trace
+from formalx.classifiers.cells import Cells, Missing, Unseen, categories_of, numbers_of
+from formalx.classifiers.coding import as_pandas
+from formalx.classifiers.library_input import is_sparse
+from formalx.classifiers.tracing.operations import (
+    UNKNOWN,
+    Admit,
+    Array,
+    Encode,
+    Fill,
+    Flag,
+    Flags,
+    Floats,
+    Trace,
+    is_na,
+    is_nan,
+)
 from formalx.core import doubles
 from formalx.core.exact import shown
-from formalx.core.labels import MISSING, label
+from formalx.core.labels import label
 from formalx.core.names import Names, listed
 from formalx.errors import InputError
 from formalx.games.axes import Ends
@@ -59,30 +73,84 @@ class Probe:
         return self.refused
 
 
+def own_columns(data: Any, names: Sequence[str] | None, width: int) -> Any:
+    """The model's columns of the user's data, as a DataFrame. A sparse matrix stays one, stored by column."""
+    import pandas as pd
+
+    if not isinstance(data := as_pandas(data), pd.DataFrame):
+        cells = data if is_sparse(data) else np.asarray(data, object if isinstance(data, list) else None)
+        if cells.shape[1:] != (width,):
+            raise InputError(f"data must be a DataFrame or an array of {width} columns, not of shape {cells.shape}")
+        data = (
+            data.tocsc()
+            if is_sparse(data)
+            else pd.DataFrame(cells, columns=[*(names or unnamed(width))]).infer_objects()
+        )
+    elif names is not None:
+        given = {str(name).replace(" ", "_"): name for name in data} | {str(name): name for name in data}
+        if absent := [name for name in names if name not in given]:
+            raise InputError(f"data has no column for {listed(absent)}")
+        data = data[[given[name] for name in names]]
+    if data.shape[1] != width or not data.shape[0]:
+        raise InputError(f"data must have some rows, and the model's {width} columns, but its shape is {data.shape}")
+    return data
+
+
+def real_names(names: Iterable[object]) -> list[str] | None:
+    """A library's names for its columns. None if it has none, or only those that LightGBM makes up."""
+    texts = [*map(str, names)]
+    return None if all(re.fullmatch("Column_[0-9]+", name) for name in texts) else texts
+
+
+def unnamed(width: int) -> list[str]:
+    return [f"x{place}" for place in range(width)]
+
+
 class Inputs:
     """What the user said of the columns: their names, and perhaps some data and bounds."""
 
-    def __init__(self, names: Iterable[object], data: pd.DataFrame | None = None, bounds: object = None) -> None:
-        self.names, self.data = Names(names, "feature"), data
+    def __init__(self, names: Sequence[str] | None, width: int, data: Any = None, bounds: object = None) -> None:
+        """`names` are those that the library has for its columns, if it has any. Otherwise `data` may give some."""
+        self.data: Any = None if data is None else own_columns(data, names, width)
+        self.sparse, self.named = is_sparse(data), names is not None
+        self.library_names: Sequence[object] = [*getattr(self.data, "columns", names)] if names else range(width)
+        self.names = Names(getattr(self.data, "columns", names or unnamed(width)), "feature")
         if not isinstance(bounds := {} if bounds is None else bounds, Mapping):
             raise InputError(f"bounds must map features to (low, high), not {shown(bounds)}")
         self.bounds = {self.names.index(name): _ends(label(name), pair) for name, pair in bounds.items()}
-        kinds = [None] * len(self.names) if data is None else data.dtypes.tolist()
+        kinds = self.data.dtypes.tolist() if hasattr(self.data, "dtypes") else [getattr(data, "dtype", None)] * width
         plain = (kind if isinstance(kind, np.dtype) and kind.kind in "biuf" else np.dtype(float) for kind in kinds)
         self.columns = [Trace(place, kind) for place, kind in enumerate(plain)]
+        self.categories: dict[int, Sequence[object]] = {}
+        """For each feature of categories, the library's own value of each. Importing fills this in."""
+        self.pandas_categories: dict[int, Any] = {}
+        """Likewise, the categories of each column that the library needs as a pandas Categorical."""
+
+    def cells(self, place: int) -> pd.Series | None:
+        """The values that a column takes in the data. Of a sparse one, the zeros count as one."""
+        if self.data is None or not self.sparse:
+            return None if self.data is None else self.data.iloc[:, place]
+        import pandas as pd
+
+        stored = self.data.data[slice(*self.data.indptr[place : place + 2])]
+        return pd.Series(np.pad(stored, (0, int(len(stored) < self.data.shape[0]))))
+
+    def data_categories(self, column: Trace) -> Any:
+        """The categories of a column that reaches the estimator as a pandas Categorical in the data. Else None."""
+        cells = None if column.stepped else self.cells(column.source)
+        return cells.cat.categories if cells is not None and cells.dtype == "category" else None
 
     def cut(self, tested: Mapping[Trace, Floats], curved: Collection[int] = ()) -> tuple[list[Cells], list[Probe]]:
-        """The features, given each column that the estimator reads and the thresholds that it has there.
+        """The features, given each column that the estimator reads and the thresholds that it has there. No operation
+        may follow such a column.
 
         A score varies within the cells of the `curved` features, so these need bounds.
         """
-        traces: list[list[Trace]] = [[] for _ in self.names]
-        for trace in tested:
-            traces[trace.source].append(trace)
-        found = [
-            self._categories(place, own) or self._numbers(place, {t: tested[t] for t in own}, place in curved)
-            for place, own in enumerate(traces)
-        ]
+        found = []
+        for place, column in enumerate(self.columns):
+            own = {trace: tested.get(trace, np.zeros(0)) for trace in column.ends}
+            cells = self.cells(place)
+            found.append(self._categories(place, [*own], cells) or self._numbers(place, own, cells, place in curved))
         unbounded = [self.names[place] for place in sorted(curved) if math.inf in map(abs, _bounds_of(found[place][0]))]
         if unbounded:
             raise InputError(
@@ -91,12 +159,7 @@ class Inputs:
             )
         return [feature for feature, _ in found], [probe for _, probe in found]
 
-    def _missing(self, place: int, refused: bool) -> Missing:
-        if refused:
-            return "refused"
-        return "possible" if self.data is not None and self.data.iloc[:, place].isna().any() else "accepted"
-
-    def _categories(self, place: int, traces: Sequence[Trace]) -> tuple[Cells, Probe] | None:
+    def _categories(self, place: int, traces: Sequence[Trace], cells: pd.Series | None) -> tuple[Cells, Probe] | None:
         """A column is one of categories if an encoder reads it, and nothing takes it for any number."""
         name, encoders, marks, numeric = self.names[place], dict[Encode, None](), [], False
         for trace in traces:
@@ -106,11 +169,11 @@ class Inputs:
                 if step.constant or (isinstance(step, Admit) and not step.text):
                     numeric |= isinstance(step, Admit)
                     break
-        cells = None if self.data is None else self.data.iloc[:, place]
         if not encoders and cells is not None and cells.dtype.kind == "b" and place not in self.bounds:
             probe = Probe(np.array([0.0, 1.0, 0.0, math.nan]))
             if not (refused := probe.refusals(traces))[:2].any():
-                return categories_of(name, [False, True], "refused", self._missing(place, refused[-1])), probe
+                self.categories[place] = [False, True]
+                return categories_of(name, [False, True], "refused", _missing(cells, refused[-1])), probe
         if not encoders and (numeric or (cells is not None and cells.dtype.kind in "iuf")):
             return None
         if numeric and all(encoder.unknown is not None for encoder in encoders):
@@ -119,24 +182,17 @@ class Inputs:
             raise InputError(f"{name} holds categories, so it takes no bounds")
         seen = [] if cells is None or any(not e.whole for e in encoders) else cells.dropna().unique().tolist()
         known = [*(value for encoder in encoders for value in encoder.categories), *marks, *seen]
-        gaps = {repr(value): value for encoder in encoders for value in encoder.categories if not label(value)}
-        if len({text.lower().removeprefix("np.float64(").rstrip(")") for text in gaps}) > 1:
-            raise InputError(f"the encoder tells two kinds of gap in {name} apart, {listed(gaps)}; fit it with one")
-        gap = next(iter([*gaps.values(), *(mark for mark in marks if label(mark) in MISSING)]), math.nan)
-        values = [value for value in dict.fromkeys(known) if label(value) and value is not gap]
-        if twice := [text for text, count in Counter(map(label, values)).items() if count > 1]:
-            spellings = listed(repr(value) for value in values if label(value) == twice[0])
-            raise InputError(f"the categories {spellings} of {name} are one label to formalx; tidy them, and fit again")
-        refused = _probe([*values, UNKNOWN, gap]).refusals(traces)
-        values = [value for value, wrong in zip(values, refused, strict=False) if not wrong]
-        whole = any(encoder.whole for encoder in encoders)
-        missing = self._missing(place, refused[-1])
-        if missing == "accepted" and cells is not None and isinstance(gap, str) and (cells == gap).any():
-            missing = "possible"
-        feature = categories_of(name, values, "refused" if refused[-2] else "whole" if whole else "accepted", missing)
-        return feature, _probe([*values, UNKNOWN, gap])
+        values = [value for value in dict.fromkeys(known) if not (is_nan(value) or is_na(value))]
+        refused = _probe([*values, UNKNOWN, math.nan]).refusals(traces)
+        self.categories[place] = values = [value for value, wrong in zip(values, refused, strict=False) if not wrong]
+        unseen: Unseen = "refused" if refused[-2] else "whole" if any(e.whole for e in encoders) else "accepted"
+        if cells is not None and any(value is None for value in values):  # None is then a category, and no gap
+            cells = cells[[value is not None for value in cells]]
+        return categories_of(name, values, unseen, _missing(cells, refused[-1])), _probe([*values, UNKNOWN, math.nan])
 
-    def _numbers(self, place: int, tested: Mapping[Trace, Floats], curved: bool) -> tuple[Cells, Probe]:
+    def _numbers(
+        self, place: int, tested: Mapping[Trace, Floats], cells: pd.Series | None, curved: bool
+    ) -> tuple[Cells, Probe]:
         name, found = self.names[place], [np.zeros(0)]
         with np.errstate(all="ignore"):
             for trace, cuts in tested.items():
@@ -156,13 +212,17 @@ class Inputs:
             float(cuts[last]) if last < len(cuts) else doubles.LARGEST if high else math.inf,
         )
         bounds = self.bounds.get(place, _OPEN)
-        if curved and self.data is not None and len(cells := self.data.iloc[:, place].dropna().astype(float)):
-            seen = min(cells.min(), bounds.high), max(cells.max(), bounds.low)
+        if curved and cells is not None and len(numbers := cells.dropna().to_numpy(float)):
+            seen = min(numbers.min(), bounds.high), max(numbers.max(), bounds.low)
             bounds = Ends(
                 *(float(end if math.isinf(given) else given) for given, end in zip(bounds, seen, strict=True))
             )
-        feature = numbers_of(name, cuts[first:last].tolist(), accepts, bounds, self._missing(place, gap))
+        feature = numbers_of(name, cuts[first:last].tolist(), accepts, bounds, _missing(cells, gap))
         return feature, Probe(np.array([*inner[first : last + 1], math.nan]))
+
+
+def _missing(cells: pd.Series | None, refused: bool) -> Missing:
+    return "refused" if refused else "possible" if cells is not None and cells.hasnans else "accepted"
 
 
 def _bounds_of(feature: Cells) -> Sequence[float]:

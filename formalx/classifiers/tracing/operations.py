@@ -7,13 +7,13 @@ import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core import doubles
-from formalx.core.labels import label
 
 Array = NDArray[Any]
 """Doubles, or objects where a column holds categories."""
@@ -31,15 +31,35 @@ def floats(values: Array) -> Floats:
     return np.array([float(v) if isinstance(v, numbers.Real | np.bool_) else math.nan for v in values])
 
 
+def is_nan(value: object) -> bool:
+    return isinstance(value, float | np.floating) and bool(value != value)
+
+
 def _key(value: object) -> object:
-    return math.nan if isinstance(value, float | np.floating) and value != value else value
+    """NaN is not equal to itself, so a dictionary finds it only if it is always the same object."""
+    return math.nan if is_nan(value) or is_na(value) else value
 
 
 def _matches(values: Array, mark: object) -> Flags:
+    """Where scikit-learn finds a mark. NaN matches only NaN, and None only None, but pandas' NA matches both."""
+    if is_na(mark):
+        return _matches(values, math.nan) | _matches(values, None)
     if values.dtype == object:
-        return np.array([label(v) == "" if label(mark) == "" else label(v) != "" and v == mark for v in values], bool)
-    found: Flags = np.isnan(values) if label(mark) == "" else values == floats(np.array([mark], object))
+        return np.array([is_nan(value) if is_nan(mark) else bool(value == mark) for value in values], dtype=bool)
+    found: Flags = np.isnan(values) if is_nan(mark) else values == floats(np.array([mark], object))
     return found
+
+
+def is_na(value: object) -> bool:
+    return type(value).__name__ in ("NAType", "NaTType")  # by name, so that pandas need not be loaded
+
+
+def stranger(categories: Sequence[Any]) -> Any:
+    """A value that is none of these, and is text if they are. Otherwise it is a whole number."""
+    if texts := [value for value in categories if isinstance(value, str)]:
+        return "?" + max(texts, key=len)
+    taken = {*categories}
+    return next(number for number in count() if number not in taken)
 
 
 def _around(marks: Sequence[object]) -> Floats:
@@ -98,7 +118,7 @@ class Admit(Operation):
         return np.append(later, [doubles.before(-self.largest), self.largest]) if self.largest < 1e308 else later
 
     def refuses(self, values: Array) -> Flags:
-        read, gap = floats(values), _matches(values, None)
+        read, gap = floats(values), _matches(values, math.nan)
         wrong: Flags = (np.abs(read) > self.largest) | np.where(gap, not self.gaps, np.isnan(read) & (not self.text))
         return wrong
 
@@ -221,11 +241,16 @@ class Trace:
     """What the library holds it in. Data in float32 is scaled in float32."""
     parent: Trace | None = None
     operation: Operation = field(default_factory=Operation)
+    ends: dict[Trace, None] = field(default_factory=dict, repr=False)
+    """All the traces from one column share this: those that go no further. A column that a later step drops is still
+    read up to there, so the library can refuse its values."""
 
     def then(self, *operations: Operation, dtype: Any = None) -> Trace:
         trace = self
         for operation in operations or [Operation()]:
-            trace = Trace(self.source, self.dtype if dtype is None else np.dtype(dtype), trace, operation)
+            self.ends.pop(trace, None)
+            trace = Trace(self.source, self.dtype if dtype is None else np.dtype(dtype), trace, operation, self.ends)
+            self.ends[trace] = None
         return trace
 
     def path(self) -> list[Trace]:

@@ -25,9 +25,10 @@ from formalx.classifiers.tracing.operations import (
     Rank,
     Replace,
     Trace,
-    floats,
+    is_na,
+    is_nan,
+    stranger,
 )
-from formalx.core.labels import label
 from formalx.errors import InputError
 
 _WRAPPERS = {
@@ -118,26 +119,22 @@ def _binarized(step: Any, given: Matrix) -> Matrix:
 
 def _indicated(step: Any, given: Matrix) -> Matrix:
     columns = [given.columns[j].then(Flag(step.missing_values), dtype=bool) for j in step.features_]
+    if step.error_on_new and is_nan(step.missing_values):  # it refuses a gap in a column that had none
+        for j in {*range(len(given.columns))} - {*step.features_}:
+            given.columns[j].then(Admit(gaps=False, text=True))
     return Matrix(columns, given.sparse if step.sparse == "auto" else step.sparse)
 
 
 def _imputed(step: Any, given: Matrix) -> Matrix:
-    admit, columns = Admit(gaps=label(step.missing_values) == "" or step._fit_dtype.kind == "O", text=True), []
+    takes_nan = is_nan(step.missing_values) or is_na(step.missing_values)
+    admit, columns = Admit(gaps=takes_nan, text=step._fit_dtype.kind == "O"), []
     dtype = given.precision if step._fit_dtype.kind == "f" else step._fit_dtype
-    for j, column in enumerate(given.columns):
+    for j, column in enumerate([column.then(admit) for column in given.columns]):
         if step.keep_empty_features or (statistic := step.statistics_[j]) == statistic:  # an empty column is dropped
             by = step.statistics_[j : j + 1].astype(getattr(step, "_fill_dtype", dtype)).astype(dtype).tolist()[0]
-            columns.append(column.then(admit, Fill(step.missing_values, by), dtype=dtype))
+            columns.append(column.then(Fill(step.missing_values, by), dtype=dtype))
     flags = _indicated(step.indicator_, given).columns if step.add_indicator else ()
     return Matrix([*columns, *flags], given.sparse)
-
-
-def _stranger(categories: Any) -> object:
-    """A value that is none of these."""
-    numbers = floats(categories.astype(object))
-    if np.isnan(numbers).all():
-        return "?" + max(map(str, categories), key=len)
-    return 2 * np.nanmax(np.abs(numbers)) + 2
 
 
 def _outputs(step: Any, unknown: bool) -> Any:
@@ -145,7 +142,7 @@ def _outputs(step: Any, unknown: bool) -> Any:
     rows = max(map(len, step.categories_))
     columns = [
         pd.Series(
-            [*np.resize(known, rows), *[_stranger(known)] * unknown],
+            [*np.resize(known, rows), *[stranger(known.tolist())] * unknown],
             dtype=None if known.dtype.kind in "iuf" else object,
         )
         for known in step.categories_
@@ -174,8 +171,9 @@ def _one_hot(step: Any, given: Matrix) -> Matrix:
 
 
 def _selected(step: Any, given: Matrix) -> Matrix:
-    admit = Admit(gaps=get_tags(step).input_tags.allow_nan, text=True)
-    return given._replace(columns=[given.columns[j].then(admit) for j in step.get_support(indices=True)])
+    admit = Admit(gaps=get_tags(step).input_tags.allow_nan)
+    admitted = [column.then(admit) for column in given.columns]
+    return given._replace(columns=[admitted[j] for j in step.get_support(indices=True)])
 
 
 def _side_by_side(step: Any, parts: Sequence[tuple[str, Any, Matrix]]) -> Matrix:

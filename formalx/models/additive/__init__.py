@@ -13,5 +13,5 @@ _OTHERS = "Perceptron PassiveAggressiveClassifier LinearDiscriminantAnalysis"
 _BAYES = "GaussianNB MultinomialNB ComplementNB BernoulliNB CategoricalNB"
 
 FORMATS = [FORMAT]
-IMPORTERS = [Importer(f"{_LINEAR} {_OTHERS} {_BAYES}".split(), f"{__name__}.scikit:read_estimator")]
+IMPORTERS = [Importer(f"{_LINEAR} {_OTHERS} {_BAYES}".split(), f"{__name__}.scikit")]
 CASES = [Cases(FORMAT.name, f"{__name__}.cases", 2)]

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes, Leads
+from formalx.classifiers.base import Codes, Estimates, Leads
 from formalx.classifiers.cells import Cells, Numbers
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
 from formalx.classifiers.imported import Imported, Ties
@@ -135,7 +135,7 @@ class Additive(Imported):
                     sizes += np.abs(part)
         return terms, sizes
 
-    def _estimates(self, codes: Codes) -> tuple[Floats, Floats]:
+    def _float_scores(self, codes: Codes) -> tuple[Floats, Floats]:
         """Each row's scores in floats, and the sum of the sizes of what was added."""
         scores = np.tile([*map(_rounded, self._base)], (codes.shape[1], 1))
         sizes = np.abs(scores)
@@ -169,7 +169,7 @@ class Additive(Imported):
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)
         for start in range(0, len(kept), _CHUNK):
             clock.check()
-            scores, sizes = self._estimates(codes[:, start : start + _CHUNK])
+            scores, sizes = self._float_scores(codes[:, start : start + _CHUNK])
             with np.errstate(invalid="ignore"):
                 beaten = scores.max(axis=1, keepdims=True) - scores > sizes * (len(codes) + 4) * 2.0**-49
             kept[start : start + _CHUNK] = ~beaten
@@ -177,10 +177,9 @@ class Additive(Imported):
         kept[close] = super()._predicted_rows(codes[:, close], clock)
         return kept
 
-    def _excused(self, z: Coded, label: int) -> bool:
-        """The library may have computed in float32."""
-        scores, sizes = self._estimates(np.array([[*z.values()]], dtype=np.int64).T)
-        return bool(scores.max() - scores[0, label] <= sizes.max() * 2.0**-20)
+    def _estimates(self, codes: Codes, single: bool) -> Estimates:
+        scores, sizes = self._float_scores(codes)
+        return Estimates(scores, sizes[:, 0] * 2.0 ** (-18 if single else -32))
 
     def _claim(self, x: Coded, assertion: Assertion) -> ClassClaim:
         from formalx.models.additive.claims import AdditiveClaim

@@ -130,3 +130,10 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
             polynomial.pop()
     last = kind_of(estimator) in ("SVC", "NuSVC")
     return Additive(estimator.classes_, features, "last" if last else "first", [*map(Fraction, base.tolist())], terms)
+
+
+def library_scores(estimator: Any, rows: Any) -> Any:
+    """The library's own scores: one for each class, or of two classes only the second's."""
+    return (estimator.predict_joint_log_proba if kind_of(estimator).endswith("NB") else estimator.decision_function)(
+        rows
+    )

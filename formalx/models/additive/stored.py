@@ -29,7 +29,7 @@ def read_model(document: Document) -> Additive:
     from formalx.classifiers.imported import read_head
     from formalx.models.additive.model import Additive
 
-    classes, columns, ties = read_head(document)
+    classes, columns, ties, kind = read_head(document)
     base = [rational(number, '"base"') for number in _sized(field(document, "base"), len(classes), '"base"', "class")]
     terms = []
     for column, table in zip(
@@ -38,7 +38,9 @@ def read_model(document: Document) -> Additive:
         what = f"the terms of {column.name}"
         rows = (_sized(row, len(classes), what, "class") for row in _sized(table, column.size, what, "cell"))
         terms.append([[_polynomial(polynomial, what) for polynomial in row] for row in rows])
-    return Additive(classes, columns, ties, base, terms)
+    model = Additive(classes, columns, ties, base, terms)
+    model._input = kind
+    return model
 
 
 def model_document(model: Additive) -> Document:
@@ -46,4 +48,4 @@ def model_document(model: Additive) -> Document:
     return FORMAT.document(model._head() | {"base": [*map(written, model._base)], "terms": terms})
 
 
-FORMAT = Format("formalx/additive", ("classes ties features base terms",), read_model)
+FORMAT = Format("formalx/additive", ("classes ties features base terms", "input"), read_model)

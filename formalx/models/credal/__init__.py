@@ -4,5 +4,5 @@ from formalx.core.packages import Cases, Importer
 from formalx.models.credal.stored import FORMAT
 
 FORMATS = [FORMAT]
-IMPORTERS = [Importer(["CategoricalNB", "BernoulliNB"], f"{__name__}.importing:read_estimator", rank=0)]
+IMPORTERS = [Importer(["CategoricalNB", "BernoulliNB"], f"{__name__}.importing", rank=0)]
 CASES = [Cases(FORMAT.name, f"{__name__}.cases", 4)]

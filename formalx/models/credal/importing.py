@@ -17,17 +17,15 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 from sklearn.preprocessing import OrdinalEncoder
 
 from formalx.classifiers.bins import Cutoff
-from formalx.classifiers.features import Feature, Values
+from formalx.classifiers.features import GAP, OTHER, Feature, Values, library_values
+from formalx.classifiers.library_input import LibraryInput
 from formalx.classifiers.tracing.inputs import Inputs
+from formalx.classifiers.tracing.operations import is_na, is_nan
 from formalx.classifiers.tracing.steps import Matrix
 from formalx.core.exact import rational
-from formalx.core.labels import label
-from formalx.core.names import Names
 from formalx.errors import InputError
 from formalx.models.credal.intervals import Interval
 from formalx.models.credal.model import CredalModel
-
-_OTHER = "(other)"
 
 
 def _law(counts: Iterable[object], alpha: object, logs: Any) -> list[Fraction]:
@@ -58,7 +56,7 @@ def _laws(bayes: Any, feature: int) -> list[list[Fraction]]:
 def _encoded(encoder: Any) -> list[list[float]]:
     """For each feature, the code of each of its categories."""
     categories = encoder.categories_
-    columns = [np.resize(values, max(map(len, categories))) for values in categories]
+    columns = [pd.Series(np.resize(values, max(map(len, categories))), dtype=values.dtype) for values in categories]
     frame = pd.DataFrame(dict(zip(getattr(encoder, "feature_names_in_", range(len(columns))), columns, strict=True)))
     codes = np.asarray(encoder.transform(frame))
     return [codes[: len(values), feature].tolist() for feature, values in enumerate(categories)]
@@ -66,18 +64,13 @@ def _encoded(encoder: Any) -> list[list[float]]:
 
 def _categories(
     name: str, categories: Any, encoded: list[float], encoder: Any, bayes: Any, size: int
-) -> dict[str, int]:
+) -> dict[object, int]:
     """Each category that the pipeline accepts, with the code under which the naive Bayes sees it."""
-    coded = dict(zip(Names(filter(None, map(label, categories)), f"value of {name}"), encoded, strict=False))
-    if len(coded) < len(encoded):
-        raise InputError(
-            f"the OrdinalEncoder treats a gap in {name} as a category, where formalx leaves the feature out; "
-            "fill the gaps with a name, such as 'unknown', before fitting"
-        )
+    coded = dict(zip(categories, encoded, strict=True))
     if encoder.handle_unknown == "use_encoded_value" and not np.isnan(encoder.unknown_value):
-        if _OTHER in coded:
-            raise InputError(f"{name} has a category {_OTHER}, which formalx needs for the encoder's unknown_value")
-        coded[_OTHER] = encoder.unknown_value
+        if OTHER in coded:
+            raise InputError(f"{name} has a category {OTHER}, which formalx needs for the encoder's unknown_value")
+        coded[OTHER] = encoder.unknown_value
     if isinstance(bayes, CategoricalNB):  # it refuses a code that is negative, or past those that it was fitted on
         return {value: int(code) for value, code in coded.items() if 0 <= code < size}
     if bayes.binarize is None and not {*coded.values()} <= {0, 1}:
@@ -86,40 +79,53 @@ def _categories(
 
 
 def _feature(
-    name: str, place: int, encoder: Any, encoded: list[float], bayes: Any
+    inputs: Inputs, place: int, encoder: Any, encoded: list[float], bayes: Any
 ) -> tuple[Feature, list[list[Interval]]]:
-    laws, cutoff, other = _laws(bayes, place), None, None
+    name, laws = inputs.names[place], _laws(bayes, place)
     size = len(laws[0])
-    if encoder is not None:
-        codes = _categories(name, encoder.categories_[place], encoded, encoder, bayes, size)
-        if encoder.handle_unknown == "use_encoded_value" and _OTHER in codes:
-            other = [*codes].index(_OTHER)
-        codes |= {f"(unseen {code})": code for code in range(size) if code not in codes.values()}
-    else:
+    if encoder is None:
         cutoff = Cutoff.at([bayes.binarize or 0], name) if isinstance(bayes, BernoulliNB) else None
-        codes = dict(zip(cutoff.labels if cutoff else map(str, range(size)), range(size), strict=True))
+        codes: dict[object, int] = dict(zip(cutoff.labels if cutoff else range(size), range(size), strict=True))
+        feature = Feature(name, Values(codes, f"value of {name}", "keep"), cutoff)
+        on_each_side = [0, 1] if getattr(bayes, "binarize", None) is None else [bayes.binarize, bayes.binarize + 0.25]
+        inputs.categories[place] = on_each_side if cutoff else [*range(size)]
+    else:
+        codes = _categories(name, encoder.categories_[place], encoded, encoder, bayes, size)
+        other = [*codes].index(OTHER) if encoder.handle_unknown == "use_encoded_value" and OTHER in codes else None
+        inputs.categories[place] = [value for k, value in enumerate(codes) if k != other]
+        codes |= {f"(unseen {code})": code for code in range(size) if code not in codes.values()}
+        values, none = library_values(name, [*codes])
+        feature = Feature(name, values, None, other, none, GAP if other is None else other)
     # Categories that share a code share its probability evenly. That scales every class alike.
     shared = Counter(codes.values())
-    table = [[Interval(p := law[code] / shared[code], p) for code in codes.values()] for law in laws]
-    return Feature(name, Values(codes, f"value of {name}", "keep"), cutoff, other), table
+    return feature, [[Interval(p := law[code] / shared[code], p) for code in codes.values()] for law in laws]
 
 
 def read_estimator(bayes: Any, steps: Sequence[Any], inputs: Inputs, matrix: Matrix) -> CredalModel | None:
     """A CategoricalNB or BernoulliNB, alone or after one OrdinalEncoder. On an exact tie it gives all the tied classes.
 
-    Where the encoder has an `unknown_value` that the pipeline accepts, every unseen category is the value "(other)".
+    Where the encoder has an `unknown_value` that the pipeline accepts, every unseen category is the value "(other)",
+    and so is NaN. A credal model has no value for NaN alone, so one trained on NaN is left to the additive importer.
     """
     if [*map(type, steps)] not in ([], [OrdinalEncoder]):
         return None
+    encoder = steps[0] if steps else None
+    if encoder and any(is_nan(value) or is_na(value) for values in encoder.categories_ for value in values):
+        return None
     if inputs.bounds:
         raise InputError(f"the features of a {type(bayes).__name__} are categories, so they take no bounds")
-    encoder, names = steps[0] if steps else None, inputs.names
     if bayes.class_prior is not None:
         weights = bayes.class_prior
     else:
         weights = bayes.class_count_ if bayes.fit_prior else [1] * len(bayes.classes_)
     prior = _law(weights, 0, bayes.class_log_prior_ - np.logaddexp.reduce(bayes.class_log_prior_))
-    encoded = [[]] * len(names) if encoder is None else _encoded(encoder)
-    features = [_feature(label(name), place, encoder, encoded[place], bayes) for place, name in enumerate(names)]
-    columns, tables = zip(*features, strict=True)
-    return CredalModel(bayes.classes_, [Interval(p, p) for p in prior], columns, tables, case="keep")
+    encoded = [[]] * len(inputs.names) if encoder is None else _encoded(encoder)
+    columns, tables = zip(*(_feature(inputs, j, encoder, own, bayes) for j, own in enumerate(encoded)), strict=True)
+    model = CredalModel(bayes.classes_, [Interval(p, p) for p in prior], columns, tables, case="keep")
+    model._input = LibraryInput()
+    return model
+
+
+def library_scores(bayes: Any, rows: Any) -> Any:
+    """The library's own scores, one for each class."""
+    return bayes.predict_log_proba(rows)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Leads, Observation
+from formalx.classifiers.base import Classifier, Codes, Estimates, Leads, Observation
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.features import Feature
 from formalx.core.clock import Clock
@@ -83,7 +83,9 @@ class CredalModel(Classifier):
             for f in self._factors
         ]
         prior = contaminated(map(self.prior, self.classes), e)
-        return CredalModel(self.classes, prior, self._columns, tables, self._gaps.labels, self._ignored, self._case)
+        model = CredalModel(self.classes, prior, self._columns, tables, self._gaps.labels, self._ignored, self._case)
+        model._input = self._input
+        return model
 
     def _at_caution(self, s: Fraction) -> tuple[Classifier, bool]:
         if self._fit is None:
@@ -125,6 +127,19 @@ class CredalModel(Classifier):
         kept, unsure = batch.undominated(self._logs, codes, clock)
         kept[unsure] = super()._predicted_rows(codes[:, unsure], clock)
         return kept
+
+    def _estimates(self, codes: Codes, single: bool) -> Estimates:
+        """The log of each class's posterior, in a precise model. A library that finds a small probability as 1 less a
+        large one loses digits, so the error grows with the inverse of each probability."""
+        from scipy.special import logsumexp
+
+        scores, error = np.zeros((len(self.classes), codes.shape[1])), np.zeros(codes.shape[1])
+        with np.errstate(all="ignore"):
+            for factor, own in zip([self._prior, *self._factors], [np.zeros_like(codes[0]), *codes], strict=True):
+                chances = np.array([[*(n / factor.scale for n in row), 1.0] for row in factor.lower])  # GAP is last
+                scores += np.log(chances)[:, own]
+                error += (1 / np.where(chances > 0, chances, 1).min(axis=0))[own]
+            return Estimates((scores - logsumexp(scores, axis=0)).T, 2.0**-30 + error * 2.0 ** (-20 if single else -45))
 
     def _likeliest_rows(self, codes: Codes, kept: NDArray[np.bool_]) -> NDArray[np.intp]:
         guesses: NDArray[np.intp] = kept.argmax(axis=1)

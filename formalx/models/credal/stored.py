@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from formalx.classifiers.base import Classifier
 from formalx.classifiers.bins import Bins, Cutoff
-from formalx.classifiers.features import Feature, Values
+from formalx.classifiers.features import GAP, Feature, Values
+from formalx.classifiers.library_input import StoredInput
 from formalx.core.documents import Document, Format, field, name_list, shaped, written
 from formalx.core.exact import rational, shown
 from formalx.core.names import Names, listed
@@ -58,9 +59,9 @@ def read_features(document: Document, tables: Mapping[str, Iterable[object]]) ->
         {names.spelling(name): value for name, value in shaped(document.get(key, {}), dict, f'"{key}"').items()}
         for key in ("cuts", "cutoffs", "other")
     )
-    features = []
+    features, taken = [], StoredInput(document)
     for name, table in zip(names, tables.values(), strict=True):
-        values = Values(table, f"value of {name}", case)
+        values, none = taken.values(name, table, case)
         if not values:
             raise InputError(f"the feature {name} has no values")
         bins = (
@@ -70,7 +71,10 @@ def read_features(document: Document, tables: Mapping[str, Iterable[object]]) ->
             if set(bins.labels) != set(values):
                 raise InputError(f"with its cut points, the values of {name} must be {listed(bins.labels)}")
             values = Values(bins.labels, values.kind)
-        features.append(Feature(name, values, bins, values.index(others[name]) if name in others else None))
+        other = values.index(others[name]) if name in others else None
+        features.append(
+            Feature(name, values, bins, other, none, other if other is not None and "input" in document else GAP)
+        )
     return features
 
 
@@ -102,7 +106,9 @@ def read_model(document: Document) -> CredalModel:
         except InputError as error:
             fit, problem = None, f'the model answers from its intervals, and its "fit" is passed over: {error}'
             warnings.warn(problem, DataWarning, stacklevel=2)
-    return CredalModel(classes, prior, features, tables, missing, ignored, document.get("case"), fit)
+    model = CredalModel(classes, prior, features, tables, missing, ignored, document.get("case"), fit)
+    model._input = StoredInput(document).kind(model.features) if "input" in document else None
+    return model
 
 
 def read_typed(document: Document) -> CredalModel:
@@ -141,7 +147,8 @@ def reading_keys(model: Classifier) -> Document:
         "ignored": [*model._ignored],
         "case": model._case,
     }
-    return {key: value for key, value in optional.items() if value}
+    imported = {} if model._input is None else {"input": model._input.stored(columns)}
+    return {key: value for key, value in optional.items() if value} | imported
 
 
 def model_document(model: CredalModel) -> Document:
@@ -161,4 +168,4 @@ def model_document(model: CredalModel) -> Document:
     return FORMAT.document(nested(model._given_prior, model._given, written_interval) | reading_keys(model) | made)
 
 
-FORMAT = Format("formalx/ncc", ("prior features cuts cutoffs missing ignored", "case other fit"), read_typed)
+FORMAT = Format("formalx/ncc", ("prior features cuts cutoffs missing ignored", "case other fit", "input"), read_typed)

@@ -19,6 +19,7 @@ from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.files import decode
 from formalx.core.names import listed
+from formalx.core.packages import Options
 from formalx.errors import InputError
 from formalx.models.networks.model import Network
 from formalx.models.networks.stored import FORMAT, require_narrow
@@ -133,7 +134,7 @@ def _variables(text: str) -> Document:
     return variables
 
 
-def read_file(data: bytes, target: object, encoding: str | None) -> Network:
+def read_file(data: bytes, options: Options) -> Network:
     if data.startswith(b"\x1f\x8b"):
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.BIF_BYTES + 1)
@@ -141,7 +142,7 @@ def read_file(data: bytes, target: object, encoding: str | None) -> Network:
             raise InputError(f"it cannot be unpacked: {error}") from None
     if len(data) > limits.BIF_BYTES:
         raise InputError(f"a BIF file is past the limit of {limits.BIF_BYTES >> 20} MiB")
-    variables = _variables(decode(data, encoding))
-    if target is None:
+    variables = _variables(decode(data, options.encoding))
+    if options.target is None:
         raise InputError(f"name the class with --target (target= in Python); the variables are {listed(variables)}")
-    return FORMAT.read(FORMAT.document({"target": target, "variables": variables}))
+    return FORMAT.read(FORMAT.document({"target": options.target, "variables": variables}))

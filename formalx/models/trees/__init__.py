@@ -2,10 +2,12 @@
 
 model      the ensemble, and how its sums become a class
 walking    the leaves that rows reach, in numba
+aiming     points that reach chosen nodes, for the check of an import
 threats    a rival's lead as whole numbers, with room for the library's rounding
 claims     its claims, described for the box search and the solvers
 splitting  a library's thresholds, as cells of the user's columns
 scikit, xgboost, lightgbm   each library's models
+xgboost_file   the keys and counts of XGBoost's JSON
 """
 
 from formalx.core.packages import Cases, Importer, Reader
@@ -24,10 +26,13 @@ def _is_lightgbm(name: str, data: bytes) -> bool:
 
 
 FORMATS = [FORMAT]
-READERS = [Reader(_is_xgboost, f"{__name__}.xgboost:read_file"), Reader(_is_lightgbm, f"{__name__}.lightgbm:read_file")]
+READERS = [
+    Reader(_is_xgboost, f"{__name__}.xgboost:read_file", takes_data=True),
+    Reader(_is_lightgbm, f"{__name__}.lightgbm:read_file", takes_data=True),
+]
 IMPORTERS = [
-    Importer([f"{name}Classifier" for name in [*_SCIKIT, "AdaBoost"]], f"{__name__}.scikit:read_estimator"),
-    Importer(["XGBClassifier", "XGBRFClassifier"], f"{__name__}.xgboost:read_estimator"),
-    Importer(["LGBMClassifier"], f"{__name__}.lightgbm:read_estimator"),
+    Importer([f"{name}Classifier" for name in [*_SCIKIT, "AdaBoost"]], f"{__name__}.scikit"),
+    Importer(["XGBClassifier", "XGBRFClassifier"], f"{__name__}.xgboost"),
+    Importer(["LGBMClassifier"], f"{__name__}.lightgbm"),
 ]
 CASES = [Cases(FORMAT.name, f"{__name__}.cases", 2)]

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formalx.classifiers.tracing.inputs import Inputs
-from formalx.classifiers.tracing.operations import Admit, Encode, Fill, Replace, Trace
+from formalx.classifiers.library_input import LibraryInput
+from formalx.classifiers.tracing.inputs import Inputs, real_names
+from formalx.classifiers.tracing.operations import Admit, Encode, Fill, Operation, Replace, Trace, stranger
 from formalx.core import doubles
-from formalx.core.documents import damaged
+from formalx.core.documents import damaged, require_counts, require_known
 from formalx.core.exact import shown
 from formalx.core.files import decode
+from formalx.core.packages import Options
 from formalx.errors import InputError
 from formalx.games.masks import members
 from formalx.models.trees.model import Ensemble, Scoring
@@ -27,18 +29,66 @@ if TYPE_CHECKING:
 _ZERO = doubles.single(1e-35)
 """A number within this of 0 is 0."""
 
+_GAPS: list[list[Operation]] = [[Fill(math.nan, 0.0)], [Replace(0.0, 0.0, math.nan)], []]
+"""What a split may take for missing: nothing, so that NaN is 0; both 0 and NaN; or only NaN."""
+
+
+_HEAD_KEYS = (
+    "tree version num_class num_tree_per_iteration label_index max_feature_idx objective average_output feature_names "
+    "monotone_constraints feature_infos tree_sizes"
+)
+_TREE_KEYS = (
+    "Tree num_leaves num_cat split_feature split_gain threshold decision_type left_child right_child leaf_value "
+    "leaf_weight leaf_count internal_value internal_weight internal_count cat_boundaries cat_threshold is_linear "
+    "shrinkage leaf_const num_features leaf_features leaf_coeff"
+)
+
 
 def _sections(text: str) -> list[dict[str, str]]:
     """The keys of the head, and of each tree."""
     body, end, _ = "\n".join(text.splitlines()).partition("\nend of trees")
     if not end:
         raise InputError('LightGBM\'s model is cut short: it has no line "end of trees"')
-    return [dict(line.strip().partition("=")[::2] for line in part.split("\n")) for part in body.split("\nTree=")]
+    sections = []
+    for part in re.split("\n(?=Tree=)", body):
+        pairs = [line.strip().partition("=")[::2] for line in part.split("\n") if line.strip()]
+        if len(section := dict(pairs)) < len(pairs):
+            raise ValueError("a tree has a key twice, as if a line Tree= were lost")
+        sections.append(section)
+    return sections
+
+
+def _require_sound(head: dict[str, str], trees: Sequence[dict[str, str]]) -> None:
+    """A file has no library to be compared with, so its keys and counts are checked."""
+    if "tree_sizes" in head:
+        require_counts("its trees", {"tree_sizes": len(head["tree_sizes"].split()), "the lines Tree=": len(trees)})
+    require_known(head, _HEAD_KEYS, "LightGBM's model")
+    if head["version"] not in ("v2", "v3", "v4"):
+        raise InputError(f"formalx knows LightGBM's files up to v4, not {shown(head['version'])}; use from_sklearn")
+    settings = dict(option.partition(":")[::2] for option in head.get("objective", "").split()[1:])
+    require_known(settings, "sigmoid num_class sqrt", "the objective of LightGBM's model")
+    classes = {key: int(head[key]) for key in ("num_class", "num_tree_per_iteration")}
+    require_counts("its classes", classes | {"objective": int(settings.get("num_class", 1))})
+    if classes["num_class"] < 1 or not trees or len(trees) % classes["num_class"]:
+        raise ValueError(f"it has {len(trees):,} trees for {classes['num_class']:,} classes")
+    lists = {key: len(head[key].split(" ")) for key in ("feature_names", "feature_infos")}
+    require_counts("its features", {"max_feature_idx": int(head["max_feature_idx"]) + 1} | lists)
+    for tree in trees:
+        require_known(tree, _TREE_KEYS, "a tree of LightGBM's model")
+        leaves = {"num_leaves": int(tree["num_leaves"]), "leaf_value": len(tree["leaf_value"].split())}
+        require_counts(f"the leaves of tree {tree['Tree']}", leaves)
+        words = {"cat_boundaries": int(tree.get("cat_boundaries", "0").split()[-1])}
+        require_counts(
+            f"the categories of tree {tree['Tree']}",
+            words | {"cat_threshold": len(tree.get("cat_threshold", "").split())},
+        )
+        if unknown := [kind for kind in tree.get("decision_type", "").split() if not 0 <= int(kind) < 12]:
+            raise InputError(f"LightGBM's model has the decision_type {unknown[0]}, which formalx does not know")
 
 
 def _scoring(head: dict[str, str], trees: int) -> Scoring:
     objective, *options = head.get("objective", "custom").split()
-    count = min(int(head["num_tree_per_iteration"]), 100_000)
+    count = int(head["num_tree_per_iteration"])
     divisor = float(max(1, trees // count) if "average_output" in head else 1)
     if objective == "multiclass":
         return Scoring([0.0] * count, divisor=divisor, softmax=True)
@@ -63,7 +113,7 @@ def _grown(tree: dict[str, str], first: int, width: int) -> Grown:
     )
     threshold, values = ([*map(float, tree.get(key, "").split())] for key in ("threshold", "leaf_value"))
     if {*map(len, [left, right, column, kind]), len(threshold)} != {len(values) - 1}:
-        raise InputError(f"the lines of LightGBM's tree {tree.get('', '')} differ in length")
+        raise InputError(f"the lines of LightGBM's tree {tree['Tree']} differ in length")
     listed = {}
     for node in (node for node, flags in enumerate(kind) if flags & 1):
         own = words[starts[int(threshold[node])] : starts[int(threshold[node]) + 1]]
@@ -77,47 +127,90 @@ def _grown(tree: dict[str, str], first: int, width: int) -> Grown:
     return Grown(first, left + [-1] * len(values), right, forms, threshold, gaps, leaves, listed)
 
 
-def _columns(text: str, head: dict[str, str], inputs: Inputs, columns: Sequence[Trace]) -> list[Trace]:
-    """A DataFrame's categories become codes. The file lists them in order, but does not say of which columns."""
-    ranges, written = head["feature_infos"].split(), re.search(r"(?m)^pandas_categorical:(.*)", text)
-    names, declared = (written and json.loads(written[1])) or [], re.search(r"\[categorical_feature: ([0-9,]+)\]", text)
-    categorical = {place for place, seen in enumerate(ranges) if not seen.startswith(("[", "none"))}
-    places = sorted({*categorical, *map(int, declared[1].split(",") if declared else ())})
-    if inputs.data is not None:
-        typed = [j for j, c in enumerate(columns) if inputs.data.dtypes.iloc[c.source] == "category" and not c.stepped]
-        places = typed if len(typed) == len(names) else places
-    if names and len(names) != len(places):
-        raise InputError("LightGBM does not say which columns its categories belong to; use from_sklearn with data=")
-    named, forms = dict(zip(places, names, strict=False)), []
-    for place, (column, seen) in enumerate(zip(columns, ranges, strict=True)):
+def _codes(info: str) -> list[int] | None:
+    """The codes that a column's feature_infos list, which leave out the rare ones. None for a column of numbers."""
+    return None if info.startswith(("[", "none")) else sorted(code for code in map(int, info.split(":")) if code >= 0)
+
+
+def _pandas_categories(text: str, infos: Sequence[str], inputs: Inputs, columns: Sequence[Trace]) -> dict[int, Any]:
+    """The categories of each column that was a pandas Categorical. LightGBM lists them in order, without their columns.
+
+    Usually those are the columns that it takes as categories. But it takes an ordered Categorical as numbers, and a
+    user may declare another column. So without `data`, the usual reading stands only if nothing speaks against it.
+    """
+    written, declared = (
+        re.search(r"(?m)^pandas_categorical:(.*)", text),
+        re.search(r"\[categorical_feature: ([0-9,]+)\]", text),
+    )
+    if not (lists := (written and json.loads(written[1])) or []):
+        return {}
+    if len(typed := [j for j, column in enumerate(columns) if inputs.data_categories(column) is not None]) == len(
+        lists
+    ):
+        return dict(zip(typed, lists, strict=True))
+    places = {j for j, info in enumerate(infos) if _codes(info) is not None}
+    places = places | {*map(int, declared[1].split(","))} if declared else places
+    usual = dict(zip(sorted(places), lists, strict=False))
+    too_few = any(len(own) <= max(_codes(infos[j]) or [0]) for j, own in usual.items())
+    # Text in a column of numbers is an error at once, so only categories that are numbers can be misplaced unseen.
+    numeric = (own for own in lists if not any(isinstance(value, str) for value in own) and own != [*range(len(own))])
+    if len(places) != len(lists) or too_few or any(f"[0:{len(own) - 1}]" in infos for own in numeric):
+        raise InputError(
+            "LightGBM does not say which columns its categories belong to; give data=, a DataFrame in which those "
+            "columns have the category dtype"
+        )
+    return usual
+
+
+def _forms(text: str, head: dict[str, str], inputs: Inputs, columns: Sequence[Trace], used: set[int]) -> list[Trace]:
+    """Each column in three forms, one for each kind of `_GAPS`. A form that is not `used` makes no cut."""
+    infos, forms = head["feature_infos"].split(), []
+    named = _pandas_categories(text, infos, inputs, columns)
+    for place, (column, info) in enumerate(zip(columns, infos, strict=True)):
         if place in named:
+            inputs.pandas_categories[column.source] = named[place]
             column = column.then(Encode(named[place], range(len(named[place])), math.nan))
-        elif place in categorical:
-            known = sorted(code for code in map(int, seen.split(":")) if code >= 0)
-            column = coded(column, known, inputs.names[column.source])
-        plain = column.then(Admit(math.inf), Replace(-_ZERO, _ZERO, 0.0))
-        forms += [plain.then(Fill(math.nan, 0.0)), plain.then(Replace(0.0, 0.0, math.nan)), plain]
+        elif (codes := _codes(info)) is not None:
+            rare = [stranger(codes)] * (inputs.data is None)  # it stands for the codes that are not listed
+            column = coded(column, sorted(codes + rare), inputs.names[column.source])
+        admitted, tiny = column.then(Admit(math.inf)), Replace(-_ZERO, _ZERO, 0.0)
+        for kind, more in enumerate(_GAPS):
+            forms.append(admitted.then(tiny, *more) if 3 * place + kind in used else admitted)
     return forms
 
 
-def _read(text: str, classes: Any, inputs: Inputs | None, columns: Sequence[Trace] = ()) -> Ensemble:
-    head, *trees = _sections(text)
-    if inputs is None:
-        inputs = Inputs(re.sub("^Column_(?=[0-9]+$)", "x", name) for name in head["feature_names"].split(" "))
-        columns = inputs.columns
+def _read(
+    text: str, sections: list[dict[str, str]], classes: Any, inputs: Inputs, columns: Sequence[Trace]
+) -> Ensemble:
+    head, *trees = sections
     scoring = _scoring(head, len(trees))
     grown = [_grown(t, k % len(scoring.base) if scoring.softmax else 1, len(columns)) for k, t in enumerate(trees)]
-    forms = _columns(text, head, inputs, columns)
-    used = {j for tree in grown for j in tree.column}
-    idle = [forms[j - j % 3 + 2].path()[-2] for j in range(len(forms))]  # a form that no split reads makes no cut
-    read = [form if j in used else idle[j].then() for j, form in enumerate(forms)]
-    return ensemble(range(len(scoring.base)) if classes is None else classes, inputs, read, grown, scoring)
+    forms = _forms(text, head, inputs, columns, {j for tree in grown for j in tree.column})
+    model = ensemble(range(len(scoring.base)) if classes is None else classes, inputs, forms, grown, scoring)
+    if any(abs(cut) >= 2**24 for column in model._columns for cut in getattr(column, "cuts", ())):
+        model._input = LibraryInput(rounds_integers=True)  # float32 holds every integer up to there
+    return model
 
 
-def read_file(data: bytes, target: object, encoding: str | None) -> Ensemble:
+def read_file(content: bytes, options: Options) -> Ensemble:
     with damaged("LightGBM's model"):
-        return _read(decode(data, encoding or "utf-8-sig"), None, None)
+        head, *trees = sections = _sections(text := decode(content, options.encoding or "utf-8-sig"))
+        _require_sound(head, trees)
+        names = head["feature_names"].split(" ")
+        inputs = Inputs(real_names(names), len(names), options.data, options.bounds)
+        return _read(text, sections, None, inputs, inputs.columns)
 
 
 def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix: Matrix) -> Ensemble:
-    return _read(estimator.booster_.model_to_string(), estimator.classes_, inputs, matrix.columns)
+    if estimator.get_params().get("pred_early_stop"):
+        raise InputError("formalx does not take LightGBM's pred_early_stop, which leaves trees out row by row")
+    text = estimator.booster_.model_to_string()
+    return _read(text, _sections(text), estimator.classes_, inputs, matrix.columns)
+
+
+def library_scores(estimator: Any, rows: Any) -> Any:
+    """The library's own scores: one for each class, or of two classes only the second's. Those of a forest are sums,
+    which LightGBM divides only where it compares several."""
+    scores = estimator.predict(rows, raw_score=True)
+    averaged = scores.ndim > 1 and "\naverage_output" in estimator.booster_.model_to_string(1)
+    return scores / estimator.booster_.current_iteration() if averaged else scores

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes
+from formalx.classifiers.base import Aims, Codes, Estimates
 from formalx.classifiers.cells import Cells
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
 from formalx.classifiers.imported import Imported, Ties
@@ -61,10 +61,7 @@ class Ensemble(Imported):
         super().__init__(classes, columns, ties)
         self._members, self._scoring = trees, scoring
         self._title = "decision tree" if len(trees) == 1 else f"ensemble of {len(trees):,} trees"  # type: ignore[misc]
-        if (
-            not sum(np.abs(numbers).max() for numbers in [np.array(scoring.base), *(tree.leaves for tree in trees)])
-            < 1e30
-        ):
+        if not self._reach < 1e30:
             raise InputError("the leaves of these trees are not finite, or add up to more than 1e30")
 
     @cached_property
@@ -130,12 +127,30 @@ class Ensemble(Imported):
             scores = [float(power / rounded(total)) for power in powers]
         return super()._pick(scores)
 
+    def _scores_of(self, codes: Codes) -> NDArray[Any]:
+        return self._scores_at(np.stack([c.cells(own) for c, own in zip(self._columns, codes, strict=True)], axis=1))
+
+    @cached_property
+    def _reach(self) -> float:
+        """No sum of the base and some leaves is larger."""
+        return float(sum(np.abs(n).max() for n in [np.array(self._scoring.base), *(t.leaves for t in self._members)]))
+
+    def _estimates(self, codes: Codes, single: bool) -> Estimates:
+        """These are the library's very floats. The error leaves room for one that adds its trees in another order."""
+        error = self._reach / self._scoring.divisor * 2.0 ** (-40 if self._scoring.precision == "double" else -22)
+        return Estimates(self._scores_of(codes).astype(np.float64), np.full(codes.shape[1], error), replayed=True)
+
+    def _aims(self, codes: Sequence[Codes], leaves: int, cuts: int, random: np.random.Generator) -> Aims:
+        from formalx.models.trees.aiming import Aimer
+
+        cells = [column.cells(own) for column, own in zip(self._columns, codes, strict=True)]
+        return Aimer(*self._arrays[:2], self._trees.sizes, cells).aims(leaves, cuts, random)
+
     def _predicted_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)
         for start in range(0, len(kept), _CHUNK):
             clock.check()
-            pairs = zip(self._columns, codes[:, start : start + _CHUNK], strict=True)
-            scores = self._scores_at(np.stack([column.cells(own) for column, own in pairs], axis=1))
+            scores = self._scores_of(codes[:, start : start + _CHUNK])
             kept[start : start + _CHUNK] = near = scores.max(axis=1, keepdims=True) - scores < 1e-5
             for row in np.flatnonzero(near.sum(axis=1) > 1).tolist():
                 kept[start + row] = np.arange(len(self.classes)) == self._pick(scores[row].tolist())

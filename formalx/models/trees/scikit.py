@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import get_tags
 
 from formalx.classifiers.tracing.inputs import Inputs
-from formalx.classifiers.tracing.operations import Admit, Arithmetic
+from formalx.classifiers.tracing.operations import Admit, Arithmetic, Trace
 from formalx.classifiers.tracing.steps import Matrix, kind_of, through
 from formalx.errors import InputError
 from formalx.games.masks import members
@@ -22,11 +22,51 @@ _SINGLE = float(np.nextafter(2.0**128 - 2.0**103, 0))
 """The greatest double that is finite as a float32."""
 
 
+_NUMERIC, _BITSET, _HASHED = 0, 1, 2
+"""The kinds of split, from scikit-learn 1.10."""
+
+
+def _mixed(numbers: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Chris Wellons' hash lowbias32, whose last bit sends each category left or right in an extra tree."""
+    for shift, factor in (16, 0x7FEB352D), (15, 0x846CA68B), (16, 1):
+        numbers = (numbers ^ numbers >> shift) * np.uint32(factor)
+    return numbers
+
+
+def _bits(words: NDArray[np.uint32]) -> list[int]:
+    return members(int.from_bytes(words.astype("<u4").tobytes(), "little"))
+
+
+def _category_splits(tree: Any) -> dict[int, tuple[Collection[int], bool]]:
+    """For each split on categories, the codes that go left."""
+    if not hasattr(tree, "split_kind"):
+        return {}
+    kinds, words, listed = tree.split_kind, tree._left_cat_bitset, dict[int, tuple[Collection[int], bool]]()
+    for node in np.flatnonzero(kinds > _NUMERIC).tolist():
+        if kinds[node] == _BITSET:
+            listed[node] = _bits(words[node]), True
+        elif kinds[node] == _HASHED:
+            codes = np.arange(tree._n_categories[tree.feature[node]], dtype=np.uint32)
+            listed[node] = np.flatnonzero(_mixed(codes ^ words[node, 0]) & 1).tolist(), True
+        else:
+            raise InputError(f"this scikit-learn has a kind of split that formalx does not know: {kinds[node]}")
+    return listed
+
+
 def _grown(estimator: Any, leaves: NDArray[Any], first: int = 0) -> Grown:
     tree = estimator.tree_
     parts = tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.missing_go_to_left
     left, right, column, threshold, gaps = (part.tolist() for part in parts)
-    return Grown(first, left, right, column, threshold, gaps, leaves)
+    return Grown(first, left, right, column, threshold, gaps, leaves, _category_splits(tree))
+
+
+def _recoded(estimator: Any, columns: Sequence[Trace], encoder: str) -> dict[int, Trace]:
+    """By their places, the columns of categories as the estimator's own encoder leaves them."""
+    if getattr(estimator, "is_categorical_", None) is None:
+        return {}
+    places = np.flatnonzero(estimator.is_categorical_).tolist()
+    step = estimator._preprocessor.named_transformers_[encoder]
+    return dict(zip(places, through(step, Matrix([columns[j] for j in places])).columns, strict=True))
 
 
 def _adaboost(boosting: Any) -> tuple[list[Grown], Scoring]:
@@ -34,6 +74,8 @@ def _adaboost(boosting: Any) -> tuple[list[Grown], Scoring]:
     for tree, weight in zip(boosting.estimators_, boosting.estimator_weights_, strict=False):
         if kind_of(tree) not in ("DecisionTreeClassifier", "ExtraTreeClassifier"):
             raise InputError(f"from_sklearn takes AdaBoost over single trees only, not over a {type(tree).__name__}")
+        if getattr(tree, "is_categorical_", None) is not None:
+            raise InputError("from_sklearn cannot import AdaBoost over trees that have categorical_features")
         votes = tree.classes_[tree.tree_.value[:, 0].argmax(axis=1), None] == boosting.classes_
         trees.append(_grown(tree, np.where(votes, weight, -1 / (count - 1) * weight)))
     return trees, Scoring([0.0] * count, divisor=float(boosting.estimator_weights_.sum()))
@@ -55,17 +97,14 @@ def _gradient(boosting: Any) -> tuple[list[Grown], Scoring]:
 
 def _histogram(boosting: Any, inputs: Inputs, matrix: Matrix) -> Ensemble:
     """Its categorical columns are recoded, and moved to the front."""
-    columns = matrix.columns
-    if boosting.is_categorical_ is not None:
-        categorical = [column for column, flag in zip(columns, boosting.is_categorical_, strict=True) if flag]
-        recoded = through(boosting._preprocessor.named_transformers_["encoder"], Matrix(categorical))
-        columns = [*recoded.columns, *(column for column in columns if column not in categorical)]
+    recoded = _recoded(boosting, matrix.columns, "encoder")
+    columns = [*recoded.values(), *(column for j, column in enumerate(matrix.columns) if j not in recoded)]
     base = boosting._baseline_prediction[0].tolist()
     skipped, trees = len(boosting.classes_) - len(base), []
     for k, predictor in (pair for stage in boosting._predictors for pair in enumerate(stage)):
-        nodes, sets = predictor.nodes, predictor.raw_left_cat_bitsets.astype("<u4")
+        nodes, sets = predictor.nodes, predictor.raw_left_cat_bitsets
         listed = {
-            node: (members(int.from_bytes(sets[nodes["bitset_idx"][node]].tobytes(), "little")), True)
+            node: (_bits(sets[nodes["bitset_idx"][node]]), True)
             for node in np.flatnonzero(nodes["is_categorical"] > nodes["is_leaf"]).tolist()
         }
         left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)).tolist()
@@ -87,6 +126,17 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
         trees = [_grown(tree, tree.tree_.value[:, 0]) for tree in getattr(estimator, "estimators_", [estimator])]
         scoring = Scoring([0.0] * len(classes), divisor=float(len(trees)))
     gaps = get_tags(estimator).input_tags.allow_nan and not matrix.sparse
-    columns = [column.then(Admit(_SINGLE, gaps), Arithmetic([], np.float32)) for column in matrix.columns]
+    read = dict(enumerate(matrix.columns)) | _recoded(estimator, matrix.columns, "categorical")
+    columns = [column.then(Admit(_SINGLE, gaps), Arithmetic([], np.float32)) for column in read.values()]
     ties = kind == "GradientBoosting" and len(classes) == 2
     return ensemble(classes, inputs, columns, trees, scoring, "last" if ties else "first")
+
+
+def library_scores(estimator: Any, rows: Any) -> Any:
+    """The library's own scores: one for each class, or of two classes only the second's."""
+    if not hasattr(estimator, "decision_function"):
+        return estimator.predict_proba(rows)
+    scores = estimator.decision_function(rows)
+    return (
+        scores / 2 if kind_of(estimator) == "AdaBoostClassifier" and scores.ndim == 1 else scores
+    )  # second less first

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -34,7 +35,7 @@ class Grown(NamedTuple):
 
 
 def coded(column: Trace, codes: Iterable[int], name: str) -> Trace:
-    """A column that a library takes as the codes of categories. A code that it never saw is one more."""
+    """A column that a library takes as the codes of categories. Any other whole number is a category too."""
     if column.stepped:
         return column
     if any(isinstance(step.operation, Arithmetic) for step in column.path()):
@@ -91,12 +92,12 @@ def ensemble(
     scoring: Scoring,
     ties: Ties = "first",
 ) -> Ensemble:
-    orders, thresholds = [*map(_reached, grown)], [set[float]() for _ in columns]
+    orders, thresholds = [*map(_reached, grown)], defaultdict[int, set[float]](set)
     for tree, order in zip(grown, orders, strict=True):
         for node in order:
             if tree.left[node] >= 0 and node not in tree.listed:
                 thresholds[tree.column[node]].add(tree.threshold[node])
-    features, probes = inputs.cut({column: np.array([*own]) for column, own in zip(columns, thresholds, strict=True)})
+    features, probes = inputs.cut({columns[place]: np.array([*own]) for place, own in thresholds.items()})
     seen: dict[int, _Column] = {}
     trees = []
     for tree, order in zip(grown, orders, strict=True):

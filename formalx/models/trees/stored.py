@@ -53,7 +53,7 @@ def read_model(document: Document) -> Ensemble:
     from formalx.classifiers.imported import read_head
     from formalx.models.trees.model import Ensemble, Scoring
 
-    classes, columns, ties = read_head(document)
+    classes, columns, ties, kind = read_head(document)
     base = [double(value, '"base"') for value in shaped(field(document, "base"), list, '"base"')]
     precision, divisor = choice(document, "precision", ("double", "single")), field(document, "divisor")
     scoring = Scoring(base, precision, double(divisor, '"divisor"'), choice(document, "softmax", (False, True)))
@@ -64,6 +64,7 @@ def read_model(document: Document) -> Ensemble:
     sizes = [column.size for column in columns]
     trees = [_tree(tree, sizes, len(classes)) for tree in shaped(field(document, "trees"), list, '"trees"')]
     model = Ensemble(classes, columns, ties, trees, scoring)
+    model._input = kind
     if any(
         (numbers.astype(scoring.dtype) != numbers).any() for numbers in [np.array(base), *(t.leaves for t in trees)]
     ):
@@ -83,4 +84,4 @@ def model_document(model: Ensemble) -> Document:
     return FORMAT.document(model._head() | scoring | {"trees": [*map(stored, model._members)]})
 
 
-FORMAT = Format("formalx/trees", ("classes ties features base precision divisor softmax trees",), read_model)
+FORMAT = Format("formalx/trees", ("classes ties features base precision divisor softmax trees", "input"), read_model)

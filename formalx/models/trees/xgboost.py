@@ -6,18 +6,21 @@ import json
 import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from formalx.classifiers.library_input import LibraryInput
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Replace, Trace
 from formalx.core.documents import Document, damaged
 from formalx.core.exact import shown
 from formalx.core.files import decode
+from formalx.core.packages import Options
 from formalx.errors import InputError
 from formalx.models.trees.model import Ensemble, Scoring
 from formalx.models.trees.splitting import Grown, coded, ensemble
+from formalx.models.trees.xgboost_file import dart_weights, kept_trees, require_sound, trees_of
 
 if TYPE_CHECKING:
     from formalx.classifiers.tracing.steps import Matrix
@@ -25,12 +28,29 @@ if TYPE_CHECKING:
 _CUTS = {"binary:logistic": 1.5 * 2.0**-24, "binary:logitraw": 0.5, "binary:hinge": 0.0}
 """The greatest margin that gives the first class. Up to 8.9e-8, the probability rounds to one half."""
 
+_TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 9))
+"""XGBoost's numbers for the types of categories that are integers."""
+
+
+class _Use(NamedTuple):
+    """How the trees are used, which the model's JSON does not say."""
+
+    classes: Any
+    trees: int
+    """Those after so many are left out."""
+    missing: object
+    """The value that is taken for missing, beside NaN."""
+    sparse: bool
+    """Whether the input is a sparse matrix, whose zeros are missing too."""
+    codes: bool
+    """Whether a column of categories is known to hold their codes, and not to be a pandas Categorical."""
+
 
 def _scoring(learner: Document) -> Scoring:
     settings, objective = learner["learner_model_param"], learner["objective"]["name"]
     base = np.array(settings["base_score"].strip("[]").split(","), dtype=np.float32)
     if objective in ("multi:softprob", "multi:softmax"):
-        every = np.broadcast_to(base, min(int(settings["num_class"]), 100_000)).tolist()
+        every = np.broadcast_to(base, int(settings["num_class"])).tolist()
         return Scoring(every, "single", softmax=objective == "multi:softprob")
     if objective not in _CUTS or int(settings.get("num_target", 1)) > 1:
         raise InputError(
@@ -44,8 +64,6 @@ def _scoring(learner: Document) -> Scoring:
 
 
 def _grown(tree: Document, first: int) -> Grown:
-    if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
-        raise InputError("formalx does not take XGBoost's multi_output_tree")
     numbers = np.array(tree["split_conditions"], dtype=np.float32)
     spans = zip(*(tree.get(f"categories_{key}", ()) for key in ("nodes", "segments", "sizes")), strict=True)
     listed = {node: (tree["categories"][start : start + size], False) for node, start, size in spans}
@@ -54,68 +72,96 @@ def _grown(tree: Document, first: int) -> Grown:
     return Grown(first, left, right, column, below, gaps, numbers[:, None], listed)
 
 
-def _categories(stored: Document, column: Trace, inputs: Inputs) -> list[Any]:
-    """XGBoost counts characters but stores bytes, so it cuts short any names that are not ASCII."""
+def _trees(learner: Document, scoring: Scoring, kept: int) -> list[Grown]:
+    model, single = trees_of(learner), learner["objective"]["name"] in _CUTS
+    firsts = [range(1 if single else len(scoring.base))[group] + single for group in model["tree_info"]]
+    trees = [_grown(tree, first) for tree, first in zip(model["trees"], firsts, strict=True)][:kept]
+    for place, weight in enumerate((dart_weights(learner) or [])[:kept]):
+        base = np.float32(scoring.base[trees[place].first])
+        trees[place] = trees[place]._replace(leaves=((trees[place].leaves + base) - base) * np.float32(weight))
+    return trees
+
+
+def _stored_categories(stored: Document, version: list[int], given: Any, name: str) -> Any:
+    """Before 3.4, XGBoost counts characters but stores bytes, so it cuts short any names that are not ASCII."""
     if "offsets" not in stored:
-        return [*stored["values"]]
+        return np.array(stored["values"], dtype=_TYPES[stored["type"]])
     data = bytes(byte % 256 for byte in stored["values"])
-    if not data.isascii() and inputs.data is not None:
-        names = [*map(str, inputs.data.iloc[:, column.source].astype("category").cat.categories)]
+    if not data.isascii():
+        names = [] if given is None else [*map(str, given)]
         if [*accumulate(map(len, names), initial=0)] == stored["offsets"] and "".join(names).encode().startswith(data):
             return names
-    if not data.isascii():
-        raise InputError(
-            f"XGBoost did not store the categories of {inputs.names[column.source]} whole, as some are not ASCII; "
-            "use from_sklearn with data= that has them"
-        )
+        if version < [3, 4]:
+            raise InputError(
+                f"XGBoost did not store the categories of {name} whole, as some are not ASCII; give data=, a "
+                "DataFrame in which that column has the categories that it had in training"
+            )
     return [data[start:stop].decode() for start, stop in pairwise(stored["offsets"])]
 
 
-def _read(
-    learner: Document, classes: Any, inputs: Inputs, columns: Sequence[Trace], absent: Sequence[Replace] = ()
-) -> Ensemble:
-    booster, scoring = learner["gradient_booster"], _scoring(learner)
-    if booster["name"] not in ("gbtree", "dart"):
-        raise InputError(f"formalx takes XGBoost's trees, not {shown(booster['name'])}")
-    model, single = booster.get("gbtree", booster)["model"], learner["objective"]["name"] in _CUTS
-    groups = 1 if single else len(scoring.base)
-    kept = len(model["trees"])
-    if "best_iteration" in learner["attributes"]:  # its classifier leaves out the later trees
-        per_round = groups * int(model["gbtree_model_param"].get("num_parallel_tree", 1))
-        kept = (int(learner["attributes"]["best_iteration"]) + 1) * per_round
-    firsts = [range(groups)[group] + single for group in model["tree_info"]]
-    trees = [_grown(tree, first) for tree, first in zip(model["trees"], firsts, strict=True)][:kept]
-    for place, weight in enumerate(booster.get("weight_drop", ())[:kept]):
-        base = np.float32(scoring.base[trees[place].first])
-        trees[place] = trees[place]._replace(leaves=((trees[place].leaves + base) - base) * np.float32(weight))
-    names, read = model.get("cats", {}).get("enc", ()), []
-    for place, column in enumerate(columns):
-        if place < len(names) and (known := _categories(names[place], column, inputs)):
-            column = column.then(Encode(known, range(len(known)), None, math.nan))
-        elif (learner.get("feature_types") or [""] * len(columns))[place] == "c":
-            tested = (
-                c for t in trees for node, (codes, _) in t.listed.items() if t.column[node] == place for c in codes
-            )
-            column = coded(column, range(min(max(tested, default=0), 2**20) + 2), inputs.names[column.source])
-        read.append(column.then(Admit(math.inf), *absent[:-1], Arithmetic([], np.float32), *absent[-1:]))
-    return ensemble(range(len(scoring.base)) if classes is None else classes, inputs, read, trees, scoring)
+def _categorical(
+    document: Document, place: int, column: Trace, trees: Sequence[Grown], inputs: Inputs, use: _Use
+) -> Trace:
+    """A column of categories, as their codes. Before 3.1, XGBoost stores only the codes that pandas gave them."""
+    stored, name = trees_of(document["learner"]).get("cats", {}).get("enc", ()), inputs.names[column.source]
+    known = inputs.data_categories(column)
+    if place < len(stored) and stored[place]["values"]:
+        known = _stored_categories(stored[place], document["version"], known, name)
+    tested = [code for t in trees for node, (codes, _) in t.listed.items() if t.column[node] == place for code in codes]
+    if known is not None:
+        if len(known) <= max(tested, default=0):
+            raise InputError(f"XGBoost was trained on more categories of {name} than the {len(known)} that are given")
+        inputs.pandas_categories[column.source] = known
+        return column.then(Encode([*known], range(len(known)), None, math.nan))
+    cells = inputs.cells(column.source)
+    if not (use.codes or column.stepped or (cells is not None and cells.dtype.kind in "iuf")):
+        raise InputError(
+            f"XGBoost stored only the codes of the categories of {name}; give data=, a DataFrame in which that column "
+            "is as it was in training: of the category dtype with the same categories, or else the codes themselves"
+        )
+    return coded(column, range(min(max(tested, default=0), 2**20) + 2), name)
 
 
-def read_file(data: bytes, target: object, encoding: str | None) -> Ensemble:
-    if b'"learner"' not in data[:40]:
+def _read(document: Document, inputs: Inputs, columns: Sequence[Trace], use: _Use) -> Ensemble:
+    learner = document["learner"]
+    scoring, read = _scoring(learner), []
+    trees, kinds = _trees(learner, scoring, use.trees), learner.get("feature_types") or [""] * len(columns)
+    mark = math.nan if use.missing is None else float(np.float32(use.missing))  # type: ignore[arg-type]
+    zeros, marked = [Replace(0.0, 0.0, math.nan)] * use.sparse, Replace(mark, mark, math.nan)
+    for place, (column, kind) in enumerate(zip(columns, kinds, strict=True)):
+        column = _categorical(document, place, column, trees, inputs, use) if kind == "c" else column
+        read.append(column.then(Admit(math.inf), *zeros, Arithmetic([], np.float32), marked))
+    return ensemble(range(len(scoring.base)) if use.classes is None else use.classes, inputs, read, trees, scoring)
+
+
+def read_file(content: bytes, options: Options) -> Ensemble:
+    """A classifier's file has the attribute "scikit_learn". It stops at its best iteration; a Booster does not."""
+    if b'"learner"' not in content[:40]:
         raise InputError("this is XGBoost's binary form; save the model under a name that ends in .json")
     with damaged("XGBoost's model"):
-        learner = json.loads(decode(data, encoding or "utf-8-sig"))["learner"]
-        width = range(min(int(learner["learner_model_param"]["num_feature"]), len(data) + 100_000))
-        inputs = Inputs(learner.get("feature_names") or [f"x{place}" for place in width])
-        return _read(learner, None, inputs, inputs.columns)
+        document = json.loads(decode(content, options.encoding or "utf-8-sig"))
+        require_sound(document, len(content))
+        learner = document["learner"]
+        names, classifier = learner.get("feature_names") or None, learner["attributes"].get("scikit_learn")
+        inputs = Inputs(names, int(learner["learner_model_param"]["num_feature"]), options.data, options.bounds)
+        missing = json.loads(classifier or "{}").get("missing")  # only XGBoost 1 records it
+        use = _Use(None, kept_trees(learner, bool(classifier)), missing, inputs.sparse, codes=names is None)
+        model = _read(document, inputs, inputs.columns, use)
+    model._input = LibraryInput(sparse=inputs.sparse)
+    return model
 
 
 def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix: Matrix) -> Ensemble:
-    """Besides NaN, it takes for missing the value that it was told to, and every zero of a sparse matrix."""
     if callable(estimator.objective):
         raise InputError("formalx does not take XGBoost with an objective of your own")
-    mark = math.nan if estimator.missing is None else float(np.float32(estimator.missing))
-    absent = [*[Replace(0.0, 0.0, math.nan)] * matrix.sparse, Replace(mark, mark, math.nan)]
-    learner = json.loads(estimator.get_booster().save_raw("json"))["learner"]
-    return _read(learner, estimator.classes_, inputs, matrix.columns, absent)
+    document = json.loads(estimator.get_booster().save_raw("json"))
+    learner = document["learner"]
+    learner["attributes"].pop("best_ntree_limit", None)  # left from XGBoost 1, and no longer heeded
+    codes = not learner.get("feature_names") or estimator.feature_types is not None
+    use = _Use(estimator.classes_, kept_trees(learner, True), estimator.missing, matrix.sparse, codes)
+    return _read(document, inputs, matrix.columns, use)
+
+
+def library_scores(estimator: Any, rows: Any) -> Any:
+    """The library's own scores: one for each class, or of two classes only the second's."""
+    return estimator.predict(rows, output_margin=True)

@@ -1,0 +1,202 @@
+"""The check of an import: the model must score and classify as its library does, on the data and at `probes`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from numpy.typing import NDArray
+
+from formalx.classifiers.base import Classifier, Codes, Estimates, observation
+from formalx.classifiers.coding import Rows, frame_for
+from formalx.classifiers.tracing.inputs import Inputs
+from formalx.core import limits
+from formalx.core.clock import Clock
+from formalx.core.names import listed
+from formalx.core.text import fixing
+from formalx.errors import DataWarning, InputError
+from formalx.formats.probes import CHUNK, Form, Points, Probes, coded
+
+_OTHER_KINDS = 4_000
+"""Points at cuts, for each kind of input that the import does not follow."""
+
+_DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
+
+
+class _Refused(Exception):
+    """The library raised an error. The argument is its first line."""
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    """A forest's threads would add its trees in any order, and could then break a near tie either way."""
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), parallel_config("sequential"):
+            yield
+    except MemoryError:
+        raise
+    except Exception as error:  # each library has errors of its own
+        raise _Refused(next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]) from None
+
+
+class Library(NamedTuple):
+    """The user's estimator, and the steps and the last estimator that it was found to consist of."""
+
+    estimator: Any
+    steps: Sequence[Any]
+    last: Any
+    last_scores: Callable[[Any, Any], Any]
+    single: bool
+    """Whether some part of it computes in float32, whatever it is given."""
+
+    def scores(self, rows: Any) -> NDArray[np.float64]:
+        """By row, the scores of all the classes, or of the last alone."""
+        with _asking():
+            for step in self.steps:
+                rows = step.transform(rows)
+            scores = np.asarray(self.last_scores(self.last, rows), dtype=np.float64)
+        return scores.reshape(len(scores), -1)
+
+    def labels(self, rows: Any) -> NDArray[Any]:
+        with _asking():
+            return np.asarray(self.estimator.predict(rows))
+
+
+def _some(rows: Any, which: slice | NDArray[np.intp]) -> Any:
+    return rows.iloc[which] if isinstance(rows, pd.DataFrame) else rows[which]
+
+
+class _Check:
+    def __init__(self, model: Classifier, library: Library, inputs: Inputs) -> None:
+        self.model, self.library, self.inputs = model, library, inputs
+        types = [column.dtype for column in inputs.columns]
+        self.form = Form(types if _SINGLE in types else [_DOUBLE] * len(types), inputs.sparse, inputs.sparse)
+        """That of the data. Integers are tried as doubles, since the features range over those, unless their type
+        can decide whether a step computes in float32."""
+
+    def _compared(self, points: Points, form: Form) -> tuple[Estimates, NDArray[np.float64], NDArray[np.bool_]]:
+        """Our scores, the library's, and where they differ by more than rounding."""
+        ours = self.model._estimates(points.codes, self.library.single or _SINGLE in form.types)
+        theirs = self.library.scores(points.given)
+        own = ours.scores[:, -theirs.shape[1] :]
+        with np.errstate(invalid="ignore"):
+            return ours, theirs, np.isfinite(own) & ~(np.abs(own - theirs) <= ours.error[:, None])
+
+    def _agree(self, points: Points, where: Callable[[int], str]) -> NDArray[np.intp]:
+        """Refuse the import if it differs at a point. Returns the near ties that the library's rounding breaks."""
+        (ours, theirs, differing), classes = self._compared(points, self.form), self.model.classes
+        own = ours.scores[:, -theirs.shape[1] :]
+        for row, k in np.argwhere(differing)[:1].tolist():
+            raise InputError(
+                f"the import is refused: at {where(row)}, the library's score for {classes[k - theirs.shape[1]]} is "
+                f"{theirs[row, k]:.9g}, and the imported model's is {own[row, k]:.9g}"
+            )
+        places, labels = pd.factorize(self.library.labels(points.given))
+        picked, every = np.array([*map(self.model._class_names.index, labels)])[places], np.arange(len(own))
+        leads = ours.scores - ours.scores[every, picked, None]
+        leads[every, picked] = -np.inf
+        doubted = np.flatnonzero(~(leads.max(axis=1) < -max(1e-5, 2 * ours.error.max())))
+        wrong: NDArray[np.intp] = doubted[
+            ~self.model._predicted_rows(points.codes[:, doubted], Clock())[np.arange(len(doubted)), picked[doubted]]
+        ]
+        for row in wrong.tolist():
+            if (ours.replayed and (own[row] == theirs[row]).all()) or leads[row].max() > 2 * ours.error[row]:
+                predicted = self.model._predicted(observation(points.codes, row))[0]
+                raise InputError(
+                    f"the import is refused: at {where(row)}, the library predicts {classes[picked[row]]}, and the "
+                    f"imported model {classes[predicted]}"
+                )
+        return wrong
+
+    def _data(self, given: Any) -> Iterator[tuple[NDArray[np.intp], Points]]:
+        """The rows of the data, some at a time. Of a sparse matrix that would be huge if dense, a seeded sample."""
+        data, model = self.inputs.data, self.model
+        size, width = data.shape
+        rows, step = np.arange(size), max(1, CHUNK // width)
+        if self.inputs.sparse:
+            rows, given = np.sort(np.random.default_rng(0).permutation(size)[:step]), data.tocsr()
+        else:
+            codes = Rows.of(model, frame_for(model, data.set_axis([*model.features], axis=1)), lenient=True).codes
+            given = given if isinstance(given, np.ndarray) and not self.inputs.named else data
+        for start in range(0, len(rows), step):
+            some = _some(given, own := rows[start : start + step])
+            yield own, Points(some, self._coded(some.toarray()) if self.inputs.sparse else codes[:, own])
+
+    def _coded(self, rows: NDArray[Any]) -> Codes:
+        columns = (np.unique(column, return_inverse=True) for column in rows.T)
+        return np.array([coded(self.model, place, values)[inverse] for place, (values, inverse) in enumerate(columns)])
+
+    def on_data(self, given: Any) -> None:
+        near_ties: list[int] = []
+        try:
+            for rows, points in self._data(given):
+                near_ties += rows[self._agree(points, lambda k: f"row {rows[k] + 1} of data")].tolist()  # noqa: B023
+        except _Refused as error:
+            raise InputError(f"the estimator itself refuses the data: {error}") from None
+        if near_ties:
+            named = listed(str(row + 1) for row in near_ties)
+            message = (
+                f"the library's rounding picks another class than exact arithmetic does, at a near tie in row {named}"
+            )
+            warnings.warn(message, DataWarning, stacklevel=4)
+
+    def _in_words(self, points: Points, row: int) -> str:
+        pairs = zip(self.model._columns, points.codes[:, row].tolist(), strict=True)
+        return listed((fixing(column.name, column.text(code)) for column, code in pairs), 100)
+
+    def _first_refused(self, given: Any) -> int:
+        """By bisection, a row that the library refuses."""
+        start, stop = 0, given.shape[0]
+        while stop - start > 1:
+            try:
+                self.library.scores(_some(given, slice(start, middle := (start + stop) // 2)))
+                start = middle
+            except _Refused:
+                stop = middle
+        return start
+
+    def at_probes(self) -> None:
+        for points in Probes(self.model, self.inputs, self.form, limits.CHECKED_LEAVES, limits.CHECKED_CUTS):
+            try:
+                self._agree(points, lambda row: self._in_words(points, row))  # noqa: B023
+            except _Refused as error:
+                point = self._in_words(points, self._first_refused(points.given))
+                raise InputError(
+                    f"the import is refused: the imported model takes {point}, and the library does not ({error})"
+                    + "; try giving data=" * (self.inputs.data is None)
+                ) from None
+
+    def differs_on(self, form: Form) -> bool:
+        """Whether the library takes input of another form, and then scores otherwise."""
+        probes = Probes(self.model, self.inputs, form, 0, _OTHER_KINDS)
+        with suppress(_Refused):
+            return (probes.numeric or not form.sparse) and any(self._compared(p, form)[2].any() for p in probes)
+        return False
+
+
+def check(model: Classifier, library: Library, inputs: Inputs, data: Any) -> None:
+    """Refuse an import that differs from its library. Otherwise, tell the model which kinds of input it must refuse."""
+    own = _Check(model, library, inputs)
+    numeric = [column.exact for column in model._columns]
+    assert model._input is not None
+    if data is not None:
+        model._require_kind(data if isinstance(data, np.ndarray) else ())
+        own.on_data(data)
+    own.at_probes()
+    if not any(numeric):
+        return
+    forms = ([kind if exact else _DOUBLE for exact in numeric] for kind in (_SINGLE, _DOUBLE))
+    if any(own.differs_on(own.form._replace(types=types)) for types in forms if types != own.form.types):
+        single = (
+            column.name
+            for column, kind in zip(model._columns, own.form.types, strict=True)
+            if column.exact and kind == _SINGLE
+        )
+        model._input = model._input._replace(float32=(*single,))
+    if own.differs_on(Form(own.form.types, not inputs.sparse, zeros=True)):
+        model._input = model._input._replace(sparse=inputs.sparse)

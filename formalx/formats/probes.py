@@ -1,0 +1,161 @@
+"""Points of our own making, at which an imported model is compared with its library.
+
+Rows of data mostly have wide margins, and so hide a misreading. These points take each feature's trial values: both
+ends and the middle of each range between two cuts, zero, each category, an unseen one, and NaN. A model may aim some
+points at its parts. All else is drawn at random, from a fixed seed.
+"""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from formalx.classifiers.base import Classifier, Codes
+from formalx.classifiers.cells import Categories, Numbers
+from formalx.classifiers.features import Feature
+from formalx.classifiers.tracing.inputs import Inputs
+from formalx.classifiers.tracing.operations import stranger
+from formalx.core import doubles, limits
+
+_RANDOM = 500
+"""Points that aim at nothing. There are more if a feature has more categories than this."""
+
+CHUNK = 2**23
+"""Rows times features that are compared at a time."""
+
+
+class Form(NamedTuple):
+    """How the points are handed to the library."""
+
+    types: Sequence[np.dtype[Any]]
+    """Of each column that holds numbers."""
+    sparse: bool
+    zeros: bool = False
+    """Whether half of the values that are drawn at random are zero."""
+
+
+class Points(NamedTuple):
+    given: Any
+    """As the library takes them."""
+    codes: Codes
+    """As the model reads them."""
+
+
+def _numbers(column: Numbers, kind: np.dtype[Any]) -> NDArray[Any]:
+    """The trial values of a numeric feature that this type holds, rising."""
+    cuts = np.array(column.cuts)
+    marks = np.array([*cuts[:1], *cuts[-1:], *filter(math.isfinite, column.bounds)] or [0.0])
+    width = min(1 + np.abs(marks).max(), 1e30)
+    outer = marks.min() - width * np.array([1, 0.1, 0]), marks.max() + width * np.array([0, 0.1, 1])
+    ends = np.unique([0.0, *outer[0], *cuts, *outer[1]])
+    wanted = np.concatenate([ends, ends[1:] / 2 + ends[:-1] / 2])
+    if kind.kind == "f":
+        held = wanted.astype(kind)  # it may round either way, so both neighbours come too
+        held = np.concatenate([held, *(np.nextafter(held, kind.type(end)) for end in (-math.inf, math.inf))])
+    else:
+        least, greatest = (0, 1) if kind.kind == "b" else (np.iinfo(kind).min // 2, np.iinfo(kind).max // 2)
+        held = np.clip([*np.floor(wanted), *np.floor(wanted) + 1], least, greatest).astype(kind)
+    exact = held.astype(np.float64)
+    return np.unique(held[np.isfinite(exact) & (column.accepts.low <= exact) & (exact <= column.accepts.high)])
+
+
+def _categories(column: Feature, inputs: Inputs, place: int, gaps: bool) -> Any:
+    """The trial values of a feature of categories, in the order of its cells."""
+    known = [*inputs.categories[place]]
+    numeric, text = (all(isinstance(v, kind) or v is None for v in known) for kind in (numbers.Real | np.bool_, str))
+    takes_unseen = column.unseen != "refused" if isinstance(column, Categories) else column.other is not None
+    values = known + [stranger(known)] * (takes_unseen and (numeric or text))
+    if place in inputs.pandas_categories:
+        categories = pd.Index(inputs.pandas_categories[place])
+        categories = categories.append(pd.Index(values[len(known) :])) if values[len(known) :] else categories
+        return pd.Categorical(values + [math.nan] * gaps, categories)
+    if (
+        numeric
+        and None not in known
+        and any(float(value) != int(value) for value in known if isinstance(value, numbers.Integral))
+    ):
+        return np.array(values)  # integers that no double holds, so there can be no NaN beside them
+    values += [math.nan] * (gaps and (numeric or text))
+    return (
+        np.array(values, dtype=np.float64)
+        if numeric and None not in known
+        else pd.Series(values, dtype=object if numeric or text else None).to_numpy()
+    )
+
+
+def _trials(column: Feature, inputs: Inputs, place: int, form: Form) -> Any:
+    kind = form.types[place]
+    gaps = column.takes_gaps and (column.widens or column.gap == column.other)  # a credal model leaves NaN out
+    if isinstance(column, Numbers):
+        values = _numbers(column, kind)
+        return np.append(values, kind.type(math.nan)) if gaps and kind.kind == "f" and not form.sparse else values
+    values = _categories(column, inputs, place, gaps)
+    if not isinstance(values, np.ndarray) or values.dtype != np.float64 or kind == np.float64:
+        return values
+    held = values[(values.astype(kind) == values) | (np.isnan(values) & (kind.kind == "f"))]
+    return held.astype(kind) if len(held) else values
+
+
+def coded(model: Classifier, place: int, values: Any) -> Codes:
+    """The model's code for each of a feature's values."""
+    if (column := model._columns[place]).exact:
+        exact = np.asarray(values, dtype=np.float64) + 0.0
+        return np.where(np.isnan(exact), doubles.NAN, exact.view(np.int64))
+    return np.array([column.known(value, model._gaps) for value in values], dtype=np.int64)
+
+
+class Probes:
+    """Points in one form: so many in leaves and at cuts, if the model has those, and some at random."""
+
+    def __init__(self, model: Classifier, inputs: Inputs, form: Form, leaves: int, cuts: int) -> None:
+        self._inputs, self._form, self._random = inputs, form, np.random.default_rng(0)
+        with np.errstate(all="ignore"):
+            self._values = [_trials(column, inputs, place, form) for place, column in enumerate(model._columns)]
+        self._codes = [coded(model, place, values) for place, values in enumerate(self._values)]
+        most = limits.CHECKED_CELLS // len(self._codes)
+        self._aims = model._aims(self._codes, min(leaves, 2 * most // 3), min(cuts, most // 3), self._random)
+        self._aimed = self._aims.size if self._aims else 0
+        categories = [len(own) for own, column in zip(self._codes, model._columns, strict=True) if not column.exact]
+        self._size = self._aimed + min(max([_RANDOM, *categories]), max(leaves, _RANDOM), most)
+
+    @property
+    def numeric(self) -> bool:
+        """Whether an array of numbers can hold the points."""
+        return all(isinstance(values, np.ndarray) and values.dtype.kind in "biuf" for values in self._values)
+
+    def _drawn(self, place: int, start: int, stop: int) -> NDArray[np.intp]:
+        """A trial value for each of some points. Among those that aim at nothing, each comes in its turn."""
+        values, points = self._values[place], np.arange(start, stop)
+        drawn = self._random.integers(len(values), size=len(points))
+        if self._form.zeros and len(zero := np.flatnonzero(values == 0)):
+            drawn[self._random.random(len(points)) < 0.5] = zero[0]
+        in_turn = np.random.default_rng(place).permutation(len(values))
+        turn = (points >= self._aimed) & (points < self._aimed + len(values))
+        drawn[turn] = in_turn[points[turn] - self._aimed]
+        return drawn
+
+    def _given(self, columns: list[Any]) -> Any:
+        if self._form.sparse:
+            return sparse.csr_matrix(np.stack(columns, axis=1))
+        if not self._inputs.named and self.numeric and len({column.dtype for column in columns}) == 1:
+            return np.stack(columns, axis=1)
+        names = self._inputs.library_names
+        return pd.DataFrame({name: pd.Series(own, dtype=own.dtype) for name, own in zip(names, columns, strict=True)})
+
+    def __iter__(self) -> Iterator[Points]:
+        step = max(1, CHUNK // len(self._codes))
+        for start in range(0, self._size, step):
+            stop = min(start + step, self._size)
+            chosen = np.array([self._drawn(place, start, stop) for place in range(len(self._codes))])
+            if aims := self._aims:
+                own = (start <= aims.point) & (aims.point < stop)
+                chosen[aims.feature[own], aims.point[own] - start] = aims.value[own]
+            given = self._given([values[own] for values, own in zip(self._values, chosen, strict=True)])
+            yield Points(given, np.array([codes[own] for codes, own in zip(self._codes, chosen, strict=True)]))

@@ -1,0 +1,93 @@
+"""Points that reach chosen nodes of an ensemble, so that an import can be compared with its library there.
+
+Each feature has a list of trial values, in the order of its cells. A point aims at a node. For each feature on the
+path to that node, it starts at a random trial value, and jumps to the next edge of any split that sends it the wrong
+way. Past the last value it starts again from the first, once. If that fails too, no point reaches the node.
+
+Trial values are numbered through all the features, so that every point moves at once, in numpy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from formalx.classifiers.base import Aims
+from formalx.games.forests import Ints
+
+_REPEATS = 8
+"""A small ensemble is aimed at so many times over, with other values for the features that are off the path."""
+
+
+class Aimer:
+    def __init__(self, nodes: Ints, edges: Ints, sizes: Sequence[int], cells: Sequence[Ints]) -> None:
+        """`nodes` and `edges` are as in `walking`. Each feature has its size in cells, and the cell of each value."""
+        self._feature, self._left, self._right, self._first_edge, self._last_edge = nodes.T
+        self._splits, self._leaves = np.flatnonzero(self._feature >= 0), np.flatnonzero(self._feature < 0)
+        self._parent = np.full(len(nodes), -1)
+        self._parent[self._left[self._splits]] = self._parent[self._right[self._splits]] = self._splits
+        self._starts = np.cumsum([0, *map(len, cells)])
+        """Where each feature's values start."""
+        offsets = np.cumsum([0, *sizes])
+        self._owner = np.repeat(np.arange(len(nodes)), self._last_edge - self._first_edge)
+        """The split that each edge belongs to."""
+        every = np.concatenate([own + offset for own, offset in zip(cells, offsets, strict=False)])
+        self._edges = np.searchsorted(every, edges + offsets[self._feature[self._owner]])
+        """Each edge, as the first value that is past it."""
+        self._keys = self._owner * (len(every) + 1) + self._edges
+
+    def _paths(self, targets: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each split above each target: the target's place, the split, and whether the path goes left there."""
+        points, below, found = np.arange(len(targets)), targets, []
+        while len(points):
+            inner = self._parent[below] >= 0
+            points, below = points[inner], below[inner]
+            found.append(np.stack([points, above := self._parent[below], self._left[above] == below]))
+            below = above
+        point, split, left = np.concatenate([np.zeros((3, 0), dtype=np.int64), *found], axis=1)
+        return point, split, left
+
+    def _reaching(self, targets: Ints, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
+        """Triples of a target's place, a feature on its path, and a value that keeps to that path."""
+        (point, split, left), width = self._paths(targets), len(self._starts) - 1
+        pairs, slot = np.unique(point * width + self._feature[split], return_inverse=True)
+        low, high = self._starts[pairs % width], self._starts[pairs % width + 1]
+        value, wraps = random.integers(low, high), np.zeros(len(pairs), dtype=np.int64)
+        while len(split):
+            following = np.searchsorted(self._keys, split * (self._starts[-1] + 1) + value[slot], "right")
+            wrong = (following - self._first_edge[split]) % 2 != left
+            ahead = np.where(following < self._last_edge[split], self._edges.take(following, mode="clip"), high[slot])
+            np.maximum.at(value, slot[wrong], ahead[wrong])
+            wraps += (past := value == high)
+            value[past] = low[past]
+            moved = np.zeros(len(pairs), dtype=bool)
+            moved[slot[wrong]] = True
+            going = moved[slot] & (wraps[slot] < 2)
+            split, left, slot = split[going], left[going], slot[going]
+        return pairs // width, pairs % width, value
+
+    def _at_cuts(self, most: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+        """Pairs of a split and a value of its feature: on each side of each edge, and the last, which is the gap if the
+        feature takes one. Where there are too many, each value comes once before any comes twice."""
+        split = np.concatenate([self._owner, self._owner, self._splits])
+        value = np.concatenate([self._edges - 1, self._edges, self._starts[self._feature[self._splits] + 1] - 1])
+        inside = (self._starts[self._feature[split]] <= value) & (value < self._starts[self._feature[split] + 1])
+        order = random.permutation(np.flatnonzero(inside))
+        firsts = np.zeros(len(order), dtype=bool)
+        firsts[np.unique(value[order], return_index=True)[1]] = True
+        chosen = np.resize(np.concatenate([order[firsts], order[~firsts]]), min(most, _REPEATS * len(order)))
+        return split[chosen], value[chosen]
+
+    def aims(self, leaves: int, cuts: int, random: np.random.Generator) -> Aims:
+        """Points at so many cuts, and in so many leaves, at most."""
+        splits, at_cut = self._at_cuts(cuts, random)
+        targets = np.concatenate([splits, random.permutation(self._leaves)[:leaves]])
+        point, feature, value = self._reaching(targets, random)
+        others = feature != np.pad(self._feature[splits], (0, len(targets) - len(splits)), constant_values=-1)[point]
+        point = np.concatenate([point[others], np.arange(len(splits))])
+        feature, value = (
+            np.concatenate([feature[others], self._feature[splits]]),
+            np.concatenate([value[others], at_cut]),
+        )
+        return Aims(len(targets), point, feature, value - self._starts[feature])
