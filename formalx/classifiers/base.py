@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
+from formalx.classifiers.comparing import Aimer, Estimates
 from formalx.classifiers.features import GAP, Feature, Values
 from formalx.classifiers.library_input import LibraryInput, is_sparse
 from formalx.core.clock import Clock
@@ -42,27 +43,6 @@ class Leads(NamedTuple):
     """The lead with every feature at its worst."""
     error: NDArray[np.float64]
     """No sum of these, in any order, is further from the true lead."""
-
-
-class Estimates(NamedTuple):
-    """An imported model's scores at many rows, in floats, to be compared with its library's."""
-
-    scores: NDArray[np.float64]
-    """By row and class."""
-    error: NDArray[np.float64]
-    """For each row, how far rounding can take the library's scores from these."""
-    replayed: bool = False
-    """Whether these floats decide the class, as the library's do. Otherwise exact numbers decide it."""
-
-
-class Aims(NamedTuple):
-    """Points that test some parts of a model. Point `point[k]` gives `feature[k]` its value at the place `value[k]`."""
-
-    size: int
-    """How many points there are."""
-    point: NDArray[np.intp]
-    feature: NDArray[np.intp]
-    value: NDArray[np.intp]
 
 
 class Known(TypedDict, total=False):
@@ -162,10 +142,9 @@ class Classifier(ABC):
         """For a kind that can be imported. `single` says that the library may compute in float32."""
         raise NotImplementedError
 
-    def _aims(self, codes: Sequence[Codes], leaves: int, cuts: int, random: np.random.Generator) -> Aims | None:
-        """For an imported model that has parts which random points would miss: points in so many of its leaves, and
-        at so many of its cuts. `codes` has the values that each feature may take, in the order of its cells."""
-        return None
+    def _aimer(self, codes: Sequence[Codes]) -> Aimer:
+        """For the check of an import. `codes` has each feature's trial values, in the order of its cells."""
+        return Aimer()
 
     def _stored(self) -> Document | None:
         """The model as its file holds it, if it has a format."""

@@ -242,7 +242,7 @@ class Categories(Cells):
         return code
 
     def from_text(self, text: str, gaps: Gaps) -> object:
-        return math.nan if text == self._texts[-1] else super().from_text(text, gaps)
+        return math.nan if text == self._texts[-1] != MISSING else super().from_text(text, gaps)
 
     def _unseen(self) -> int:
         return len(self.values) if self.unseen == "accepted" else UNSEEN

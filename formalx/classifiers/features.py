@@ -143,8 +143,10 @@ class Feature:
 
     def from_text(self, text: str, gaps: Gaps) -> object:
         """The value that is meant by a cell of a file, or by a word of a command."""
-        if text in gaps.labels or (self.none is None and not isinstance(self.values, Verbatim)):
+        if self.none is None and not isinstance(self.values, Verbatim):
             return text
+        if text in gaps.labels:
+            return math.nan
         meant = [*self.values.written_as(text)] if isinstance(self.values, Verbatim) else []
         meant += [self.none] if self.none is not None and not text else []
         if meant and not text and self.takes_gaps:
@@ -172,7 +174,8 @@ class Feature:
 
     def _verbatim(self, values: Verbatim, value: object, gaps: Gaps) -> int:
         """The code as the library sees the value. Only where it would refuse a "?" does that mean missing."""
-        if isinstance(value, Mark) or label(value) in gaps.labels or not (isinstance(value, str) or label(value)):
+        text = label(value)
+        if isinstance(value, Mark) or (text in gaps.labels if text else not isinstance(value, str)):
             return self.left_out()
         if (place := values.exactly(value)) is not None:
             return place

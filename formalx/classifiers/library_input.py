@@ -52,8 +52,7 @@ class LibraryInput(NamedTuple):
         if self.float32 is None:
             return
         single = {*self.float32}
-        every = all(column.name in single for column in columns if column.exact)
-        for place, given in zip(names, _float32(x, every), strict=False):
+        for place, given in zip(names, _float32(x, mixed=0 < len(single) < len(columns)), strict=False):
             if place is not None and (column := columns[place]).exact and given not in (None, column.name in single):
                 found = "is float32 here, unlike" if given else "is not float32 here, as it was"
                 raise InputError(
@@ -73,15 +72,15 @@ class LibraryInput(NamedTuple):
         return {key: value for key, value in keys.items() if value is not None}
 
 
-def _float32(x: Any, every: bool) -> Iterable[bool | None]:
+def _float32(x: Any, mixed: bool) -> Iterable[bool | None]:
     """For each column, whether it is float32. None where that cannot be told, as for Python's own numbers.
 
-    One row of a DataFrame has a single type, so it shows that a column is not float32 only if `every` one should be.
+    One row of a DataFrame has a single type, so it shows nothing where the columns are of `mixed` types.
     """
     if hasattr(x, "columns"):
         return [kind == np.float32 for kind in x.dtypes]
     if (kind := getattr(x, "dtype", np.dtype(object))).kind in "biuf":
-        return [kind == np.float32 or (False if every or x.ndim > 1 else None)] * x.shape[-1]
+        return [None if mixed and x.ndim == 1 else kind == np.float32] * x.shape[-1]
     return [isinstance(value, np.float32) or None for value in (x.values() if isinstance(x, dict) else x)]
 
 

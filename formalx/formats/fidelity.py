@@ -12,8 +12,9 @@ import pandas as pd
 from joblib import parallel_config
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Estimates, observation
+from formalx.classifiers.base import Classifier, Codes, observation
 from formalx.classifiers.coding import Rows, frame_for
+from formalx.classifiers.comparing import Estimates
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.core import limits
 from formalx.core.clock import Clock
@@ -22,8 +23,11 @@ from formalx.core.text import fixing
 from formalx.errors import DataWarning, InputError
 from formalx.formats.probes import CHUNK, Form, Points, Probes, coded
 
-_OTHER_KINDS = 4_000
-"""Points at cuts, for each kind of input that the import does not follow."""
+_CLASSES = 250
+"""Of the points that are compared at a time, the library gives the class of so many close ones, and so many others."""
+
+_OTHER_TYPE, _OTHER_LAYOUT = 4_000, 500
+"""Points at cuts, for input that differs from the import's in being float32, or in being sparse."""
 
 _DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 
@@ -96,22 +100,29 @@ class _Check:
                 f"the import is refused: at {where(row)}, the library's score for {classes[k - theirs.shape[1]]} is "
                 f"{theirs[row, k]:.9g}, and the imported model's is {own[row, k]:.9g}"
             )
-        places, labels = pd.factorize(self.library.labels(points.given))
-        picked, every = np.array([*map(self.model._class_names.index, labels)])[places], np.arange(len(own))
-        leads = ours.scores - ours.scores[every, picked, None]
-        leads[every, picked] = -np.inf
-        doubted = np.flatnonzero(~(leads.max(axis=1) < -max(1e-5, 2 * ours.error.max())))
-        wrong: NDArray[np.intp] = doubted[
-            ~self.model._predicted_rows(points.codes[:, doubted], Clock())[np.arange(len(doubted)), picked[doubted]]
-        ]
-        for row in wrong.tolist():
-            if (ours.replayed and (own[row] == theirs[row]).all()) or leads[row].max() > 2 * ours.error[row]:
-                predicted = self.model._predicted(observation(points.codes, row))[0]
+        return self._same_classes(points, ours, (own == theirs).all(axis=1), where)
+
+    def _same_classes(
+        self, points: Points, ours: Estimates, identical: NDArray[np.bool_], where: Callable[[int], str]
+    ) -> NDArray[np.intp]:
+        """Equal scores leave the class open only near a tie, so the library is asked for it at each near tie, at the
+        next closest points, and at a few others. `identical` says where its scores are ours to the last bit."""
+        ranked, classes = np.sort(ours.scores, axis=1), self.model.classes
+        best, second = ranked[:, -1], ranked[:, -2:][:, 0]
+        with np.errstate(invalid="ignore"):
+            asked = ~(best - second > np.maximum(1e-5, 2 * ours.error))
+            asked[np.argsort(best - second)[:_CLASSES]] = asked[:_CLASSES] = True
+        rows = np.flatnonzero(asked)
+        places, labels = pd.factorize(self.library.labels(_some(points.given, rows)))
+        picked = np.array([*map(self.model._class_names.index, labels)])[places]
+        differing = ~self.model._predicted_rows(points.codes[:, rows], Clock())[np.arange(len(rows)), picked]
+        for row, y in zip(rows[differing].tolist(), picked[differing].tolist(), strict=True):
+            if (ours.replayed and identical[row]) or not best[row] - ours.scores[row, y] <= 2 * ours.error[row]:
                 raise InputError(
-                    f"the import is refused: at {where(row)}, the library predicts {classes[picked[row]]}, and the "
-                    f"imported model {classes[predicted]}"
+                    f"the import is refused: at {where(row)}, the library predicts {classes[y]}, and the imported "
+                    f"model {classes[self.model._predicted(observation(points.codes, row))[0]]}"
                 )
-        return wrong
+        return np.compress(differing, rows)
 
     def _data(self, given: Any) -> Iterator[tuple[NDArray[np.intp], Points]]:
         """The rows of the data, some at a time. Of a sparse matrix that would be huge if dense, a seeded sample."""
@@ -161,7 +172,7 @@ class _Check:
         return start
 
     def at_probes(self) -> None:
-        for points in Probes(self.model, self.inputs, self.form, limits.CHECKED_LEAVES, limits.CHECKED_CUTS):
+        for points in Probes(self.model, self.inputs, self.form).points(limits.CHECKED_CUTS, limits.CHECKED_LEAVES):
             try:
                 self._agree(points, lambda row: self._in_words(points, row))  # noqa: B023
             except _Refused as error:
@@ -171,11 +182,13 @@ class _Check:
                     + "; try giving data=" * (self.inputs.data is None)
                 ) from None
 
-    def differs_on(self, form: Form) -> bool:
+    def differs_on(self, form: Form, cuts: int) -> bool:
         """Whether the library takes input of another form, and then scores otherwise."""
-        probes = Probes(self.model, self.inputs, form, 0, _OTHER_KINDS)
+        probes = Probes(self.model, self.inputs, form)
         with suppress(_Refused):
-            return (probes.numeric or not form.sparse) and any(self._compared(p, form)[2].any() for p in probes)
+            return (probes.numeric or not form.sparse) and any(
+                self._compared(p, form)[2].any() for p in probes.points(cuts, 0)
+            )
         return False
 
 
@@ -191,12 +204,13 @@ def check(model: Classifier, library: Library, inputs: Inputs, data: Any) -> Non
     if not any(numeric):
         return
     forms = ([kind if exact else _DOUBLE for exact in numeric] for kind in (_SINGLE, _DOUBLE))
-    if any(own.differs_on(own.form._replace(types=types)) for types in forms if types != own.form.types):
+    others = (own.form._replace(types=types) for types in forms if types != own.form.types)
+    if library.steps and any(own.differs_on(form, _OTHER_TYPE) for form in others):  # only a step computes in float32
         single = (
             column.name
             for column, kind in zip(model._columns, own.form.types, strict=True)
             if column.exact and kind == _SINGLE
         )
         model._input = model._input._replace(float32=(*single,))
-    if own.differs_on(Form(own.form.types, not inputs.sparse, zeros=True)):
+    if own.differs_on(Form(own.form.types, not inputs.sparse, zeros=True), _OTHER_LAYOUT):
         model._input = model._input._replace(sparse=inputs.sparse)

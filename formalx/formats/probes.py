@@ -19,6 +19,7 @@ from scipy import sparse
 
 from formalx.classifiers.base import Classifier, Codes
 from formalx.classifiers.cells import Categories, Numbers
+from formalx.classifiers.comparing import Aims
 from formalx.classifiers.features import Feature
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import stranger
@@ -112,33 +113,28 @@ def coded(model: Classifier, place: int, values: Any) -> Codes:
 
 
 class Probes:
-    """Points in one form: so many in leaves and at cuts, if the model has those, and some at random."""
+    """Points in one form."""
 
-    def __init__(self, model: Classifier, inputs: Inputs, form: Form, leaves: int, cuts: int) -> None:
+    def __init__(self, model: Classifier, inputs: Inputs, form: Form) -> None:
         self._inputs, self._form, self._random = inputs, form, np.random.default_rng(0)
         with np.errstate(all="ignore"):
             self._values = [_trials(column, inputs, place, form) for place, column in enumerate(model._columns)]
         self._codes = [coded(model, place, values) for place, values in enumerate(self._values)]
-        most = limits.CHECKED_CELLS // len(self._codes)
-        self._aims = model._aims(self._codes, min(leaves, 2 * most // 3), min(cuts, most // 3), self._random)
-        self._aimed = self._aims.size if self._aims else 0
-        categories = [len(own) for own, column in zip(self._codes, model._columns, strict=True) if not column.exact]
-        self._size = self._aimed + min(max([_RANDOM, *categories]), max(leaves, _RANDOM), most)
+        self._aimer, self._most = model._aimer(self._codes), limits.CHECKED_CELLS // len(self._codes)
+        self._categories = [
+            len(own) for own, column in zip(self._codes, model._columns, strict=True) if not column.exact
+        ]
 
     @property
     def numeric(self) -> bool:
         """Whether an array of numbers can hold the points."""
         return all(isinstance(values, np.ndarray) and values.dtype.kind in "biuf" for values in self._values)
 
-    def _drawn(self, place: int, start: int, stop: int) -> NDArray[np.intp]:
-        """A trial value for each of some points. Among those that aim at nothing, each comes in its turn."""
-        values, points = self._values[place], np.arange(start, stop)
-        drawn = self._random.integers(len(values), size=len(points))
+    def _drawn(self, values: Any, size: int) -> NDArray[np.intp]:
+        """A trial value for each of some points. Each comes once before any comes twice."""
+        drawn = self._random.permutation(np.resize(self._random.permutation(len(values)), size))
         if self._form.zeros and len(zero := np.flatnonzero(values == 0)):
-            drawn[self._random.random(len(points)) < 0.5] = zero[0]
-        in_turn = np.random.default_rng(place).permutation(len(values))
-        turn = (points >= self._aimed) & (points < self._aimed + len(values))
-        drawn[turn] = in_turn[points[turn] - self._aimed]
+            drawn[self._random.random(size) < 0.5] = zero[0]
         return drawn
 
     def _given(self, columns: list[Any]) -> Any:
@@ -149,13 +145,23 @@ class Probes:
         names = self._inputs.library_names
         return pd.DataFrame({name: pd.Series(own, dtype=own.dtype) for name, own in zip(names, columns, strict=True)})
 
-    def __iter__(self) -> Iterator[Points]:
+    def _completed(self, aims: Aims, remember: bool) -> Iterator[Points]:
         step = max(1, CHUNK // len(self._codes))
-        for start in range(0, self._size, step):
-            stop = min(start + step, self._size)
-            chosen = np.array([self._drawn(place, start, stop) for place in range(len(self._codes))])
-            if aims := self._aims:
-                own = (start <= aims.point) & (aims.point < stop)
-                chosen[aims.feature[own], aims.point[own] - start] = aims.value[own]
+        for start in range(0, aims.size, step):
+            chosen = np.array([self._drawn(values, min(step, aims.size - start)) for values in self._values])
+            own = (start <= aims.point) & (aims.point < start + step)
+            chosen[aims.feature[own], aims.point[own] - start] = aims.value[own]
+            if remember:
+                self._aimer.tried(chosen)
             given = self._given([values[own] for values, own in zip(self._values, chosen, strict=True)])
             yield Points(given, np.array([codes[own] for codes, own in zip(self._codes, chosen, strict=True)]))
+
+    def points(self, cuts: int, leaves: int) -> Iterator[Points]:
+        """Some at random, up to so many at cuts, and then up to so many in leaves, until each leaf has one."""
+        at_random = Aims(min(max([_RANDOM, *self._categories]), cuts, self._most // 4))
+        for aims in at_random, self._aimer.at_cuts(min(cuts, self._most // 4), self._random):
+            yield from self._completed(aims, remember=leaves > 0)
+        left, size = min(leaves, self._most // 2), 1_000
+        while (aims := self._aimer.in_leaves(min(left, size), self._random)).size:
+            yield from self._completed(aims, remember=True)
+            left, size = left - aims.size, 2 * size

@@ -79,7 +79,7 @@ def without_gaps(model: Classifier, x: Mapping[Any, object], missing: Iterable[o
     """One observation, with NaN wherever it holds one of these further marks for a missing cell."""
     gaps, found = gaps_with(model, missing), {name: model._feature_names.find(name) for name in x}
     columns = {name: model._columns[i] for name, i in found.items() if i is not None}
-    marked = (name for name in columns if x[name] is not None and label(x[name]) in gaps.labels)
+    marked = (name for name in columns if (text := label(x[name])) and text in gaps.labels)
     return {**x, **dict.fromkeys([*marked, *(n for n, c in columns.items() if c.code(x[n], gaps) == GAP)], math.nan)}
 
 

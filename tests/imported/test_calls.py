@@ -191,7 +191,7 @@ def test_what_is_not_covered_is_refused_by_name(estimator, cause):
 def test_an_import_that_differs_on_the_data_is_refused():
     x, y = loans(2, "")
     for estimator in DecisionTreeClassifier(), LogisticRegression(), CategoricalNB():
-        estimator.fit(x.abs().round(), y).predict = lambda rows: 1 - y
+        estimator.fit(x.abs().round(), y).predict = lambda rows: np.ones(len(rows), dtype=int)
         with pytest.raises(fx.InputError, match="the library predicts"):
             fx.from_sklearn(estimator, x.abs().round())
 

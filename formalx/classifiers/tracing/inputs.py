@@ -118,7 +118,7 @@ class Inputs:
         if not isinstance(bounds := {} if bounds is None else bounds, Mapping):
             raise InputError(f"bounds must map features to (low, high), not {shown(bounds)}")
         self.bounds = {self.names.index(name): _ends(label(name), pair) for name, pair in bounds.items()}
-        kinds = self.data.dtypes.tolist() if hasattr(self.data, "dtypes") else [getattr(data, "dtype", None)] * width
+        kinds = [*getattr(self.data, "dtypes", [getattr(data, "dtype", None)] * width)]
         plain = (kind if isinstance(kind, np.dtype) and kind.kind in "biuf" else np.dtype(float) for kind in kinds)
         self.columns = [Trace(place, kind) for place, kind in enumerate(plain)]
         self.categories: dict[int, Sequence[object]] = {}
@@ -185,6 +185,8 @@ class Inputs:
         values = [value for value in dict.fromkeys(known) if not (is_nan(value) or is_na(value))]
         refused = _probe([*values, UNKNOWN, math.nan]).refusals(traces)
         self.categories[place] = values = [value for value, wrong in zip(values, refused, strict=False) if not wrong]
+        if not values and refused[-2]:
+            raise InputError(f"no value of {name} is known that the pipeline takes; give data=, or put it in bins")
         unseen: Unseen = "refused" if refused[-2] else "whole" if any(e.whole for e in encoders) else "accepted"
         if cells is not None and any(value is None for value in values):  # None is then a category, and no gap
             cells = cells[[value is not None for value in cells]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectorMixin
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -78,12 +80,20 @@ def require_fitted(step: Any) -> None:
         raise InputError(f"the {type(step).__name__} is not fitted") from None
 
 
+@cache
+def _rounds_its_constants() -> bool:
+    """Whether this version's StandardScaler rounds its mean and scale to float32 before it uses them on such data."""
+    scaler = StandardScaler().fit([[0.1]])
+    return not scaler.transform(np.array([[0.1]], dtype=np.float32)).any()
+
+
 def _scaled(step: Any, given: Matrix) -> Matrix:
     kind, dtype = kind_of(step), given.precision
     centre, scale, limits = None, step.scale_, (-1, 1) if getattr(step, "clip", False) else None
     if kind == "StandardScaler":
-        centre = step.mean_.astype(dtype) if step.with_mean else None
-        scale = scale if given.sparse or scale is None else scale.astype(dtype)
+        centre = step.mean_ if step.with_mean else None
+        if _rounds_its_constants() and not given.sparse:
+            centre, scale = (None if constants is None else constants.astype(dtype) for constants in (centre, scale))
     elif kind == "RobustScaler":
         centre = step.center_
     terms: list[tuple[np.ufunc, Any]] = [(np.subtract, centre), (np.divide, scale)]
@@ -127,7 +137,7 @@ def _indicated(step: Any, given: Matrix) -> Matrix:
 
 def _imputed(step: Any, given: Matrix) -> Matrix:
     takes_nan = is_nan(step.missing_values) or is_na(step.missing_values)
-    admit, columns = Admit(gaps=takes_nan, text=step._fit_dtype.kind == "O"), []
+    admit, columns = Admit(gaps=takes_nan, text=True), []
     dtype = given.precision if step._fit_dtype.kind == "f" else step._fit_dtype
     for j, column in enumerate([column.then(admit) for column in given.columns]):
         if step.keep_empty_features or (statistic := step.statistics_[j]) == statistic:  # an empty column is dropped
@@ -171,7 +181,7 @@ def _one_hot(step: Any, given: Matrix) -> Matrix:
 
 
 def _selected(step: Any, given: Matrix) -> Matrix:
-    admit = Admit(gaps=get_tags(step).input_tags.allow_nan)
+    admit = Admit(gaps=get_tags(step).input_tags.allow_nan, text=True)
     admitted = [column.then(admit) for column in given.columns]
     return given._replace(columns=[admitted[j] for j in step.get_support(indices=True)])
 

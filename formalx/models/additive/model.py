@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes, Estimates, Leads
+from formalx.classifiers.base import Codes, Leads
 from formalx.classifiers.cells import Cells, Numbers
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
+from formalx.classifiers.comparing import Estimates
 from formalx.classifiers.imported import Imported, Ties
 from formalx.core import doubles, limits
 from formalx.core.clock import Clock
@@ -179,7 +180,7 @@ class Additive(Imported):
 
     def _estimates(self, codes: Codes, single: bool) -> Estimates:
         scores, sizes = self._float_scores(codes)
-        return Estimates(scores, sizes[:, 0] * 2.0 ** (-18 if single else -32))
+        return Estimates(scores, sizes[:, 0] * 2.0 ** (-18 if single else -32) + 1e-30 * single)
 
     def _claim(self, x: Coded, assertion: Assertion) -> ClassClaim:
         from formalx.models.additive.claims import AdditiveClaim

@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Estimates, Leads, Observation
+from formalx.classifiers.base import Classifier, Codes, Leads, Observation
 from formalx.classifiers.claims import Assertion, Coded
+from formalx.classifiers.comparing import Estimates
 from formalx.classifiers.features import Feature
 from formalx.core.clock import Clock
 from formalx.core.documents import Document

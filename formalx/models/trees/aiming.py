@@ -12,19 +12,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from formalx.classifiers.base import Aims
+from formalx.classifiers.comparing import Aimer, Aims
 from formalx.games.forests import Ints
+from formalx.models.trees.walking import mark_leaves
 
-_REPEATS = 8
-"""A small ensemble is aimed at so many times over, with other values for the features that are off the path."""
+_FEW = 2_000
+"""An ensemble that has fewer sides of cuts than this is aimed at them several times, along other paths."""
 
 
-class Aimer:
+class TreeAimer(Aimer):
+    """It aims first at cuts, and then at the leaves that no point has reached yet."""
+
     def __init__(self, nodes: Ints, edges: Ints, sizes: Sequence[int], cells: Sequence[Ints]) -> None:
         """`nodes` and `edges` are as in `walking`. Each feature has its size in cells, and the cell of each value."""
+        self._walked, self._cells = (nodes, edges), cells
         self._feature, self._left, self._right, self._first_edge, self._last_edge = nodes.T
-        self._splits, self._leaves = np.flatnonzero(self._feature >= 0), np.flatnonzero(self._feature < 0)
+        self._splits, self._settled = np.flatnonzero(self._feature >= 0), self._feature >= 0
+        """Whether each node is a split, or a leaf that has been reached or aimed at."""
         self._parent = np.full(len(nodes), -1)
         self._parent[self._left[self._splits]] = self._parent[self._right[self._splits]] = self._splits
         self._starts = np.cumsum([0, *map(len, cells)])
@@ -67,27 +73,35 @@ class Aimer:
             split, left, slot = split[going], left[going], slot[going]
         return pairs // width, pairs % width, value
 
-    def _at_cuts(self, most: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+    def _beside_cuts(self, most: int, random: np.random.Generator) -> tuple[Ints, Ints]:
         """Pairs of a split and a value of its feature: on each side of each edge, and the last, which is the gap if the
-        feature takes one. Where there are too many, each value comes once before any comes twice."""
+        feature takes one. Each value comes once, at some split, before any comes twice."""
         split = np.concatenate([self._owner, self._owner, self._splits])
         value = np.concatenate([self._edges - 1, self._edges, self._starts[self._feature[self._splits] + 1] - 1])
         inside = (self._starts[self._feature[split]] <= value) & (value < self._starts[self._feature[split] + 1])
         order = random.permutation(np.flatnonzero(inside))
         firsts = np.zeros(len(order), dtype=bool)
         firsts[np.unique(value[order], return_index=True)[1]] = True
-        chosen = np.resize(np.concatenate([order[firsts], order[~firsts]]), min(most, _REPEATS * len(order)))
+        size = min(most, max(firsts.sum(), min(_FEW, 8 * len(order))))
+        chosen = np.resize(np.concatenate([order[firsts], order[~firsts]]), size)
         return split[chosen], value[chosen]
 
-    def aims(self, leaves: int, cuts: int, random: np.random.Generator) -> Aims:
-        """Points at so many cuts, and in so many leaves, at most."""
-        splits, at_cut = self._at_cuts(cuts, random)
-        targets = np.concatenate([splits, random.permutation(self._leaves)[:leaves]])
-        point, feature, value = self._reaching(targets, random)
-        others = feature != np.pad(self._feature[splits], (0, len(targets) - len(splits)), constant_values=-1)[point]
-        point = np.concatenate([point[others], np.arange(len(splits))])
-        feature, value = (
-            np.concatenate([feature[others], self._feature[splits]]),
-            np.concatenate([value[others], at_cut]),
+    def at_cuts(self, most: int, random: np.random.Generator) -> Aims:
+        splits, beside = self._beside_cuts(most, random)
+        point, feature, value = self._reaching(splits, random)
+        others = feature != self._feature[splits[point]]
+        point, feature = (
+            np.append(point[others], np.arange(len(splits))),
+            np.append(feature[others], self._feature[splits]),
         )
-        return Aims(len(targets), point, feature, value - self._starts[feature])
+        return Aims(len(splits), point, feature, np.append(value[others], beside) - self._starts[feature])
+
+    def in_leaves(self, most: int, random: np.random.Generator) -> Aims:
+        leaves = random.permutation(np.flatnonzero(~self._settled))[:most]
+        self._settled[leaves] = True
+        point, feature, value = self._reaching(leaves, random)
+        return Aims(len(leaves), point, feature, value - self._starts[feature])
+
+    def tried(self, chosen: NDArray[np.intp]) -> None:
+        cells = np.stack([own[places] for own, places in zip(self._cells, chosen, strict=True)], axis=1)
+        mark_leaves(*self._walked, np.flatnonzero(self._parent < 0), cells, self._settled)

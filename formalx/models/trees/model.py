@@ -7,15 +7,17 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Aims, Codes, Estimates
+from formalx.classifiers.base import Codes
 from formalx.classifiers.cells import Cells
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
+from formalx.classifiers.comparing import Aimer, Estimates
 from formalx.classifiers.imported import Imported, Ties
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
@@ -82,16 +84,21 @@ class Ensemble(Imported):
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Ints, Ints, NDArray[Any]]:
-        nodes, edges, trees, place = [], list[int](), [], 0
-        for tree, (start, stop) in zip(self._members, pairwise(self._trees.roots), strict=True):
-            trees.append((start, tree.first, width := tree.leaves.shape[1]))
-            for split in self._trees.splits[start:stop]:
-                nodes.append((*split[:3], len(edges), len(edges) + len(split[3])) if split else (-1, place, 0, 0, 0))
-                edges += split[3] if split else ()
-                place += width
+        """The nodes, edges, trees and leaves, as `walking` takes them."""
+        sizes = np.array([len(tree.splits) for tree in self._members], dtype=np.int64)
+        widths = np.array([tree.leaves.shape[1] for tree in self._members], dtype=np.int64)
+        roots, every = sizes.cumsum() - sizes, [*chain.from_iterable(tree.splits for tree in self._members)]
+        inner, splits = np.fromiter(map(bool, every), bool), [*filter(None, every)]
+        nodes = np.zeros((len(every), 5), dtype=np.int64)
+        nodes[:, 0], nodes[:, 1] = -1, widths.repeat(sizes).cumsum() - widths.repeat(sizes)
+        nodes[inner, :3] = np.fromiter(chain.from_iterable(map(itemgetter(0, 1, 2), splits)), np.int64).reshape(-1, 3)
+        nodes[inner, 1:3] += roots.repeat(sizes)[inner, None]
+        counts = np.fromiter(map(len, map(itemgetter(3), splits)), np.int64)
+        nodes[inner, 3], nodes[inner, 4] = counts.cumsum() - counts, counts.cumsum()
+        edges = np.fromiter(chain.from_iterable(map(itemgetter(3), splits)), np.int64)
+        trees = np.stack([roots, np.array([tree.first for tree in self._members], dtype=np.int64), widths], axis=1)
         leaves = np.concatenate([np.zeros(0), *(tree.leaves.ravel() for tree in self._members)])
-        shaped = np.array(nodes, dtype=np.int64).reshape(-1, 5), np.array(trees, dtype=np.int64).reshape(-1, 3)
-        return shaped[0], np.array(edges, dtype=np.int64), shaped[1], leaves.astype(self._scoring.dtype)
+        return nodes, edges, trees, leaves.astype(self._scoring.dtype)
 
     def _scores_at(self, cells: Ints) -> NDArray[Any]:
         from formalx.models.trees.walking import add_leaves
@@ -140,11 +147,11 @@ class Ensemble(Imported):
         error = self._reach / self._scoring.divisor * 2.0 ** (-40 if self._scoring.precision == "double" else -22)
         return Estimates(self._scores_of(codes).astype(np.float64), np.full(codes.shape[1], error), replayed=True)
 
-    def _aims(self, codes: Sequence[Codes], leaves: int, cuts: int, random: np.random.Generator) -> Aims:
-        from formalx.models.trees.aiming import Aimer
+    def _aimer(self, codes: Sequence[Codes]) -> Aimer:
+        from formalx.models.trees.aiming import TreeAimer
 
         cells = [column.cells(own) for column, own in zip(self._columns, codes, strict=True)]
-        return Aimer(*self._arrays[:2], self._trees.sizes, cells).aims(leaves, cuts, random)
+        return TreeAimer(*self._arrays[:2], [column.size for column in self._columns], cells)
 
     def _predicted_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)

@@ -127,10 +127,10 @@ def _read(document: Document, inputs: Inputs, columns: Sequence[Trace], use: _Us
     scoring, read = _scoring(learner), []
     trees, kinds = _trees(learner, scoring, use.trees), learner.get("feature_types") or [""] * len(columns)
     mark = math.nan if use.missing is None else float(np.float32(use.missing))  # type: ignore[arg-type]
-    zeros, marked = [Replace(0.0, 0.0, math.nan)] * use.sparse, Replace(mark, mark, math.nan)
+    zeros, marked = [Replace(0.0, 0.0, math.nan)] * use.sparse, [Replace(mark, mark, math.nan)] * (not math.isnan(mark))
     for place, (column, kind) in enumerate(zip(columns, kinds, strict=True)):
         column = _categorical(document, place, column, trees, inputs, use) if kind == "c" else column
-        read.append(column.then(Admit(math.inf), *zeros, Arithmetic([], np.float32), marked))
+        read.append(column.then(Admit(math.inf), *zeros, Arithmetic([], np.float32), *marked))
     return ensemble(range(len(scoring.base)) if use.classes is None else use.classes, inputs, read, trees, scoring)
 
 

@@ -59,7 +59,7 @@ def kept_trees(learner: Document, early_stopping: bool) -> int:
     if "best_ntree_limit" in attributes:
         counts.add(int(attributes["best_ntree_limit"]) * _groups(learner))
     if "iteration_indptr" in model:
-        counts.add(model["iteration_indptr"][: rounds + 1][-1])
+        counts.add(model["iteration_indptr"][rounds] if 0 < rounds < len(model["iteration_indptr"]) else 0)
     if len(counts) > 1:
         raise InputError(
             f"by its best_iteration and its best_ntree_limit, this model has {min(counts)} or {max(counts)} trees, as "

@@ -1,0 +1,43 @@
+"""What a kind of model gives, so that an import of it can be compared with its library."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Estimates(NamedTuple):
+    """An imported model's scores at many rows, in floats."""
+
+    scores: NDArray[np.float64]
+    """By row and class."""
+    error: NDArray[np.float64]
+    """For each row, how far rounding can take the library's scores from these."""
+    replayed: bool = False
+    """Whether these floats decide the class, as the library's do. Otherwise exact numbers decide it."""
+
+
+class Aims(NamedTuple):
+    """Points that are only partly settled: point `point[k]` gives `feature[k]` its trial value number `value[k]`."""
+
+    size: int
+    """How many points there are."""
+    point: NDArray[np.intp] = np.zeros(0, dtype=np.intp)
+    feature: NDArray[np.intp] = np.zeros(0, dtype=np.intp)
+    value: NDArray[np.intp] = np.zeros(0, dtype=np.intp)
+
+
+class Aimer:
+    """Aims points at the parts of a model that random ones would miss. This one is for a model that has none."""
+
+    def at_cuts(self, most: int, random: np.random.Generator) -> Aims:
+        return Aims(0)
+
+    def in_leaves(self, most: int, random: np.random.Generator) -> Aims:
+        """In leaves that no point has reached so far."""
+        return Aims(0)
+
+    def tried(self, chosen: NDArray[np.intp]) -> None:
+        """Hear of some points: by feature and then by point, the number of its trial value."""
