@@ -6,7 +6,7 @@ import sys
 import warnings
 
 import formalx as fx
-from tests.benchmarks import boolean, certificates, cliffs, networks, ratios, rows, scale, sweep, trees
+from tests.benchmarks import boolean, certificates, cliffs, imports, networks, ratios, rows, scale, sweep, trees
 from tests.support import SHARED
 
 SUITES = {
@@ -15,6 +15,7 @@ SUITES = {
     "rows": rows.run,
     "boolean": boolean.run,
     "trees": trees.run,
+    "imports": imports.run,
     "networks": networks.run,
     "certificates": certificates.run,
     "cliffs": cliffs.run,

@@ -143,14 +143,13 @@ def against_baselines():
 
 
 def reach():
-    header("Model", "Import", "One prime: median, worst", "A smallest in 5 s: median, worst")
+    header("Model", "One prime: median, worst", "A smallest in 5 s: median, worst")
     tuned = [("breast-cancer", "XGB4"), *((name, "RF6") for name in ("wine", "breast-cancer", "credit-g", "digits"))]
     others = [
         (name, kind) for name in ("credit-g", "digits", "100 features") for kind in ("XGBoost", "LightGBM", "forest")
     ]
     for name, kind in [*tuned, ("breast-cancer", "forest of 500"), ("breast-cancer", "hist"), *others]:
-        estimator, model, rows = trained(name, kind)
-        cells = [shown(timed(partial(fx.from_sklearn, estimator, rows))[0])]
+        (_, model, rows), cells = trained(name, kind), []
         for found in times(one, model, rows[:30], 8), times(smallest, model, rows[:30], 8):
             cells.append(f"{shown(median(found))}, {shown(max(found))} ({len(found)} rows)")
         row(f"{name} {kind}", *cells)

@@ -30,7 +30,7 @@ HOSTILE = {
     "digits.json": (NCC % ("9" * 1_000_000), "limit of 1000"),
     "exponent.txt": ("1e999999999*a", "limit of 1000"),
     "expanding.txt": ("*".join([f"({'+'.join(f'x{i}' for i in range(24))})"] * 12), "limit of 1,000,000 terms"),
-    "newer.json": ('{"format": "formalx/ncc", "version": 3}', "newer than this formalx"),
+    "newer.json": ('{"format": "formalx/ncc", "version": 99}', "newer than this formalx"),
     "wide.json": (
         json.dumps({"format": "formalx/game", "version": 1, "players": [*range(60)], "worth": []}),
         "limit is 25",

@@ -7,6 +7,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from sklearn import ensemble, svm
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
@@ -126,6 +127,8 @@ def test_xgboost_objectives_and_early_stopping(objective):
 @pytest.mark.parametrize("name", ["xgboost", "xgboost categories", "lightgbm", "lightgbm categories"])
 def test_a_boosters_own_file_on_the_command_line(name, cli):
     estimator, data = fitted(name, 3)
+    if name == "xgboost categories" and xgboost.__version__ < "3.1":
+        pytest.skip("this XGBoost does not store categories")
     file = "booster.json" if "xg" in name else "booster.txt"
     (estimator if "xg" in name else estimator.booster_).save_model(file)
     data.to_csv("rows.csv", index=False)

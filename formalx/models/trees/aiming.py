@@ -80,10 +80,10 @@ class TreeAimer(Aimer):
         value = np.concatenate([self._edges - 1, self._edges, self._starts[self._feature[self._splits] + 1] - 1])
         inside = (self._starts[self._feature[split]] <= value) & (value < self._starts[self._feature[split] + 1])
         order = random.permutation(np.flatnonzero(inside))
-        firsts = np.zeros(len(order), dtype=bool)
-        firsts[np.unique(value[order], return_index=True)[1]] = True
-        size = min(most, max(firsts.sum(), min(_FEW, 8 * len(order))))
-        chosen = np.resize(np.concatenate([order[firsts], order[~firsts]]), size)
+        holder = np.full(self._starts[-1], -1)
+        holder[value[order]] = order  # of the pairs that share a value, one is left
+        once = random.permutation(holder[holder >= 0])
+        chosen = np.resize(np.append(once, order[:_FEW]), min(most, max(len(once), min(_FEW, 8 * len(order)))))
         return split[chosen], value[chosen]
 
     def at_cuts(self, most: int, random: np.random.Generator) -> Aims:

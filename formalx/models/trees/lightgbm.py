@@ -156,8 +156,8 @@ def _pandas_categories(text: str, infos: Sequence[str], inputs: Inputs, columns:
     numeric = (own for own in lists if not any(isinstance(value, str) for value in own) and own != [*range(len(own))])
     if len(places) != len(lists) or too_few or any(f"[0:{len(own) - 1}]" in infos for own in numeric):
         raise InputError(
-            "LightGBM does not say which columns its categories belong to; give data=, a DataFrame in which those "
-            "columns have the category dtype"
+            "LightGBM does not say which columns its categories belong to; in Python, give data=, a DataFrame in "
+            "which those columns have the category dtype"
         )
     return usual
 

@@ -93,8 +93,8 @@ def _stored_categories(stored: Document, version: list[int], given: Any, name: s
             return names
         if version < [3, 4]:
             raise InputError(
-                f"XGBoost did not store the categories of {name} whole, as some are not ASCII; give data=, a "
-                "DataFrame in which that column has the categories that it had in training"
+                f"XGBoost did not store the categories of {name} whole, as some are not ASCII; in Python, give "
+                "data=, a DataFrame in which that column has the categories that it had in training"
             )
     return [data[start:stop].decode() for start, stop in pairwise(stored["offsets"])]
 
@@ -116,8 +116,9 @@ def _categorical(
     cells = inputs.cells(column.source)
     if not (use.codes or column.stepped or (cells is not None and cells.dtype.kind in "iuf")):
         raise InputError(
-            f"XGBoost stored only the codes of the categories of {name}; give data=, a DataFrame in which that column "
-            "is as it was in training: of the category dtype with the same categories, or else the codes themselves"
+            f"XGBoost stored only the codes of the categories of {name}; in Python, give data=, a DataFrame in "
+            "which that column is as it was in training: of the category dtype with the same categories, "
+            "or else the codes themselves"
         )
     return coded(column, range(min(max(tested, default=0), 2**20) + 2), name)
 

@@ -46,8 +46,8 @@ def dart_weights(learner: Document) -> list[float] | None:
 
 
 def _groups(learner: Document) -> int:
-    """The number of scores: one for each class, but only one for two classes."""
-    return max(1, int(learner["learner_model_param"]["num_class"]))
+    """The number of scores: one for each class or target, but only one for two classes."""
+    return max(int(learner["learner_model_param"].get(key, 1)) for key in ("num_class", "num_target"))
 
 
 def kept_trees(learner: Document, early_stopping: bool) -> int:

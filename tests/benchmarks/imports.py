@@ -1,0 +1,48 @@
+"""What it costs to import a model, and to compare it with its library."""
+
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from xgboost import XGBClassifier
+
+import formalx as fx
+from tests.benchmarks.timing import header, row, timed
+from tests.benchmarks.trees import shown
+from tests.support import SHARED
+
+KINDS = {
+    "logistic": partial(LogisticRegression, max_iter=1000),
+    "XGBoost": partial(XGBClassifier, n_jobs=1),
+    "LightGBM": partial(LGBMClassifier, n_jobs=1, verbose=-1),
+    "forest": partial(RandomForestClassifier, random_state=0),
+}
+
+
+def tables():
+    for name, path in ("credit-g", "uci/credit-g.csv"), ("Adult", "census/adult.csv"):
+        frame = pd.read_csv(SHARED / path)
+        yield name, frame.iloc[:, :-1], pd.factorize(frame.iloc[:, -1])[0]
+    yield "digits", *load_digits(return_X_y=True, as_frame=True)
+
+
+def run():
+    header("Model", "Import", "Of that, the check", "The check over `predict` on 10,000 rows")
+    for name, x, y in tables():
+        for kind, make in KINDS.items():
+            numbers = StandardScaler(), make_column_selector(dtype_include="number")
+            steps = make_column_transformer(numbers, remainder=OneHotEncoder(handle_unknown="ignore"))
+            estimator = make_pipeline(steps, make()).fit(x, y)
+            whole = timed(partial(fx.from_sklearn, estimator, x), 2)[0]
+            with patch("formalx.formats.fidelity.check"):
+                check = whole - timed(partial(fx.from_sklearn, estimator, x), 2)[0]
+            predict = timed(partial(estimator.predict, x.iloc[np.arange(10_000) % len(x)]), 3)[0]
+            row(f"{name} {kind}", shown(whole), shown(check), f"{check / predict:.0f}x")
