@@ -112,6 +112,13 @@ def test_lightgbms_categories_may_belong_to_another_column_than_the_declared_one
         assert predicted(read(source, x), x) == [*estimator.predict(x)]
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_lightgbms_categories_are_found_with_any_line_ending(ending, write):
+    estimator, x = fitted("lightgbm categories", 4)
+    text = estimator.booster_.model_to_string().replace("\n", ending)
+    assert predicted(fx.load(write("model.txt", text)), x) == [*estimator.predict(x)]
+
+
 def test_data_and_bounds_go_with_a_boosters_file_only(path):
     xgb().fit(X, Y).save_model(path)
     assert fx.load(path, bounds={"age": (18, 70)}).stored()["features"][0]["bounds"] == [18, 70]
@@ -151,6 +158,7 @@ def test_a_file_of_xgboost_with_a_strange_key_or_count_is_refused(old, new, caus
         ("num_leaves=4", "num_leaves=5", "miscounts the leaves"),
         ("cat_threshold=", "cat_threshold=1 ", "miscounts the categories"),
         ("decision_type=", "decision_type=4", "decision_type 4"),
+        ("end of parameters", "", "cut short"),
         ("version=v4", "version=v5", "up to v4"),
         ("label_index", "bias=1\nlabel_index", "bias"),
         ("shrinkage", "oblique=1\nshrinkage", "oblique"),

@@ -46,9 +46,9 @@ _TREE_KEYS = (
 
 def _sections(text: str) -> list[dict[str, str]]:
     """The keys of the head, and of each tree."""
-    body, end, _ = "\n".join(text.splitlines()).partition("\nend of trees")
-    if not end:
-        raise InputError('LightGBM\'s model is cut short: it has no line "end of trees"')
+    body, end, rest = text.partition("\nend of trees")
+    if not end or ("\nparameters:" in rest and "\nend of parameters" not in rest):  # the categories come after these
+        raise InputError(f'LightGBM\'s model is cut short: it has no line "end of {"parameters" if end else "trees"}"')
     sections = []
     for part in re.split("\n(?=Tree=)", body):
         pairs = [line.strip().partition("=")[::2] for line in part.split("\n") if line.strip()]
@@ -194,7 +194,8 @@ def _read(
 
 def read_file(content: bytes, options: Options) -> Ensemble:
     with damaged("LightGBM's model"):
-        head, *trees = sections = _sections(text := decode(content, options.encoding or "utf-8-sig"))
+        text = re.sub(r"\r\n?", "\n", decode(content, options.encoding or "utf-8-sig"))
+        head, *trees = sections = _sections(text)
         _require_sound(head, trees)
         names = head["feature_names"].split(" ")
         inputs = Inputs(real_names(names), len(names), options.data, options.bounds)

@@ -110,7 +110,7 @@ def require_sound(document: Document, size: int) -> None:
         "trees": len(trees),
         "tree_info": len(model["tree_info"]),
     }
-    counts |= {"iteration_indptr": model["iteration_indptr"][-1]} if "iteration_indptr" in model else {}
+    counts |= {"iteration_indptr": int(model["iteration_indptr"][-1])} if "iteration_indptr" in model else {}
     counts |= {"weight_drop": len(weights)} if (weights := dart_weights(learner)) is not None else {}
     require_counts("its trees", counts)
     require_counts("its classes", {"num_class": _groups(learner), "tree_info": len({*model["tree_info"]}) or 1})
