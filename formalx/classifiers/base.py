@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
 from formalx.classifiers.comparing import Aimer, Estimates
 from formalx.classifiers.features import GAP, Feature, Values
-from formalx.classifiers.library_input import LibraryInput, is_sparse
+from formalx.classifiers.library_input import LibraryInput, as_pandas, is_sparse
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps, origin_of, origin_of_parts
 from formalx.core.exact import shown
@@ -161,7 +161,7 @@ class Classifier(ABC):
 
     def _named(self, x: Any) -> Observation:
         """An observation of any form, as feature -> value."""
-        if getattr(x, "ndim", 1) == 2:
+        if getattr(x := as_pandas(x), "ndim", 1) == 2:
             if x.shape[0] != 1:
                 raise InputError(f"an observation is one row, and this has {x.shape[0]:,}; for many, see explain_rows")
             if hasattr(x, "iloc"):
@@ -194,7 +194,7 @@ class Classifier(ABC):
                 f"the observation leaves out {absent}, and an imported model needs every feature; if one is missing, "
                 "give it as NaN, or on the command line as ?"
             )
-        self._require_kind(x)
+        self._require_kind(as_pandas(x))
         return {place: value for place, value in sorted(found.items()) if value != GAP}
 
     @cached_property

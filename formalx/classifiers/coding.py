@@ -12,7 +12,7 @@ import numpy as np
 
 from formalx.classifiers.base import Classifier, Codes
 from formalx.classifiers.features import GAP, UNSEEN, Feature
-from formalx.classifiers.library_input import is_sparse
+from formalx.classifiers.library_input import as_pandas, is_sparse
 from formalx.core import limits
 from formalx.core.labels import Gaps
 from formalx.core.names import listed, several
@@ -27,19 +27,6 @@ if TYPE_CHECKING:
 def gaps_with(model: Classifier, missing: Iterable[object]) -> Gaps:
     """The model's marks for a missing cell, and some more."""
     return Gaps([*several(missing), *model._gaps.labels], model._case)
-
-
-def as_pandas(table: Any) -> Any:
-    """A data frame of another library, such as Polars, as one of pandas. Anything else is unchanged."""
-    if not hasattr(table, "columns") or hasattr(table, "iloc") or isinstance(table, Table):
-        return table
-    import narwhals.stable.v1 as nw
-    import pandas as pd
-
-    if not isinstance(frame := nw.from_native(table, eager_only=True, pass_through=True), nw.DataFrame):
-        return table
-    coded = {name: "category" for name, kind in frame.schema.items() if kind in (nw.Categorical, nw.Enum)}
-    return pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns}).astype(coded)
 
 
 def table_for(model: object, table: Any, **reading: Unpack[Reading]) -> Table:

@@ -1,12 +1,13 @@
 """What an imported model's library was taken to be given, where that bears on its answers.
 
-A scaler computes in float32 on float32 columns, XGBoost takes the zeros of a sparse matrix for missing, and LightGBM
-rounds an array of integers to float32. An import follows the library on one kind of input, and refuses the others.
+A scaler computes in float32 on float32 columns, XGBoost takes what a sparse matrix does not store for missing, and an
+imputer fills NaN but not None. An import follows the library on one kind of input, and refuses the others. A mapping is
+not judged in this way, as no library takes one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from formalx.core.documents import Document, name_list, shaped
 from formalx.core.exact import shown
 from formalx.core.labels import Case
 from formalx.core.names import listed
+from formalx.core.table import Table
 from formalx.errors import InputError
 
 _IMPORT_AGAIN = "or import the model again with data= of the kind that you predict on"
@@ -26,6 +28,23 @@ def is_sparse(x: object) -> bool:
     return hasattr(x, "nnz")
 
 
+def is_na(value: object) -> bool:
+    return type(value).__name__ in ("NAType", "NaTType")  # by name, so that pandas need not be loaded
+
+
+def as_pandas(table: Any) -> Any:
+    """A data frame of another library, such as Polars, as one of pandas. Anything else is unchanged."""
+    if not hasattr(table, "columns") or hasattr(table, "iloc") or isinstance(table, Table):
+        return table
+    import narwhals.stable.v1 as nw
+    import pandas as pd
+
+    if not isinstance(frame := nw.from_native(table, eager_only=True, pass_through=True), nw.DataFrame):
+        return table
+    coded = {name: "category" for name, kind in frame.schema.items() if kind in (nw.Categorical, nw.Enum)}
+    return pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns}).astype(coded)
+
+
 class LibraryInput(NamedTuple):
     """The kind of input that the import follows. None says that the library's answers do not depend on it."""
 
@@ -34,31 +53,78 @@ class LibraryInput(NamedTuple):
     sparse: bool | None = None
     rounds_integers: bool = False
     """Whether the library rounds an array of integers to float32, which the import does not."""
+    codes: bool = False
+    """Whether the library takes an array of numbers for the codes of categories, and a DataFrame for their values."""
+    nan_only: tuple[str, ...] = ()
+    """The features of text in which the library takes NaN for missing, but None for a category that it never saw."""
+    types: Mapping[str, str] | None = None
+    """The type of the categories, where they are not text and the library takes others too: it is "float32" or "double"
+    where a category differs between the two, and else "other"."""
 
-    def require(self, x: Any, columns: Sequence[Feature], names: Iterable[int | None]) -> None:
-        """Refuse an observation or a table of another kind. `names` has the feature of each of its columns."""
+    def require(self, x: Any, columns: Sequence[Feature], places: Iterable[int | None]) -> None:
+        """Refuse an observation or a table of another kind. `places` has the feature of each of its columns."""
+        self._require_layout(x)
+        if self.float32 is None and not self.nan_only and not self.types:
+            return
+        single, types = {*(self.float32 or ())}, self.types or {}
+        singles = _float32(x, mixed=0 < len(single) < len(columns))
+        for position, (place, given) in enumerate(zip(places, singles, strict=False)):
+            if place is None:
+                continue
+            kind = types.get(name := columns[place].name)
+            if kind is not None or name in self.nan_only:
+                self._require_cells(name, x, position)
+            matters = self.float32 is not None if columns[place].exact else kind in ("float32", "double")
+            if matters and given not in (None, name in single or kind == "float32"):
+                found = "is float32 here, unlike" if given else "is not float32 here, as it was"
+                raise InputError(
+                    f"this model's library answers otherwise on float32 than on doubles, and {name} {found} in the "
+                    f"import; convert it, {_IMPORT_AGAIN}"
+                )
+
+    def _require_layout(self, x: Any) -> None:
         if self.sparse is not None and hasattr(x, "shape") and is_sparse(x) != self.sparse:
             kind, other = ("sparse", "dense") if self.sparse else ("dense", "sparse")
             raise InputError(
                 f"this model's library answers otherwise on {other} input than on {kind}, which the import follows; "
                 f"give {kind} input, {_IMPORT_AGAIN}"
             )
-        integers = self.rounds_integers and isinstance(x, np.ndarray) and x.dtype.kind in "iu"
-        if integers and (x.astype(np.float32) != x).any():
+        if self.sparse and is_sparse(x) and not x.tocoo().data.all():
+            raise InputError(
+                "this matrix stores a zero, which the model's library takes for the number, unlike the zeros that are "
+                "not stored; call eliminate_zeros() on it, here, for data= and for the library"
+            )
+        kind = x.dtype.kind if isinstance(x, np.ndarray) or is_sparse(x) else "O"
+        if self.codes and kind in "biuf":
+            raise InputError(
+                "this model's library takes the numbers of an array for the codes of its categories, and the import "
+                "takes their values; give a DataFrame"
+            )
+        if self.rounds_integers and kind in "iu" and not is_sparse(x) and (x.astype(np.float32) != x).any():
             raise InputError(
                 "this model's library rounds an array of integers to float32, which changes some of these; convert "
                 "it with astype(float), here, for data= and for the library"
             )
-        if self.float32 is None:
+
+    def _require_cells(self, name: str, x: Any, position: int) -> None:
+        """Refuse None or text in one column of a DataFrame or an array. The values of an answer are text, and may be
+        put into a Series, so there only None is refused."""
+        if hasattr(x, "iloc"):
+            cells = x.iloc[:, position].drop_duplicates() if x.ndim == 2 else x.iloc[position : position + 1]
+        elif isinstance(x, np.ndarray) and x.dtype.kind in "OU":
+            cells = np.atleast_2d(x)[:, position]
+        else:
             return
-        single = {*self.float32}
-        for place, given in zip(names, _float32(x, mixed=0 < len(single) < len(columns)), strict=False):
-            if place is not None and (column := columns[place]).exact and given not in (None, column.name in single):
-                found = "is float32 here, unlike" if given else "is not float32 here, as it was"
-                raise InputError(
-                    f"this model's library answers otherwise on float32 than on doubles, and {column.name} {found} in "
-                    f"the import; convert it, {_IMPORT_AGAIN}"
-                )
+        if name in self.nan_only and any(cell is None or is_na(cell) for cell in cells):
+            raise InputError(
+                f"this model's library takes None or pandas' NA in {name} for a category that it never saw, and only "
+                "NaN for missing; give NaN, here and to the library"
+            )
+        if name not in self.nan_only and x.ndim == 2 and any(isinstance(cell, str) for cell in cells):
+            raise InputError(
+                f"{name} holds text here, which this model's library takes for a category that it never saw; give its "
+                "values in the type that they had in training"
+            )
 
     def stored(self, columns: Sequence[Feature]) -> Document:
         """The key "input" of a stored model, which also says how its categories are told apart."""
@@ -68,6 +134,9 @@ class LibraryInput(NamedTuple):
             "float32": None if self.float32 is None else [*self.float32],
             "sparse": self.sparse,
             "rounds_integers": self.rounds_integers or None,
+            "codes": self.codes or None,
+            "nan_only": [*self.nan_only] or None,
+            "types": self.types or None,
         }
         return {key: value for key, value in keys.items() if value is not None}
 
@@ -91,14 +160,24 @@ class StoredInput:
         stored = shaped(document.get("input", {}), dict, '"input"')
         if unknown := stored.keys() - {"text", "none", *LibraryInput._fields}:
             raise InputError(f'"input" has no key {shown(min(unknown))}')
-        if any(not isinstance(stored.get(key, False), bool) for key in ("sparse", "rounds_integers")):
-            raise InputError('"sparse" and "rounds_integers" of "input" must be true or false')
+        if any(not isinstance(stored.get(key, False), bool) for key in ("sparse", "rounds_integers", "codes")):
+            raise InputError('"sparse", "rounds_integers" and "codes" of "input" must be true or false')
         self._text, self._none = (
             {*name_list(stored.get("text", []), '"text"')},
             shaped(stored.get("none", {}), dict, '"none"'),
         )
         single = (*name_list(stored["float32"], '"float32"'),) if "float32" in stored else None
-        self._kind = LibraryInput(single, stored.get("sparse"), stored.get("rounds_integers", False))
+        types = shaped(stored.get("types", {}), dict, '"types"')
+        if any(kind not in ("float32", "double", "other") for kind in types.values()):
+            raise InputError('each of "types" must be float32, double or other')
+        self._kind = LibraryInput(
+            single,
+            stored.get("sparse"),
+            stored.get("rounds_integers", False),
+            stored.get("codes", False),
+            (*name_list(stored.get("nan_only", []), '"nan_only"'),),
+            types,
+        )
 
     def values(self, feature: str, names: Iterable[object], case: Case) -> tuple[Values, int | None]:
         """The values of a feature, and the position of None among them."""
@@ -107,6 +186,7 @@ class StoredInput:
         return values, values.index(self._none[feature]) if feature in self._none else None
 
     def kind(self, features: Iterable[str]) -> LibraryInput:
-        if unknown := {*self._text, *self._none, *(self._kind.float32 or ())} - {*features}:
+        named = {*self._text, *self._none, *(self._kind.float32 or ()), *self._kind.nan_only, *(self._kind.types or ())}
+        if unknown := named - {*features}:
             raise InputError(f'"input" names {listed(sorted(map(str, unknown)))}, and the model has no such feature')
         return self._kind

@@ -73,7 +73,7 @@ BOX_BITS = 2**35
 SCORE_BITS = 2**33
 """Coefficients of an additive model, times the bits of their common denominator."""
 
-CHECKED_LEAVES, CHECKED_CUTS = 20_000, 10_000
+CHECKED_LEAVES, CHECKED_CUTS = 20_000, 20_000
 """Points at which an import is compared with its library: inside leaves, and beside cuts."""
 
 CHECKED_CELLS = 2**26

@@ -68,7 +68,13 @@ class Library(NamedTuple):
 
     def labels(self, rows: Any) -> NDArray[Any]:
         with _asking():
-            return np.asarray(self.estimator.predict(rows))
+            labels = np.asarray(self.estimator.predict(rows))
+        if labels.ndim > 1:
+            raise InputError(
+                f"this {type(self.last).__name__} predicts several numbers for a row, and not one class; with two "
+                "classes, train it with a binary objective"
+            )
+        return labels
 
 
 def _some(rows: Any, which: slice | NDArray[np.intp]) -> Any:
@@ -79,6 +85,7 @@ class _Check:
     def __init__(self, model: Classifier, library: Library, inputs: Inputs) -> None:
         self.model, self.library, self.inputs = model, library, inputs
         types = [column.dtype for column in inputs.columns]
+        self._half = np.dtype(np.float16) in types
         self.form = Form(types if _SINGLE in types else [_DOUBLE] * len(types), inputs.sparse, inputs.sparse)
         """That of the data. Integers are tried as doubles, since the features range over those, unless their type
         can decide whether a step computes in float32."""
@@ -99,6 +106,8 @@ class _Check:
             raise InputError(
                 f"the import is refused: at {where(row)}, the library's score for {classes[k - theirs.shape[1]]} is "
                 f"{theirs[row, k]:.9g}, and the imported model's is {own[row, k]:.9g}"
+                + "; data in float16 must first be converted to float32 or doubles"
+                * self._half
             )
         return self._same_classes(points, ours, (own == theirs).all(axis=1), where)
 

@@ -40,7 +40,7 @@ def refusal(kind: str) -> str:
 
 def names_one(path: str) -> bool:
     """Whether a file's name says that it is in one of these formats."""
-    return as_path(path).suffix.lower() in (*_FORMATS, ".model")
+    return as_path(path).suffix.lower() in (*_FORMATS, ".model", ".ubj")
 
 
 def _is_old_xgboost(data: bytes) -> bool:

@@ -75,18 +75,16 @@ def _categories(column: Feature, inputs: Inputs, place: int, gaps: bool) -> Any:
     values = known + [stranger(known)] * (takes_unseen and (numeric or text))
     if place in inputs.pandas_categories:
         categories = pd.Index(inputs.pandas_categories[place])
+        values = known if categories.dtype == bool else values  # pandas 2 matches no Boolean beside a number
         categories = categories.append(pd.Index(values[len(known) :])) if values[len(known) :] else categories
         return pd.Categorical(values + [math.nan] * gaps, categories)
-    if (
-        numeric
-        and None not in known
-        and any(float(value) != int(value) for value in known if isinstance(value, numbers.Integral))
-    ):
+    plain = numeric and None not in known and not any(encoder.objects for encoder in inputs.encoders(place))
+    if plain and any(float(value) != int(value) for value in known if isinstance(value, numbers.Integral)):
         return np.array(values)  # integers that no double holds, so there can be no NaN beside them
     values += [math.nan] * (gaps and (numeric or text))
     return (
         np.array(values, dtype=np.float64)
-        if numeric and None not in known
+        if plain
         else pd.Series(values, dtype=object if numeric or text else None).to_numpy()
     )
 

@@ -143,6 +143,7 @@ def test_a_polars_frame_is_read_by_its_names():
     estimator, turned = LogisticRegression().fit(x, [1, 0, 1]), polars.DataFrame({n: [*x[n]] for n in ("age", "rate")})
     model = fx.from_sklearn(estimator, turned)
     assert {f["name"]: f["bounds"] for f in model.stored()["features"]} == {"rate": [0, 1], "age": [0, 100]}
+    assert predicted(model, turned) == [min(model.predict(turned[k])) for k in range(3)]
     assert predicted(model, turned) == [*map(str, estimator.predict(x))]
 
 
@@ -230,3 +231,84 @@ def test_stored_models_keep_their_librarys_categories(name):
 def test_a_model_of_version_1_still_reads_by_the_rule_for_labels():
     model = fx.load(ROOT / "tests" / "formats" / "version-1" / "trees.json")
     assert model.predict([40, " own "]) == model.predict([40, "own"]) == {"yes"}
+
+
+@pytest.mark.parametrize("last", [DecisionTreeClassifier(), CategoricalNB()])
+@pytest.mark.parametrize("values", [[1, 2, 3], [True, False, math.nan]])
+def test_an_encoder_that_was_fitted_on_numbers_held_as_objects(last, values):
+    x = np.array([["a", value] for value in values] * 5, dtype=object)
+    pipeline = make_pipeline(OrdinalEncoder(encoded_missing_value=2 if values[1] is False else math.nan), last)
+    assert predicted(fx.from_sklearn(pipeline.fit(x, [0, 1, 2] * 5)), x[:3]) == ["0", "1", "2"]
+
+
+def test_lightgbm_on_a_boolean_categorical():
+    x = pd.DataFrame({"on": pd.Categorical([True, False] * 50)})
+    assert predicted(fx.from_sklearn(lgbm().fit(x, [1, 0] * 50), x), x[:2]) == ["1", "0"]
+
+
+def reopened(estimator, data, tmp_path):
+    fx.from_sklearn(estimator, data).save(tmp_path / "model.json")
+    return fx.load(tmp_path / "model.json")
+
+
+def test_none_is_refused_in_a_table_where_the_library_does_not_take_it_for_missing(tmp_path):
+    pipeline = PIPELINES["tree"]().fit(x := jobs([*"aaaaabbbccc"]), [1] * 5 + [0] * 6)
+    assert pipeline.predict(jobs([None, math.nan])).tolist() == [0, 1]
+    model = reopened(pipeline, x, tmp_path)
+    null = polars.DataFrame({"job": ["a", None]})[1]
+    for given in jobs([None]), jobs([None]).iloc[0], jobs([None]).to_numpy(), null:
+        with pytest.raises(fx.InputError, match="give NaN"):
+            model.predict(given)
+    with pytest.raises(fx.InputError, match="give NaN"):
+        fx.explain_table(model, jobs(["a", None]))
+    assert model.predict({"job": None}) == model.predict(jobs([math.nan])) == {"1"}  # no library takes a mapping
+
+
+def test_none_is_missing_where_the_library_takes_it_so():
+    x = pd.DataFrame({"job": pd.Categorical(["cook", "clerk", None] * 40)})
+    assert predicted(fx.from_sklearn(lgbm().fit(x, [0, 0, 1] * 40), x), jobs([None, "cook"])) == ["1", "0"]
+
+
+@pytest.mark.parametrize(
+    ("known", "other", "cause"),
+    [
+        ([1, 2, 3], ["1"], "holds text"),
+        ([0.1, 0.2, 0.3], np.float32([0.1]), "float32"),
+        (np.float32([0.1, 0.2, 0.3]), [0.1], "float32"),
+    ],
+)
+def test_a_category_of_another_type_is_refused(known, other, cause, tmp_path):
+    x, asked = pd.DataFrame({"code": np.tile(known, 5)}), pd.DataFrame({"code": other})
+    pipeline = make_pipeline(hot(), DecisionTreeClassifier()).fit(x, [1, 0, 0] * 5)
+    assert pipeline.predict(asked)[0] == 0
+    model = reopened(pipeline, None, tmp_path)
+    assert predicted(model, x[:3]) == ["1", "0", "0"]
+    for ask in model.predict, lambda rows: predicted(model, rows):
+        with pytest.raises(fx.InputError, match=cause):
+            ask(asked)
+    assert model.predict(fx.contrast(model.why(x.iloc[1]), ["code"]).changes) == {"1"}
+
+
+def test_a_zero_that_a_sparse_matrix_stores_is_refused_for_xgboost():
+    x = sparse.csr_matrix([[0.0], [1.0], [2.0]] * 30)
+    model, row = fx.from_sklearn(estimator := xgb().fit(x, [1, 0, 0] * 30), x), x[1]
+    row[0, 0] = 0
+    assert (estimator.predict(row)[0], estimator.predict(x[0])[0]) == (0, 1)
+    with pytest.raises(fx.InputError, match="eliminate_zeros"):
+        model.predict(row)
+
+
+def test_an_array_is_refused_where_the_library_would_take_it_for_codes(tmp_path):
+    x = pd.DataFrame({"grade": pd.Categorical([10, 20, 30] * 50)})
+    estimator = lgbm().fit(x, [1, 0, 0] * 50)
+    assert estimator.booster_.predict(np.array([[0], [10]])).round().tolist() == [1, 0]
+    model = reopened(estimator, x, tmp_path)
+    assert model.predict([10]) == {"1"}
+    with pytest.raises(fx.InputError, match=r"codes.*DataFrame"):
+        predicted(model, np.array([[10]]))
+
+
+def test_a_classifier_whose_predict_gives_no_class_is_refused():
+    x, y = counts(float)
+    with pytest.raises(fx.InputError, match="binary objective"):
+        fx.from_sklearn(xgb(objective="multi:softprob", num_class=2).fit(x, y))

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formalx.classifiers.cells import Cells, Missing, Unseen, categories_of, numbers_of
-from formalx.classifiers.coding import as_pandas
-from formalx.classifiers.library_input import is_sparse
+from formalx.classifiers.features import Feature, Verbatim
+from formalx.classifiers.library_input import LibraryInput, as_pandas, is_na, is_sparse
 from formalx.classifiers.tracing.operations import (
     UNKNOWN,
     Admit,
@@ -22,7 +22,7 @@ from formalx.classifiers.tracing.operations import (
     Flags,
     Floats,
     Trace,
-    is_na,
+    floats,
     is_nan,
 )
 from formalx.core import doubles
@@ -140,6 +140,30 @@ class Inputs:
         cells = None if column.stepped else self.cells(column.source)
         return cells.cat.categories if cells is not None and cells.dtype == "category" else None
 
+    def encoders(self, place: int) -> list[Encode]:
+        steps = (step.operation for end in self.columns[place].ends for step in end.path())
+        return [*dict.fromkeys(step for step in steps if isinstance(step, Encode))]
+
+    def kind(self, features: Sequence[Feature]) -> LibraryInput:
+        """What the library's way of finding a category asks of the input."""
+        nan_only, types = [], dict[str, str]()
+        for place, known in self.categories.items():
+            feature, encoders = features[place], self.encoders(place)
+            if not any(encoder.unknown is not None and not encoder.whole for encoder in encoders):
+                continue  # the library raises an error at a value that it does not find
+            if not isinstance(feature.values, Verbatim):
+                types |= {feature.name: _type_of(known)} if not any(isinstance(v, str) for v in known) else {}
+            elif feature.none is None and place not in self.pandas_categories and self._tells_none_from_nan(place):
+                nan_only.append(feature.name)
+        codes = any([*known] != [*range(len(known))] for known in self.pandas_categories.values())
+        return LibraryInput(codes=codes, nan_only=(*nan_only,), types=types)
+
+    def _tells_none_from_nan(self, place: int) -> bool:
+        if any(is_na(value) for encoder in self.encoders(place) for value in encoder.categories):
+            return False  # it was trained on pandas' NA, which is then how its users say that a value is missing
+        probe = _probe([None, math.nan])
+        return any(len(np.unique(floats(probe.at(end)))) > 1 for end in self.columns[place].ends)
+
     def cut(self, tested: Mapping[Trace, Floats], curved: Collection[int] = ()) -> tuple[list[Cells], list[Probe]]:
         """The features, given each column that the estimator reads and the thresholds that it has there. No operation
         may follow such a column.
@@ -221,6 +245,15 @@ class Inputs:
             )
         feature = numbers_of(name, cuts[first:last].tolist(), accepts, bounds, _missing(cells, gap))
         return feature, Probe(np.array([*inner[first : last + 1], math.nan]))
+
+
+def _type_of(categories: Sequence[object]) -> str:
+    """0.1 as a float32 and as a double have one label, and are two categories to a library."""
+    fractions = [float(value) for value in categories if isinstance(value, float | np.floating)]
+    if any(float(label(value)) != value for value in fractions):
+        return "float32"
+    with np.errstate(over="ignore"):
+        return "double" if any(float(np.float32(value)) != value for value in fractions) else "other"
 
 
 def _missing(cells: pd.Series | None, refused: bool) -> Missing:

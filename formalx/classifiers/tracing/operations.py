@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from formalx.classifiers.library_input import is_na
 from formalx.core import doubles
 
 Array = NDArray[Any]
@@ -48,10 +49,6 @@ def _matches(values: Array, mark: object) -> Flags:
         return np.array([is_nan(value) if is_nan(mark) else bool(value == mark) for value in values], dtype=bool)
     found: Flags = np.isnan(values) if is_nan(mark) else values == floats(np.array([mark], object))
     return found
-
-
-def is_na(value: object) -> bool:
-    return type(value).__name__ in ("NAType", "NaTType")  # by name, so that pandas need not be loaded
 
 
 def stranger(categories: Sequence[Any]) -> Any:
@@ -215,6 +212,8 @@ class Encode(Operation):
     """The code of a gap, where that differs."""
     whole: bool = False
     """Whether the other values must be whole numbers."""
+    objects: bool = False
+    """Whether the library holds the categories as Python objects. It then fails on a column of doubles."""
     constant = True
 
     @cached_property

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from formalx.classifiers.library_input import is_na
 from formalx.classifiers.tracing.operations import (
     Admit,
     Arithmetic,
@@ -27,7 +28,6 @@ from formalx.classifiers.tracing.operations import (
     Rank,
     Replace,
     Trace,
-    is_na,
     is_nan,
     stranger,
 )
@@ -163,10 +163,15 @@ def _outputs(step: Any, unknown: bool) -> Any:
     return output if sparse.issparse(output) else np.asarray(output)
 
 
+def _encoding(known: Any, codes: list[float], takes_unknown: bool) -> Encode:
+    """`codes` has one for each known category, and last one for any other."""
+    return Encode([*known], codes[: len(known)], codes[-1] if takes_unknown else None, objects=known.dtype == object)
+
+
 def _ordinal(step: Any, given: Matrix) -> Matrix:
     codes, columns = _outputs(step, unknown := step.handle_unknown != "error").astype(np.float64), []
     for column, known, own in zip(given.columns, step.categories_, codes.T.tolist(), strict=True):
-        columns.append(column.then(Encode([*known], own[: len(known)], own[-1] if unknown else None), dtype=step.dtype))
+        columns.append(column.then(_encoding(known, own, unknown), dtype=step.dtype))
     return Matrix(columns)
 
 
@@ -174,7 +179,7 @@ def _one_hot(step: Any, given: Matrix) -> Matrix:
     hot, start, columns = sparse.csc_array(_outputs(step, unknown := step.handle_unknown != "error")), 0, []
     for column, known, width in zip(given.columns, step.categories_, step._n_features_outs, strict=True):
         own = (hot[:, start : start + width] @ np.arange(1.0, width + 1)).tolist()  # 0 where no column is hot
-        code = column.then(Encode([*known], own[: len(known)], own[-1] if unknown else None), dtype=step.dtype)
+        code = column.then(_encoding(known, own, unknown), dtype=step.dtype)
         columns += [code.then(Flag(k + 1)) for k in range(width)]
         start += width
     return Matrix(columns, step.sparse_output)

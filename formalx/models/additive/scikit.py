@@ -129,7 +129,9 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
         while polynomial and not polynomial[-1]:
             polynomial.pop()
     last = kind_of(estimator) in ("SVC", "NuSVC")
-    return Additive(estimator.classes_, features, "last" if last else "first", [*map(Fraction, base.tolist())], terms)
+    model = Additive(estimator.classes_, features, "last" if last else "first", [*map(Fraction, base.tolist())], terms)
+    model._input = inputs.kind(features)
+    return model
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:

@@ -18,9 +18,9 @@ from sklearn.preprocessing import OrdinalEncoder
 
 from formalx.classifiers.bins import Cutoff
 from formalx.classifiers.features import GAP, OTHER, Feature, Values, library_values
-from formalx.classifiers.library_input import LibraryInput
+from formalx.classifiers.library_input import is_na
 from formalx.classifiers.tracing.inputs import Inputs
-from formalx.classifiers.tracing.operations import is_na, is_nan
+from formalx.classifiers.tracing.operations import is_nan
 from formalx.classifiers.tracing.steps import Matrix
 from formalx.core.exact import rational
 from formalx.errors import InputError
@@ -122,7 +122,7 @@ def read_estimator(bayes: Any, steps: Sequence[Any], inputs: Inputs, matrix: Mat
     encoded = [[]] * len(inputs.names) if encoder is None else _encoded(encoder)
     columns, tables = zip(*(_feature(inputs, j, encoder, own, bayes) for j, own in enumerate(encoded)), strict=True)
     model = CredalModel(bayes.classes_, [Interval(p, p) for p in prior], columns, tables, case="keep")
-    model._input = LibraryInput()
+    model._input = inputs.kind(columns)
     return model
 
 

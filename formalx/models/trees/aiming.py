@@ -21,6 +21,9 @@ from formalx.models.trees.walking import mark_leaves
 _FEW = 2_000
 """An ensemble that has fewer sides of cuts than this is aimed at them several times, along other paths."""
 
+_WALKS = 2_000_000
+"""Points times trees that are spent on trying a value at more than one of the splits that test it."""
+
 
 class TreeAimer(Aimer):
     """It aims first at cuts, and then at the leaves that no point has reached yet."""
@@ -83,7 +86,9 @@ class TreeAimer(Aimer):
         holder = np.full(self._starts[-1], -1)
         holder[value[order]] = order  # of the pairs that share a value, one is left
         once = random.permutation(holder[holder >= 0])
-        chosen = np.resize(np.append(once, order[:_FEW]), min(most, max(len(once), min(_FEW, 8 * len(order)))))
+        every = np.append(once, order[holder[value[order]] != order])
+        affordable = min(len(every), _WALKS // np.count_nonzero(self._parent < 0))
+        chosen = np.resize(every, min(most, max(len(once), affordable, min(_FEW, 8 * len(every)))))
         return split[chosen], value[chosen]
 
     def at_cuts(self, most: int, random: np.random.Generator) -> Aims:

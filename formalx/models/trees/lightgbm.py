@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formalx.classifiers.library_input import LibraryInput
 from formalx.classifiers.tracing.inputs import Inputs, real_names
 from formalx.classifiers.tracing.operations import Admit, Encode, Fill, Operation, Replace, Trace, stranger
 from formalx.core import doubles
@@ -188,7 +187,7 @@ def _read(
     forms = _forms(text, head, inputs, columns, {j for tree in grown for j in tree.column})
     model = ensemble(range(len(scoring.base)) if classes is None else classes, inputs, forms, grown, scoring)
     if any(abs(cut) >= 2**24 for column in model._columns for cut in getattr(column, "cuts", ())):
-        model._input = LibraryInput(rounds_integers=True)  # float32 holds every integer up to there
+        model._input = model._input._replace(rounds_integers=True)  # float32 holds every integer up to there
     return model
 
 

@@ -115,4 +115,6 @@ def ensemble(
             child += 2
         leaves = np.where(np.array(tree.left)[order, None] < 0, tree.leaves[order], 0).astype(np.float64)
         trees.append(Tree(tree.first, splits, leaves))
-    return Ensemble(classes, features, ties, trees, scoring)
+    model = Ensemble(classes, features, ties, trees, scoring)
+    model._input = inputs.kind(features)
+    return model

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from formalx.classifiers.library_input import LibraryInput
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Replace, Trace
 from formalx.core.documents import Document, damaged
@@ -148,7 +147,7 @@ def read_file(content: bytes, options: Options) -> Ensemble:
         missing = json.loads(classifier or "{}").get("missing")  # only XGBoost 1 records it
         use = _Use(None, kept_trees(learner, bool(classifier)), missing, inputs.sparse, codes=names is None)
         model = _read(document, inputs, inputs.columns, use)
-    model._input = LibraryInput(sparse=inputs.sparse)
+    model._input = model._input._replace(sparse=inputs.sparse)
     return model
 
 
