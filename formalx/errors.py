@@ -26,6 +26,10 @@ class Unsupported(InputError):
     """
 
 
+class OverBudget(Unsupported):
+    """An engine has used up the work that `auto` gave it. The next one is then tried."""
+
+
 class Inapplicable(InputError):
     """The question cannot be asked of this observation, though it may be of the other rows of a table."""
 

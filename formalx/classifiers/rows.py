@@ -58,7 +58,7 @@ def _explain(
     found = []
     for x, classes in rows:
         game = model._claim(x, Assertion("prediction", classes))
-        working = engines.start(engine, game, "smallest" if smallest else "one", clock, many)
+        working = engines.start(engine, game, clock, many)
         prime = watched(working, Wish()) if smallest else working.one()
         assert prime is not None  # the whole observation always forces its own prediction
         found.append(game.coalition(prime))

@@ -6,22 +6,39 @@ import atexit
 import math
 import numbers
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from contextvars import copy_context
+from enum import Enum
 from threading import Thread
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from formalx.errors import InputError, Timeout
+from formalx.errors import InputError, OverBudget, Timeout
 
 T = TypeVar("T")
 
 
-class Clock:
-    """A deadline `seconds` from now, or none."""
+class Work(Enum):
+    """What an engine counts of its own work. Unlike time, that is the same on every run and machine."""
 
-    effort: float | None = None
-    """A limit on each run of CP-SAT in its own measure of work, of about a second a unit. It limits a diagram too."""
+    NODES = "nodes"
+    STEPS = "steps"
+    PROPAGATIONS = "propagations"
+    DETERMINISTIC_TIME = "units of deterministic time"
+    HITTING_SETS = "searches by hitting sets"
+
+
+class Budget(NamedTuple):
+    amount: float
+    of: Work
+
+
+class Clock:
+    """A deadline `seconds` from now, or none. For a while it may also limit one kind of work."""
+
+    _budget: Budget | None = None
+    """What is left."""
 
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds >= 0):
@@ -39,8 +56,25 @@ class Clock:
         if time.monotonic() >= self._end:
             raise Timeout(f"out of time after {self.seconds or 0:.3g} s")
 
-    def worked(self, amount: int) -> None:
-        """SAT reports its propagations here."""
+    @contextmanager
+    def limited(self, budget: Budget | None) -> Iterator[None]:
+        """In this block, that is the only budget."""
+        outer, self._budget = self._budget, budget
+        try:
+            yield
+        finally:
+            self._budget = outer
+
+    def allowance(self, kind: Work) -> float:
+        """How much of this kind of work may still be done."""
+        return self._budget.amount if self._budget and self._budget.of is kind else math.inf
+
+    def spend(self, amount: float, kind: Work) -> None:
+        """Count some work, and raise `OverBudget` if that is more than was left."""
+        if (left := self.allowance(kind) - amount) < math.inf:
+            self._budget = Budget(left, kind)
+        if left < 0:
+            raise OverBudget(f"its budget of {kind.value} is spent")
 
     def __getstate__(self) -> tuple[float | None, float]:
         """A worker on another machine shares the time of day, but not the monotonic clock."""

@@ -1,4 +1,4 @@
-"""Engines and models are found where they lie, so that a new one is a new package and nothing else."""
+"""Models are found where they lie, so that a new one is a new package and nothing else."""
 
 from __future__ import annotations
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, NamedTuple, NoReturn
+from typing import Literal, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,44 +20,14 @@ from formalx.games.masks import Block, Spool, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
 Query = Literal["smallest", "cheapest", "holding", "one", "stream", "list", "count", "veto", "nulls", "roles", "power"]
-"""`cheapest` is a smallest prime with costs, and `holding` one with a required player;
-`roles` are each player's smallest prime, for sigma01."""
-
-LISTINGS = ("one", "stream", "list")
-"""Any one prime; all of them, in any order; and any other use of the list. An engine has one cost for the three."""
+"""`cheapest` is a smallest prime with costs, and `holding` one with a required player. `stream` is all primes in any
+order, and `list` any other use of the list. `roles` are each player's smallest prime, for sigma01."""
 
 FEW = 12
 """Up to this many players, any engine is quick, and what counts is the time to load it."""
 
-
 Known = Mapping[int, int | None]
-
-
-class Method(NamedTuple):
-    """What an engine's package declares in its `METHODS`, before the engine itself is loaded."""
-
-    name: str
-    family: str
-    """Engines of one family share their reasoning, and so count as one opinion."""
-    engine: str
-    """Where the class is, as "module:Class"."""
-    cost: Callable[[SimpleGame, Query], float]
-    """A rough cost. `auto` tries engines from the cheapest, and never takes one whose cost is infinite."""
-    checks: Callable[[SimpleGame], bool] = lambda game: True
-    """Whether it takes part in a verification unasked."""
-    loading: float = 0
-    """What is added to the cost for one game of few players."""
-
-
-class Variant(NamedTuple):
-    """Another class for an engine's name, which takes the games that offer one description. A package declares it
-    in its `VARIANTS`."""
-
-    name: str
-    description: type
-    engine: str
-    confirms: bool = False
-    """Whether it also judges the primes that a certificate covers."""
+"""For some players, a smallest prime that holds each. A null player has None."""
 
 
 @dataclass(frozen=True)
@@ -96,23 +66,6 @@ class Standing:
     def offer(self, prime: int, wish: Wish) -> None:
         if wish.allows(prime) and (self.best is None or wish.cost(prime) < wish.cost(self.best)):
             self.best = prime
-
-
-def shrunk(mask: int, wins: Callable[[int], bool], keep: int | None = None) -> int:
-    """A prime inside a winning coalition, by deletion."""
-    for player in reversed(members(mask)):
-        if player != keep and wins(mask ^ 1 << player):
-            mask ^= 1 << player
-    return mask
-
-
-def grown(game: SimpleGame, losing: int, clock: Clock) -> int:
-    """A maximal losing coalition around a losing one. The players outside it are a contrast."""
-    for player in members(game.everyone & ~losing):
-        clock.check()
-        if not losing >> player & 1:
-            losing = game.losing_cover(losing | 1 << player, clock) or losing
-    return losing
 
 
 def sizes_of(block: Block) -> NDArray[np.intp]:
@@ -277,21 +230,24 @@ class Engine(ABC):
     most_counted: float = math.inf
     """Counting by listing gives up past this many primes."""
 
-    worth_listing: float = math.inf
-    """What `auto` sets that limit to."""
-
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         self.name, self.game, self.clock = name, game, clock
         self.width = len(game.players)
         self.standing = Standing()
         """That of the latest call of `smallest`."""
+        self._plan: Engine | None = None
 
     def refuse(self, reason: str) -> NoReturn:
         raise Unsupported(f"the {self.name} engine {reason}")
 
-    def probe(self, query: Query) -> None:
-        """Refuse if this game turns out to suit another engine better. Only `auto` asks."""
-        return
+    def join(self, plan: Engine) -> None:
+        """Work as a step of `auto`, and not as an engine that was asked for by name."""
+        self._plan = plan
+
+    @property
+    def searcher(self) -> Engine:
+        """Who finds the smallest primes that a larger query needs. In `auto`, each such search follows the plan."""
+        return self._plan or self
 
     def as_if_wide(self) -> bool:
         """Work from now on as on a game of many players, so that small games can check those ways too. False if
@@ -310,6 +266,10 @@ class Engine(ABC):
     @abstractmethod
     def primes(self) -> Family: ...
 
+    def family(self, query: Query) -> Family:
+        """The primes, for a `stream`, a `list` or a `count`. It is now that an engine runs out of its budget."""
+        return self.primes
+
     def one(self) -> int | None:
         """Any prime, by the quickest way. None if there is none."""
         return next(self.primes.masks(False), None)
@@ -322,8 +282,33 @@ class Engine(ABC):
         return [player for player in range(self.width) if not self.wins(everyone ^ 1 << player)]
 
     def least_primes(self, known: Known) -> list[int | None]:
-        """For each player, a smallest prime that holds it. A null player has None. Some may be `known` already."""
-        return [known[i] if i in known else self.smallest(Wish(containing=i)) for i in range(self.width)]
+        """For each player, a smallest prime that holds it. A null player has None. Some may be `known` already.
+
+        A prime of the least size of all serves each of its members, and symmetric players share an answer.
+        """
+        if len(known) == self.width:
+            return [known[player] for player in range(self.width)]
+        if not (overall := self.searcher.smallest(Wish())):
+            return [None] * self.width
+        least: dict[int, int | None] = {**dict.fromkeys(members(overall), overall), **known}
+        first: dict[Hashable, int] = {}
+        for player, signature in enumerate(self.signatures):
+            other = first.setdefault(signature, player)
+            if player in least:
+                continue
+            if other != player:
+                prime = least[other]
+                least[player] = prime and (prime if prime >> player & 1 else prime ^ 1 << other ^ 1 << player)
+                continue
+            least[player] = prime = self.searcher.smallest(Wish(containing=player))
+            if prime and prime.bit_count() == overall.bit_count():
+                least = dict.fromkeys(members(prime), prime) | least
+        return [least[player] for player in range(self.width)]
+
+    @cached_property
+    def signatures(self) -> Sequence[Hashable]:
+        """One key for each player. Players with equal keys are symmetric: they can be swapped in any coalition."""
+        return range(self.width)
 
     def nulls(self, known: Known) -> list[int]:
         """The players that are in no prime."""

@@ -68,7 +68,7 @@ class _Sampler:
     def size(self, kind: str, game: SimpleGame) -> int | None:
         prime, late = None, True
         with suppress(Timeout):
-            prime, late = engines.start("auto", game, "smallest", self._patience()).smallest(Wish()), False
+            prime, late = engines.start("auto", game, self._patience()).smallest(Wish()), False
             self.found[f"size_{kind}"] += [] if prime is None else [prime.bit_count()]
         self.found[f"timeouts_{kind}"].append(late)
         return prime
@@ -83,9 +83,9 @@ class _Sampler:
         with suppress(Unsupported):
             late = True
             with suppress(Timeout):
-                engines.start(engine, game, "smallest", self._patience())  # so that no import is timed
+                engines.start(engine, game, self._patience())  # so that no import is timed
                 start = time.perf_counter()
-                engines.start(engine, game, "smallest", self._patience()).smallest(Wish())
+                engines.start(engine, game, self._patience()).smallest(Wish())
                 self.found[f"seconds_{engine}"].append(time.perf_counter() - start)
                 late = False
             self.found[f"timeouts_{engine}"].append(late)

@@ -10,10 +10,16 @@ from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.files import FilePath, as_path, replacing
-from formalx.engines.solvers.recording import record
-from formalx.engines.solvers.sat import Sat
+from formalx.engines.encoded.recording import MOST_PRIMES, record_encoding
+from formalx.engines.learning import OverAnyGame
+from formalx.engines.shape import Form, form_of
 from formalx.errors import InputError
+from formalx.games.masks import members
+from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, simple_game
+from formalx.solvers.backend import Backend
+from formalx.solvers.program import Program
+from formalx.solvers.sat import Sat
 
 _NARROW, _SLOWLY = 24, 20
 """Past so many players, a game that only a solver can list is made exact only if it has at most so many primes."""
@@ -32,6 +38,17 @@ class _Clauses(Sat):
         self.lines.append(" ".join(map(str, [*literals, 0])) + "\n")
 
 
+def _record_contrasts(game: SimpleGame, copy: Backend, clock: Clock, exactly: bool) -> tuple[list[int], bool]:
+    """A game that has no compact encoding is one clause for each contrast. Listing every prime finds them all."""
+    program, engine = Program(copy, clock), OverAnyGame("sat", game, clock)
+    selectors = program.variables(len(game.players))
+    if exactly:
+        contrasts = engine.learnt.contrasts if engine.primes.count() else [0]
+        for contrast in contrasts:
+            program.clause([selectors[player] for player in members(contrast)])
+    return selectors, exactly
+
+
 def export(game: AnyGame, path: FilePath, *, timeout: float | None = None) -> dict[str, str]:
     """Write the model whose solutions are the winning coalitions. LP and MPS files minimise their size.
 
@@ -46,19 +63,26 @@ def export(game: AnyGame, path: FilePath, *, timeout: float | None = None) -> di
     simple = simple_game(game, clock, literals=True)
 
     def few(most: int) -> bool:
-        engine = engines.start("auto", simple, "list", clock)
-        most = most if engine.worth_listing > limits.COUNTED_BY_SOLVER or len(simple.players) <= _NARROW else _SLOWLY
-        return next(islice(engine.primes.masks(False), most, None), None) is None
+        primes = engines.start("auto", simple, clock).primes
+        most = (
+            most if primes.engine.most_counted > limits.COUNTED_BY_SOLVER or len(simple.players) <= _NARROW else _SLOWLY
+        )
+        return next(islice(primes.masks(False), most, None), None) is None
+
+    def record(copy: Backend) -> tuple[list[int], bool]:
+        if form_of(simple) in (Form.TREES, Form.NETWORK, Form.NONE):
+            return _record_contrasts(simple, copy, clock, few(MOST_PRIMES))
+        return record_encoding(simple, copy, clock, few)
 
     if comment == "c":
         cnf = _Clauses()
-        selectors, exact = record(simple, cnf, clock, few)
+        selectors, exact = record(cnf)
         variables, body = [*map(str, selectors)], f"p cnf {cnf.top} {len(cnf.lines)}\n" + "".join(cnf.lines)
     else:
-        from formalx.engines.solvers.scip import Scip
+        from formalx.solvers.scip import Scip
 
         linear = Scip()
-        selectors, exact = record(simple, linear, clock, few)
+        selectors, exact = record(linear)
         linear.minimise([(selector, 1) for selector in selectors])
         variables = [f"x{selector}" for selector in selectors]
         solver = linear.solver

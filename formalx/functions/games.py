@@ -21,7 +21,7 @@ from formalx.games.simple import SimpleGame
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from formalx.engines.solvers.adversary import CircuitAdversary
+    from formalx.oracles.adversary import CircuitAdversary
 
 TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(("0", "false", "f", "no", "n"), False)
 
@@ -162,7 +162,7 @@ class ValueClaim(Claim):
     @cached_property
     def _adversary(self) -> CircuitAdversary:
         # Whether a cube forces a circuit is coNP-hard, so the game borrows a solver.
-        from formalx.engines.solvers.adversary import CircuitAdversary
-        from formalx.engines.solvers.sat import Sat
+        from formalx.oracles.adversary import CircuitAdversary
+        from formalx.solvers.sat import Sat
 
         return CircuitAdversary(self._cube(Clock()).circuit, Sat)

@@ -18,8 +18,8 @@ def find_breach(circuit: Circuit, clock: Clock) -> tuple[int, int] | None:
     if circuit.width <= _TABULATED:
         return subsets.first_drop(circuit.truth_table(clock))
 
-    from formalx.engines.solvers.program import Program, selected
-    from formalx.engines.solvers.sat import Sat
+    from formalx.solvers.program import Program, selected
+    from formalx.solvers.sat import Sat
 
     program = Program(Sat(), clock)
     below, above = program.variables(circuit.width), program.variables(circuit.width)

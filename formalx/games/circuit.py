@@ -121,6 +121,12 @@ class Cube(NamedTuple):
     care: Circuit | None = None
     """Where some outputs do not matter: a prime must also have a completion at which this is true."""
 
+    @property
+    def unate(self) -> bool:
+        """Whether no input has two players, and the circuit needs none both plain and negated."""
+        width, needed = self.circuit.width, self.circuit.needed
+        return len(self.literals) <= width and not any(x in needed and -x in needed for x in range(1, width + 1))
+
 
 class Builder:
     """Builds a circuit, folding constants and sharing equal gates. Input i is the literal i + 1."""

@@ -16,7 +16,7 @@ from formalx.core.text import table_html
 from formalx.errors import InputError
 from formalx.games.axes import Axis
 from formalx.games.conditions import Point
-from formalx.games.masks import mask_of, members
+from formalx.games.masks import mask_of
 from formalx.games.simple import SimpleGame
 
 
@@ -63,11 +63,8 @@ class Claim(SimpleGame):
 
     def least_breaker(self, mask: int, clock: Clock) -> Point | None:
         """One that changes a minimal set of the other players."""
-        point = self.breaker(mask, clock)
-        for player in members(self.everyone & ~mask) if point else ():
-            if point and not (kept := self.agreeing(point)) >> player & 1:
-                point = self.breaker(kept | 1 << player, clock) or point
-        return point
+        changed = self.contrast_outside(mask, clock)
+        return None if changed is None else self.breaker(self.everyone & ~changed, clock)
 
     def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
         return self.breaker_in(box, clock) is None
@@ -150,3 +147,8 @@ def claim_of(game: object) -> Claim | None:
     """The claim about one observation that a game stands for, or is the dual of."""
     primal = game.primal if isinstance(game, SimpleGame) else None
     return primal if isinstance(primal, Claim) and not primal.conflicts else None
+
+
+def points(game: SimpleGame) -> int:
+    """How many points, or coalitions, the definition of a game ranges over."""
+    return game.primal.points() if isinstance(game.primal, Claim) else game.everyone + 1

@@ -97,7 +97,7 @@ class Links:
         """Whether a search in the graph answers an engine's query in polynomial time."""
         if query in ("holding", "roles"):
             return not self.directed and not cuts
-        return not self.directed if query == "nulls" else query in ("smallest", "cheapest", "veto", "list")
+        return not self.directed if query == "nulls" else query not in ("count", "power")
 
     def evaluate(self, mask: int) -> bool:
         """Whether these edges connect the ends, by other means than the circuit."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -12,13 +11,14 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.errors import InputError
 from formalx.games.masks import members
+from formalx.games.oracle import Dual, Oracle
 from formalx.games.players import Players
 
 D = TypeVar("D")
 Offers = dict[type, Callable[[Clock], Any]]
 
 
-class SimpleGame(Players, ABC):
+class SimpleGame(Players, Oracle):
     """A game in which a winning coalition still wins when it grows. Its primes are the minimal winners."""
 
     conflicts: tuple[tuple[int, int], ...] = ()
@@ -39,17 +39,9 @@ class SimpleGame(Players, ABC):
         """The descriptions that engines may read, by their type, each with the step that compiles it."""
         self._compiled: dict[type, Any] = {}
 
-    @abstractmethod
-    def wins_mask(self, mask: int, clock: Clock) -> bool:
-        """Whether the coalition with this bit mask wins."""
-
     def wins(self, names: Iterable[object]) -> bool:
         """Whether these players win together."""
         return self.wins_mask(self.mask(names), Clock())
-
-    def losing_cover(self, mask: int, clock: Clock) -> int | None:
-        """A losing coalition that holds this one, or None if it wins."""
-        return None if self.wins_mask(mask, clock) else mask
 
     def chance(self, player: int) -> Fraction:
         """The probability that the player is true, in the game of a function that has such."""
@@ -80,15 +72,13 @@ class SimpleGame(Players, ABC):
         return self
 
 
-class DualGame(SimpleGame):
+class DualGame(Dual, SimpleGame):
     """Its primes block the original game: they are the contrastive explanations of a claim."""
 
     def __init__(self, game: SimpleGame) -> None:
-        super().__init__(game.players, game.roster.kind)
+        SimpleGame.__init__(self, game.players, game.roster.kind)
+        Dual.__init__(self, game)
         self._game, self.caveat = game, game.caveat
-
-    def wins_mask(self, mask: int, clock: Clock) -> bool:
-        return not self._game.wins_mask(self.everyone & ~mask, clock)
 
     def statement(self) -> Document | None:
         statement = self._game.statement()

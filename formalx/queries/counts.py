@@ -11,16 +11,10 @@ from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.exact import shown
-from formalx.engines.base import Engine, Wish
+from formalx.engines.base import Family, Wish
 from formalx.errors import InputError, Timeout, Unsupported
 from formalx.games.masks import pack
-from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, no_prime, simple_game, size_limit, started
-
-
-def counter(game: SimpleGame, max_size: int | None, engine: str, clock: Clock) -> Engine:
-    """Small primes can be listed even where no diagram can be built."""
-    return engines.start(engine, game, "count" if max_size is None else "list", clock)
 
 
 def count(game: AnyGame, *, max_size: int | None = None, engine: str = "auto", timeout: float | None = None) -> int:
@@ -33,7 +27,7 @@ def count(game: AnyGame, *, max_size: int | None = None, engine: str = "auto", t
     """
     if max_size is not None:
         return sum(count_by_size(game, max_size=max_size, engine=engine, timeout=timeout).values())
-    return started(game, "count", engine, timeout, literals=True).primes.count()
+    return started(game, engine, timeout, literals=True).family("count").count()
 
 
 def count_by_size(
@@ -44,8 +38,8 @@ def count_by_size(
     >>> fx.count_by_size(fx.formula("a | b & c | b & d"))
     {1: 1, 2: 2}
     """
-    clock, most = Clock(timeout), size_limit(max_size)
-    return counter(simple_game(game, clock, literals=True), most, engine, clock).primes.count_by_size(most)
+    most, working = size_limit(max_size), started(game, engine, timeout, literals=True)
+    return working.family("count" if most is None else "list").count_by_size(most)  # small ones can always be listed
 
 
 def count_bounds(game: AnyGame, timeout: float | None = None, *, engine: str = "auto") -> tuple[int, int]:
@@ -59,20 +53,20 @@ def count_bounds(game: AnyGame, timeout: float | None = None, *, engine: str = "
     """
     simple = simple_game(game, clock := Clock(timeout), literals=True)
     try:
-        return engines.start(engine, simple, "count", clock).primes.bounds()
+        return engines.start(engine, simple, clock).family("count").bounds()
     except (Timeout, Unsupported) as error:
         if isinstance(error, Unsupported) and engine != "auto":
             raise
         return 0, math.comb(len(simple.players), len(simple.players) // 2)
 
 
-def drawn(working: Engine, k: object, seed: object) -> list[int]:
+def drawn(primes: Family, k: object, seed: object) -> list[int]:
     if not (isinstance(k, Integral) and 0 <= int(k) <= limits.SAMPLE):
         raise InputError(f"the size of a sample must be a whole number from 0 to {limits.SAMPLE:,}, not {shown(k)}")
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise InputError(f"seed must be a whole number, 0 or more, not {shown(seed)}")
-    if not (found := working.primes.sample(max(1, int(k)), np.random.default_rng(int(seed)))):
-        raise no_prime(working.game, Wish())
+    if not (found := primes.sample(max(1, int(k)), np.random.default_rng(int(seed)))):
+        raise no_prime(primes.engine.game, Wish())
     return found[: int(k)]
 
 
@@ -84,5 +78,5 @@ def sample(
     >>> fx.sample(fx.formula("a & b"), 2) == [{"a", "b"}, {"a", "b"}]
     True
     """
-    working = started(game, "count", engine, timeout, literals=True)
-    return [*working.game.coalitions(pack(drawn(working, k, seed), working.width))]
+    working = started(game, engine, timeout, literals=True)
+    return [*working.game.coalitions(pack(drawn(working.family("count"), k, seed), working.width))]

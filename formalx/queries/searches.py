@@ -15,7 +15,7 @@ from formalx import engines
 from formalx.core.clock import Clock
 from formalx.core.exact import integers, rational, shown
 from formalx.core.names import Names, several
-from formalx.engines.base import Engine, Query, Wish
+from formalx.engines.base import Engine, Wish
 from formalx.errors import ClaimError, InputError, Timeout
 from formalx.functions.function import BooleanFunction
 from formalx.games.masks import Block, mask_of
@@ -43,9 +43,9 @@ def simple_game(game: AnyGame, clock: Clock, literals: bool = False) -> SimpleGa
     return game
 
 
-def started(game: AnyGame, query: Query, engine: str, timeout: float | None, literals: bool = False) -> Engine:
+def started(game: AnyGame, engine: str, timeout: float | None, literals: bool = False) -> Engine:
     clock = Clock(timeout)
-    return engines.start(engine, simple_game(game, clock, literals), query, clock)
+    return engines.start(engine, simple_game(game, clock, literals), clock)
 
 
 def wish_for(
@@ -104,7 +104,7 @@ def smallest(
     simple = simple_game(game, clock, literals=True)
     wish, working = wish_for(simple, costs, without, containing), None
     try:
-        working = engines.start(engine, simple, wish.query, clock)
+        working = engines.start(engine, simple, clock)
         prime = working.smallest(wish)
     except Timeout as late:
         standing = salvaged(simple, wish, working, timeout)
@@ -128,7 +128,7 @@ def _blocks(game: SimpleGame, order: str | None, max_size: int | None, engine: s
         raise InputError(f'order must be "size", "probability" or None, not {shown(order)}')
     try:
         most = size_limit(max_size)
-        family = engines.start(engine, game, "stream" if order is None and most is None else "list", clock).primes
+        family = engines.start(engine, game, clock).family("stream" if order is None and most is None else "list")
         return filter(len, family.by_chance(most) if order == "probability" else family.up_to(most, order == "size"))
     except Timeout as error:
         return _raising(error)
@@ -192,7 +192,7 @@ def veto_players(game: AnyGame, *, engine: str = "auto", timeout: float | None =
     >>> fx.veto_players(fx.formula("a & (b | c)"))
     frozenset({'a'})
     """
-    working = started(game, "veto", engine, timeout)
+    working = started(game, engine, timeout)
     return frozenset(working.game.players[player] for player in working.vetoes())
 
 
@@ -202,7 +202,7 @@ def null_players(game: AnyGame, *, engine: str = "auto", timeout: float | None =
     >>> fx.null_players(fx.load("instances/eec-1958.json"))
     frozenset({'Luxembourg'})
     """
-    nulls = engines.nulls(engine, simple_game(game, clock := Clock(timeout)), clock)
+    nulls = started(game, engine, timeout).nulls({})
     return frozenset(game.players[player] for player in nulls)
 
 
@@ -212,5 +212,5 @@ def prime_shares(game: AnyGame, *, engine: str = "auto", timeout: float | None =
     >>> fx.prime_shares(fx.formula("a & (b | c)"))["b"]
     Fraction(1, 2)
     """
-    total, held = started(game, "count", engine, timeout).primes.occurrences()
+    total, held = started(game, engine, timeout).family("count").occurrences()
     return {name: Fraction(times, total or 1) for name, times in zip(game.players, held, strict=True)}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from formalx.core.clock import Clock
 from formalx.core.names import braced
 from formalx.core.progress import status
-from formalx.engines.base import Engine, Standing, Wish, grown, shrunk
+from formalx.engines.base import Engine, Standing, Wish
 from formalx.errors import Timeout
 from formalx.games.masks import members
 from formalx.games.simple import SimpleGame
@@ -46,17 +46,16 @@ def salvaged(game: SimpleGame, wish: Wish, engine: Engine | None, timeout: float
     """
     standing, grace = engine.standing if engine else Standing(), _GRACE if timeout is None else min(_GRACE, timeout)
     with suppress(Timeout):
-        clock = Clock(grace)
-
-        def wins(mask: int) -> bool:
-            clock.check()
-            return game.wins_mask(mask, clock)
-
-        if standing.best is None and not game.conflicts and wins(allowed := game.everyone & ~wish.without):
-            standing.offer(shrunk(allowed, wins), wish)
+        allowed = game.everyone & ~wish.without
+        if (
+            standing.best is None
+            and not game.conflicts
+            and (prime := game.prime_inside(allowed, Clock(grace))) is not None
+        ):
+            standing.offer(prime, wish)
     with suppress(Timeout):
         clock, taken, bound = Clock(grace), 0, 0
-        while not wins(taken) and (contrast := game.everyone & ~grown(game, taken, clock)):
+        while contrast := game.contrast_outside(taken, clock):
             taken, bound = taken | contrast, bound + min(wish.cost(1 << player) for player in members(contrast))
             standing.bound = max(standing.bound, bound)
     return standing

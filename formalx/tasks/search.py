@@ -129,30 +129,35 @@ class Search:
             return primes.by_chance(request.max_size)
         return primes.up_to(request.max_size, request.by_size or tree)
 
+    def _query(self) -> Query:
+        """What is asked of the family of primes. Small ones can be listed even where all cannot be counted."""
+        request = self.request
+        if request.max_size is not None:
+            return "list"
+        ordered = request.by_size or request.probability or self.game.primal.fault_tree
+        return "count" if request.what != "all" else "list" if ordered else "stream"
+
     def _answers(self) -> Iterator[Block]:
-        request, engine = self.request, None
-        queries: dict[What, Query] = {"smallest": self.wish.query, "one": "one", "all": "list", "sample": "count"}
-        if request.max_size is None and not (request.by_size or request.probability or self.game.primal.fault_tree):
-            queries["all"] = "stream"
-        queries["count"] = "count" if request.max_size is None else "list"
+        request, engine, prime = self.request, None, None
         self.top = self.top_probability(self.clock.remaining) if request.probability else None
         try:
-            engine = engines.start(request.engine, self.game, queries[request.what], self.clock)
-            self.engine = engine.name
-            prime = watched(engine, self.wish) if request.what == "smallest" else None
-            self.engine = engine.name
+            engine = engines.start(request.engine, self.game, self.clock)
+            if request.single:
+                prime = watched(engine, self.wish) if request.what == "smallest" else engine.one()
+            else:
+                primes = engine.family(self._query())
         except (Timeout, KeyboardInterrupt):
             if request.what == "smallest":
                 self.standing = salvaged(self.game, self.wish, engine, self.clock.seconds)
             raise
-        if request.what == "one":
-            prime = engine.one()
+        finally:
+            self.engine = engine.name if engine and engine.name != "auto" else self.engine
         if request.what == "count":
-            self._count(engine.primes)
+            self._count(primes)
         elif request.what == "sample":
-            yield pack(drawn(engine, request.limit, request.seed or 0), engine.width)
+            yield pack(drawn(primes, request.limit, request.seed or 0), engine.width)
         elif request.what == "all":
-            yield from self._listed(engine.primes)
+            yield from self._listed(primes)
         elif prime is not None:
             yield pack([prime], engine.width)
         elif self.wish.without or self.wish.containing is not None:

@@ -70,8 +70,8 @@ class _Checker:
     def sufficiency(self) -> dict[str, Verdict]:
         """The four properties of a value on 0-1 games."""
         simple = simple_game(self.game, self.clock)
-        sizes = [p and p.bit_count() for p in engines.least_primes("auto", simple, self.clock)]
-        vetoes = engines.start("auto", simple, "veto", self.clock).vetoes()
+        engine = engines.start("auto", simple, self.clock)
+        sizes, vetoes = [p and p.bit_count() for p in engine.least_primes({})], engine.vetoes()
         pairs = [(i, j) for i, j in permutations(self.players, 2) if self.above(i, j)]
         checks = {
             "(i)": (

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 import numpy as np
 
 from formalx import engines
@@ -32,7 +30,7 @@ def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
     if isinstance(game, BooleanFunction) and engine == "auto":
         return game.tabulated(timeout=clock.remaining)
     primes = np.zeros(simple.everyone + 1, dtype=bool)
-    for block in engines.start(engine, simple, "list", clock).primes.blocks(False):
+    for block in engines.start(engine, simple, clock).primes.blocks(False):
         primes[block.sum(axis=1)] = True
     return Game.from_worths(game.players, Worths.of(subsets.max_over_subsets(primes)), game.caveat)
 
@@ -40,15 +38,12 @@ def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
 def _value(name: str, game: AnyGame, engine: str, timeout: float | None) -> Attribution:
     clock, engine = Clock(timeout), engines.ENGINES.spelling(engine)
     general = isinstance(game, Game) and (engine in ("auto", "exhaustive") or not game.is_boolean(clock))
-    if name != "proportional" and not general:
-        simple = simple_game(game, clock)
-        for candidate in engines.ranked(simple, "power") if engine == "auto" else [engine]:
-            with suppress(*[Unsupported] * (engine == "auto")):
-                working = engines.start(candidate, simple, "power", clock)
-                if engine == "auto":
-                    working.probe("power")
-                if (powers := working.power(name)) is not None:
-                    return Attribution(game.players, powers)
+    if (
+        name != "proportional"
+        and not general
+        and (powers := engines.start(engine, simple_game(game, clock), clock).power(name)) is not None
+    ):
+        return Attribution(game.players, powers)
     base = BASES[name](tabulated(game, engine, clock), clock)
     return Attribution(game.players, map(base.value, range(len(game.players))))
 

@@ -14,7 +14,7 @@ def deegan_packel(game: AnyGame, *, engine: str = "auto", timeout: float | None 
     >>> fx.deegan_packel(fx.formula("a | b & c"))
     {'a': Fraction(1, 2), 'b': Fraction(1, 4), 'c': Fraction(1, 4)}
     """
-    held = started(game, "count", engine, timeout).primes.occurrences_by_size()
+    held = started(game, engine, timeout).family("count").occurrences_by_size()
     shares = (sum((Fraction(count, size) for size, count in own.items()), Fraction(0)) for own in held)
     return Attribution(game.players, shares).normalised()
 
@@ -25,5 +25,5 @@ def holler(game: AnyGame, *, engine: str = "auto", timeout: float | None = None)
     >>> fx.holler(fx.formula("a & (b | c)"))["a"]
     Fraction(1, 2)
     """
-    _, held = started(game, "count", engine, timeout).primes.occurrences()
+    _, held = started(game, engine, timeout).family("count").occurrences()
     return Attribution(game.players, map(Fraction, held)).normalised()

@@ -72,7 +72,7 @@ def sufficient_value(
     """
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:
-        least = engines.least_primes(engine, simple, clock)
+        least = engines.start(engine, simple, clock).least_primes({})
         values = [Fraction(1, prime.bit_count()) if prime else Fraction(0) for prime in least]
         named = cache(game.coalition)
         return Attribution(game.players, values, (named(p or 1 << i) for i, p in enumerate(least)))
@@ -102,11 +102,11 @@ def optimal_coalitions(
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:
         place = simple.roster.index(player)
-        least = engines.start(engine, simple, "holding", clock).smallest(Wish(containing=place))
+        least = (working := engines.start(engine, simple, clock)).smallest(Wish(containing=place))
         if least is None:
             return [game.coalition(1 << place)]
         size = least.bit_count()
-        blocks = engines.start(engine, simple, "list", clock).primes.up_to(size, False)
+        blocks = working.primes.up_to(size, False)
         masks = [prime for block in blocks for prime in unpack(block) if prime >> place & 1]
     else:
         assert base is not None
@@ -145,7 +145,7 @@ def find_optimal_coalition(
         raise InputError("this route is known to be right only for the built-in values; use optimal_coalitions")
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:  # sigma01 of a restricted game is a smallest prime in it
-        engine, place = engines.start("auto", simple, "holding", clock), simple.roster.index(player)
+        engine, place = engines.start("auto", simple, clock), simple.roster.index(player)
         best = engine.smallest(Wish(containing=place))
         for other in reversed(
             range(len(game.players)) if best and len(game.players) <= limits.TABULATED_PLAYERS else ()

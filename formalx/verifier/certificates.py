@@ -113,15 +113,16 @@ def certify(
     simple = simple_game(game, clock, literals=True)
     wish = wish_for(simple, costs, without, containing)
     if what == "smallest":
-        prime = engines.start(engine, simple, wish.query, clock).smallest(wish)
+        prime = engines.start(engine, simple, clock).smallest(wish)
         if prime is None and (wish.without or wish.containing is not None):
             raise no_prime(simple, wish)
         primes = [] if prime is None else [prime]
     elif costs is not None or wish != Wish():
         raise InputError('costs, without and containing go with what="smallest"')
+    elif what == "one":
+        primes = [] if (prime := engines.start(engine, simple, clock).one()) is None else [prime]
     else:
-        found = engines.start(engine, simple, "one" if what == "one" else "list", clock).primes.masks(False)
-        primes = list(islice(found, 1 if what == "one" else limits.CERTIFIED_PRIMES + 1))
+        primes = list(islice(engines.start(engine, simple, clock).primes.masks(False), limits.CERTIFIED_PRIMES + 1))
     if len(primes) > limits.CERTIFIED_PRIMES:
         raise Unsupported(f"a certificate lists at most {limits.CERTIFIED_PRIMES:,} primes; verify checks longer lists")
     certificate = certified(simple, primes, what == "all" or not primes, wish if what == "smallest" else None, clock)

@@ -14,11 +14,11 @@ from formalx.core.files import FilePath
 from formalx.core.labels import label
 from formalx.core.names import braced, several
 from formalx.core.text import visible
-from formalx.engines.base import shrunk
 from formalx.errors import InputError, Timeout
 from formalx.formats.claims import read_claims
 from formalx.games.claims import Claim, claim_of
 from formalx.games.masks import mask_of
+from formalx.games.oracle import shrunk
 from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.verifier.source import Source, contradictory, source_of
@@ -133,9 +133,7 @@ def check_claims(
             )
             seen.add(mask)
         # However many primes there are, a missing one turns up among the first len(seen) + 1.
-        missing = next(
-            (p for p in engines.start(engine, simple, "list", clock).primes.masks(False) if p not in seen), None
-        )
+        missing = next((p for p in engines.start(engine, simple, clock).primes.masks(False) if p not in seen), None)
         report.complete, report.missing = missing is None, None if missing is None else simple.names(missing)
     except Timeout:
         report.unchecked = len(masks) - len(report.findings)

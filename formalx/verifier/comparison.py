@@ -12,6 +12,7 @@ from formalx import engines as registry
 from formalx.core.clock import Clock
 from formalx.core.progress import Progress
 from formalx.engines.base import Engine, Wish
+from formalx.engines.catalogue import method_for
 from formalx.errors import Timeout, Unsupported
 from formalx.games.simple import SimpleGame
 from formalx.verifier.derived import check_queries
@@ -59,7 +60,7 @@ class Comparison:
         for place, name in enumerate(names):
             self.progress(f"{name}: smallest", 0, None)
             try:
-                engine = registry.start(name, self.game, "smallest", self.share(len(names) - place + later_steps))
+                engine = registry.start(name, self.game, self.share(len(names) - place + later_steps))
                 self._runs[name] = _Run(engine.smallest(wish))
                 self._engines[name] = engine
                 self.report.engines[name] = Outcome("agreed", "")
@@ -145,9 +146,10 @@ class Comparison:
             faults.append(f"gives {gave} as the smallest, but {braces(best)} is a prime")
         return faults
 
-    def _conclude(self, flaws: dict[int, str | None], wish: Wish, listing: bool, too_long: str) -> None:
+    def _conclude(self, flaws: dict[int, str | None], wish: Wish | None, listing: bool, too_long: str) -> None:
+        """Without a wish, the answer claims only that each set is a prime, which no shared loop decides."""
         for name, run in self._runs.items():
-            faults = self._faults(run, flaws, wish)
+            faults, method = self._faults(run, flaws, wish or Wish()), method_for(name, self.game)
             self.report.disagreements += [f"{name}: {fault}" for fault in faults]
             detail = "no prime" if run.smallest is None else f"smallest has {run.smallest.bit_count()}"
             status: Status = "agreed"
@@ -159,13 +161,13 @@ class Comparison:
                 status = "skipped" if too_long else "out of time"
                 detail += f"; {too_long}only the first {len(run.primes):,} were listed"
             self.report.engines[name] = Outcome("disagreed" if faults else status, detail)
-            self.report.families |= {registry.METHODS[name].family} if status == "agreed" else set()
+            self.report.families |= {(wish and method.loops) or method.family} if status == "agreed" else set()
 
     def smallest(self, names: Sequence[str], shown: Sequence[int], wish: Wish | None) -> None:
         """Compare the engines on a smallest prime, and judge those `shown`. With a wish, the first must meet it."""
         self._start(names, wish or Wish(), later_steps=0.25)
         flaws = self._judge(shown)
-        self._conclude(flaws, wish or Wish(), listing=False, too_long="")
+        self._conclude(flaws, wish, listing=False, too_long="")
         self._check_shown(shown, flaws, wish, whole=False)
 
     def everything(self, names: Sequence[str], limit: int, shown: Sequence[int] | None, whole: bool) -> int | None:

@@ -9,12 +9,12 @@ import numpy as np
 
 from formalx import engines
 from formalx.core.clock import Clock
-from formalx.engines.solvers.program import Program, selected
-from formalx.engines.solvers.sat import Sat
 from formalx.errors import Timeout
 from formalx.games.masks import members, pack
 from formalx.games.players import Players
 from formalx.games.simple import SimpleGame
+from formalx.solvers.program import Program, selected
+from formalx.solvers.sat import Sat
 from formalx.verifier.report import Outcome, Report
 
 
@@ -53,7 +53,7 @@ def check_duality(report: Report, game: SimpleGame, primes: Sequence[int], limit
         return None
     outcome = Outcome("agreed", "primes and contrasts are each other's minimal hitting sets")
     try:
-        blockers = list(islice(engines.start("auto", game.dual(), "list", clock).primes.masks(False), limit + 1))
+        blockers = list(islice(engines.start("auto", game.dual(), clock).primes.masks(False), limit + 1))
         if len(blockers) > limit:
             outcome = Outcome("skipped", f"there are more than {limit:,} contrasts")
         elif flaw := hitting_flaw(game, primes, blockers, clock):

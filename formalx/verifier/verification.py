@@ -12,10 +12,13 @@ from formalx.core.clock import Clock
 from formalx.core.limits import CERTIFIED_PRIMES
 from formalx.core.names import braced, several
 from formalx.core.progress import Progress, silent
-from formalx.engines.base import Family, Wish, shrunk
+from formalx.engines.base import Family, Wish
+from formalx.engines.catalogue import NAMES, method_for
+from formalx.engines.shape import Form, form_of
 from formalx.errors import Timeout, Unsupported
 from formalx.games.claims import claim_of
 from formalx.games.masks import Spool, unpack
+from formalx.games.oracle import shrunk
 from formalx.games.simple import SimpleGame
 from formalx.queries.contrasts import Contrast
 from formalx.queries.searches import AnyGame, simple_game
@@ -50,8 +53,8 @@ class Verification:
 
     def _engines(self) -> list[str]:
         if self._only is not None:
-            return [name for name in registry.METHODS if name in self._only]
-        return [name for name, method in registry.METHODS.items() if name == self._named or method.checks(self.game)]
+            return [name for name in NAMES if name in self._only]
+        return [name for name in NAMES if name == self._named or method_for(name, self.game).checks(self.game)]
 
     @contextmanager
     def _attempt(self, check: str) -> Iterator[Clock]:
@@ -131,11 +134,11 @@ class Verification:
         return self.report
 
     def _second_opinion(self, primes: Sequence[int]) -> None:
-        """A kind of model may ask that its own programme for the MILP solver judges the primes too."""
-        if not any(v.confirms and v.description in self.game.primal.offers for v in registry.VARIANTS):
+        """On trees, the MILP over the leaves judges the primes too."""
+        if form_of(self.game) is not Form.TREES:
             return
         try:
-            engine = registry.start("milp", self.game, "list", self._comparison.share(1))
+            engine = registry.start("milp", self.game, self._comparison.share(1))
             wrong = [prime for prime in primes if not engine.wins(prime) or shrunk(prime, engine.wins) != prime]
             self.report.engines["milp"] = Outcome("disagreed" if wrong else "agreed", "judged the sets shown")
             self.report.disagreements += [f"milp: finds that {self.game.braces(prime)} is no prime" for prime in wrong]
@@ -155,8 +158,8 @@ class Verification:
         report, primes, family = self.report, None if shown is None else list(islice(shown, limit + 1)), None
         if shown is None and self._only is None:
             with suppress(Timeout):
-                engine = registry.start("auto", self.game, "list", self._comparison.share(3))
-                by, family = engine.name, engine.primes
+                family = registry.start("auto", self.game, self._comparison.share(3)).primes
+                by = family.engine.name
                 primes = list(islice(family.masks(False), limit + 1))
         long, found = primes is not None and len(primes) > limit, None
         if long:
@@ -181,7 +184,7 @@ class Verification:
     def up_to(self, most: int, shown: Spool | None, count: int | None, sizes: Mapping[int, int] | None) -> Report:
         """Judge the primes of at most so many players, or their count."""
         if shown is None:
-            blocks = registry.start("auto", self.game, "list", self.clock).primes.up_to(most, False)
+            blocks = registry.start("auto", self.game, self.clock).primes.up_to(most, False)
             primes = [*islice((prime for block in blocks for prime in unpack(block)), CERTIFIED_PRIMES + 1)]
         else:
             primes = [*islice(shown, CERTIFIED_PRIMES + 1)]
@@ -208,7 +211,7 @@ class Verification:
             self.report.checks["model"] = Outcome(
                 "agreed", f"confirmed all {count:,}, and that none lacks, by {method}"
             )
-            self.report.families |= {registry.METHODS[by].family, method}
+            self.report.families |= {method_for(by, self.game).family, method}
             return count
         return None
 

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
 import formalx as fx
-from formalx.engines import METHODS
+from formalx.engines.catalogue import NAMES
 from tests.benchmarks.timing import header, in_fresh_process, row, timed
 from tests.support import SHARED, TALK, data_row, wide_model
 
@@ -139,7 +139,7 @@ def choices():
     cases = [(name, query) for name in games for query in (fx.smallest, listed)]
     for name, query in [*cases, *((name, fx.count) for name in ("nine-digit vote", "eu28", "edf9201", "40 gains"))]:
         times = {}
-        for engine in ("auto", *(engine for engine in METHODS if engine != "scip")):
+        for engine in ("auto", *(engine for engine in NAMES if engine != "scip")):
             with suppress(fx.Unsupported, fx.Timeout):
                 times[engine] = timed(
                     partial(query, games[name], engine=engine, timeout=min(PATIENCE, *times.values(), PATIENCE))

@@ -14,8 +14,9 @@ from pysat.solvers import Solver
 
 import formalx as fx
 from formalx.core import limits
+from formalx.engines import plan
 from formalx.engines.closed import counting, engine, meeting
-from formalx.engines.solvers import turns
+from formalx.engines.shape import Form
 from formalx.models.credal.cases import random_model
 from formalx.models.credal.stored import read_model
 from tests import definitions
@@ -167,7 +168,11 @@ def test_sigma01_of_a_wide_pair_is_that_of_the_solver():
 
 
 def test_any_engine_may_win_its_turn(monkeypatch):
-    monkeypatch.setattr(turns, "_FIRST", 10_000)
+    steps = plan.steps(Form.FUNCTION, "smallest")
+    brief = [
+        step._replace(budget=step.budget._replace(amount=10_000)) if step.engine == "sat" else step for step in steps
+    ]
+    monkeypatch.setattr(plan, "steps", lambda form, query: brief)
     pairs = fx.formula(" & ".join(f"(a{k} | b{k})" for k in range(60)))
     cover = fx.explain(pairs, timeout=60)
     assert (len(cover.rows[0]["prime"]), cover.search.engine) == (60, "diagram")

@@ -9,6 +9,7 @@ import pytest
 
 import formalx as fx
 from formalx.core.exact import LOG_BITS, log2_fixed
+from formalx.engines import plan
 from tests import definitions
 from tests.agreement import assert_lists
 from tests.support import ANIMALS, SOLVERS, X, ratio_game, wide_model
@@ -83,7 +84,7 @@ def test_a_smallest_explanation_among_hundreds_of_features(engine):
 
 
 def test_auto_gives_up_a_long_count_that_a_named_solver_finishes(monkeypatch):
-    monkeypatch.setattr("formalx.engines.solvers.engine.SolverEngine.worth_listing", 1)
+    monkeypatch.setitem(plan.MOST_COUNTED, "sat", 1)
     game = fx.classifier(lambda rows: rows["a"] | rows["b"], {"a": [0, 1], "b": [0, 1]}).why({"a": 1, "b": 1})
     for query in (fx.count, fx.prime_shares):
         with pytest.raises(fx.Unsupported, match="out of reach"):

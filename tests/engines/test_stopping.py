@@ -12,7 +12,7 @@ import pytest
 
 import formalx as fx
 from formalx.core.clock import Clock
-from formalx.engines.solvers.scip import Scip
+from formalx.solvers.scip import Scip
 from tests.support import ROOT, X, wide_model
 
 

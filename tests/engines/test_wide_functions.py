@@ -38,7 +38,8 @@ def test_the_solvers_roles_on_nested_gates_are_those_of_the_definition(seed):
 def test_the_cuts_of_many_sparse_clauses_are_the_clauses():
     clauses = clauses_of(200, 100)
     dual = conjunction(clauses).dual()
-    assert engines.start("auto", dual, "one", Clock()).name == "sat"
+    (auto := engines.start("auto", dual, Clock())).one()
+    assert auto.name == "sat"
     assert {*fx.primes(dual, timeout=120)} == {*clauses}
 
 
@@ -56,7 +57,8 @@ def test_branching_lists_two_weighted_rules_of_many_players():
     def wins(names):
         return len(names) >= 100 and sum(map(weights.get, names)) >= quota
 
-    assert engines.start("auto", game, "stream", Clock()).name == "branch"
+    (auto := engines.start("auto", game, Clock())).family("stream")
+    assert auto.name == "branch"
     for prime in islice(fx.primes(game), 20):
         assert wins(prime) and not any(wins(prime - {name}) for name in prime)
 

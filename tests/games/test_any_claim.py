@@ -8,7 +8,7 @@ import pytest
 
 import formalx as fx
 from formalx.core.clock import Clock
-from formalx.engines.solvers.sat import SatEngine
+from formalx.engines.learning import OverAnyGame
 from formalx.models.blackbox.model import BlackBoxClaim
 from tests import definitions
 from tests.agreement import assert_agrees
@@ -40,9 +40,9 @@ def test_any_function_gets_true_explanations_and_contrasts(engine, seeds):
 def test_listing_ends_with_every_contrast():
     model = fx.classifier(lambda r: r["a"] & r["b"] | r["c"] & r["d"], dict.fromkeys("abcd", (0, 1)))
     game = model.why(dict.fromkeys("abcd", 1))
-    engine = SatEngine("sat", game, Clock())
+    engine = OverAnyGame("sat", game, Clock())
     assert set(map(game.coalition, engine.primes.masks(False))) == sets("a b", "c d")
-    assert set(map(game.coalition, engine.encoding.contrasts)) == sets("a c", "a d", "b c", "b d")
+    assert set(map(game.coalition, engine.learnt.contrasts)) == sets("a c", "a d", "b c", "b d")
 
 
 def test_a_baseline_is_not_every_completion(tmp_path):

@@ -7,11 +7,12 @@ import pytest
 import formalx as fx
 from formalx.core import warming
 from formalx.core.clock import Clock
-from formalx.engines.elimination import cheapest, engine, least, search
-from formalx.engines.elimination.idle import idle_players
+from formalx.engines.elimination import cheapest, engine
 from formalx.games.factors import Factors
 from formalx.models.networks.cases import random_model
 from formalx.models.networks.stored import read_model
+from formalx.oracles.factors import least, search
+from formalx.oracles.factors.idle import idle_players
 from tests.agreement import assert_agrees, assert_lists, assert_smallest
 from tests.benchmarks.sweep import fitted, table
 

@@ -32,10 +32,10 @@ PARTS = {
         "engines/closed/*.py": "closed",
         "engines/branching/engine.py engines/branching/rows.py": "branch",
         "engines/diagram/build.py engines/diagram/family.py engines/diagram/graph.py": "diagram",
-        "engines/exhaustive/engine.py": "exhaustive",
-        "engines/base.py engines/solvers/e*.py engines/solvers/program.py engines/solvers/tables.py": "sat",
-        "engines/solvers/adversary.py engines/solvers/backend.py engines/solvers/sat.py": "sat",
-        "engines/solvers/cpsat.py": "milp",
+        "engines/exhaustive.py": "exhaustive",
+        "engines/base.py engines/encoded/e*.py solvers/program.py solvers/conditions.py": "sat",
+        "oracles/adversary.py games/oracle.py solvers/backend.py solvers/sat.py": "sat",
+        "solvers/cpsat.py": "milp",
     },
     "tables": {
         "models/credal/batch.py classifiers/rows.py classifiers/lattice.py classifiers/coding.py games/masks.py": ""

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from formalx.core.clock import Clock
+from formalx.engines.algorithms.engine import OracleEngine
 from formalx.engines.branching import many
 from formalx.engines.closed import sums
 from formalx.engines.elimination.cheapest import Cheapest
 from formalx.engines.elimination.engine import Elimination
 from formalx.engines.paths.engine import Paths
-from formalx.engines.sweeping.engine import Sweeping
 from formalx.verifier.campaign import trial
 from formalx.verifier.cases import random_case
 
@@ -37,7 +37,7 @@ FAULTS = {
         "model",
     ),
     "swaps": (
-        Sweeping,
+        OracleEngine,
         "_near_cheapest",
         lambda real, self, wish, player: self.smallest(replace(wish, containing=None)),
         "model",

@@ -7,11 +7,11 @@ import pytest
 
 import formalx as fx
 from formalx.classifiers import lattice
-from formalx.engines.solvers.adversary import ClauseAdversary
 from formalx.games.circuit import Builder
 from formalx.games.threshold import Sum
 from formalx.models.credal import batch
 from formalx.models.credal.intervals import Factor
+from formalx.oracles.adversary import ClauseAdversary
 from tests.support import ANIMALS, SHARED, TALK, X, data_row
 
 

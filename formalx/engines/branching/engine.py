@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core import limits
-from formalx.core.clock import Clock
-from formalx.engines.base import LISTINGS, Engine, Family, Known, Query, Standing, Wish, least_in
+from formalx.core.clock import Clock, Work
+from formalx.engines.base import Engine, Family, Known, Query, Standing, Wish, least_in
 from formalx.engines.branching import rows as sums
 from formalx.engines.branching.rows import Rows
 from formalx.games.circuit import Circuit
@@ -25,13 +25,12 @@ from formalx.games.conditions import Conditions
 from formalx.games.masks import Block, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
-_SLICE, _PATIENCE = 5_000_000, 10_000_000
-"""The work between two looks at the clock, and after which `auto` leaves a smallest prime to the MILP."""
-_EXACT = 200_000
-"""The work that a close call counts for."""
+_SLICE = 5_000_000
+"""The steps between two looks at the clock."""
+_CLOSE_CALL, _COUNTEREXAMPLE = 200_000, 1_250_000
+"""The steps that each of these counts for."""
 _WORTH = 200
-"""The primes that this patience must yield, for `auto` to list a Boolean function's here and not with a solver."""
-_ROUNDS = 8
+"""The primes that a budget must yield, for the list to go on."""
 
 
 def _sharpened(rows: Rows, allowed: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.int64]]:
@@ -83,7 +82,7 @@ class Walk:
             out, sure = np.empty((room, -(-engine.width // 64)), dtype=np.uint64), np.empty(room, dtype=np.int64)
             state[FUEL] = _SLICE
             done = run(advance, engine.clock, *fixed, state, *stack, out, sure)
-            engine.spend(_SLICE - int(state[FUEL]))
+            engine.clock.spend(_SLICE - int(state[FUEL]), Work.STEPS)
             if state[FOUND]:
                 yield out[: state[FOUND]], sure[: state[FOUND]]
 
@@ -92,8 +91,6 @@ class Walk:
 
 
 class Branching(Engine):
-    worth_listing = limits.COUNTED_BY_BRANCHING
-
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
         self._claim, circuit = game.primal.description(Conditions, clock), game.primal.description(Circuit, clock)
@@ -104,33 +101,19 @@ class Branching(Engine):
         )
         if not rows or not rows.sizes or not self.width:
             self.refuse("serves claims of one or more inequalities only")
-        self._long, self._fuel = max(rows.sizes) > 1, math.inf
+        self._long = max(rows.sizes) > 1
         if self._long and game.primal is not game:
             self.refuse("does not find the contrasts of a prediction of several classes; use milp")
         self.rows: Rows = rows if game.primal is game else rows.dual()
-        self._answers: dict[Wish, int | None] = {}
-        self._least: list[int | None] = []
 
-    def spend(self, work: float) -> None:
-        self._fuel -= work
-        if self._fuel < 0:
-            self.refuse("would be slow on this claim")
-
-    def probe(self, query: Query) -> None:
-        if query == "smallest":
-            self._fuel = _PATIENCE
-            self._answers[Wish()], self._fuel = self.smallest(Wish()), math.inf
-        elif query in ("nulls", "roles"):
-            self._fuel = _PATIENCE
-            self._least, self._fuel = self.least_primes({}), math.inf
-        elif query in LISTINGS and self._claim is None:  # among sparse rules, the bounds may prune nothing
-            self._fuel = _PATIENCE
+    def family(self, query: Query) -> Family:
+        """Among sparse rules the bounds may prune nothing. So on a budget, the list is first tried as far as its first
+        primes."""
+        if self.clock.allowance(Work.STEPS) < math.inf:
             for found in accumulate(map(len, self.primes.blocks(by_size := query == "list"))):
-                if by_size or found >= _WORTH:  # `spend` refuses if the fuel runs out first
+                if by_size or found >= _WORTH:
                     break
-            self._fuel = math.inf
-        elif query != "veto":
-            _ = self.primes
+        return self.primes
 
     def flags(self, mask: int) -> NDArray[np.bool_]:
         return flags_of(pack([mask], self.width), self.width).ravel().view(bool)
@@ -146,8 +129,6 @@ class Branching(Engine):
     def smallest(self, wish: Wish) -> int | None:
         if wish.costs is not None or wish.containing is not None:
             self.refuse("does not take costs or a required player; use milp or sat")
-        if wish in self._answers:
-            return self._answers[wish]
         self.standing = Standing()
         if self._long:
             return self._surviving(wish.without)
@@ -179,7 +160,7 @@ class Branching(Engine):
                     return mask
             if (point := game.breaker(found, self.clock)) is None:
                 return found
-            self.spend(_PATIENCE / _ROUNDS)
+            self.clock.spend(_COUNTEREXAMPLE, Work.STEPS)
             changed = self.flags(game.everyone & ~game.agreeing(claim.completed(found, point)))
             needed = needed.joined(Rows(changed[None].astype(float), np.full(1, 0.5), np.full(1, 0.5), [1]))
             for clause in claim.clauses:
@@ -187,7 +168,7 @@ class Branching(Engine):
                     needed = needed.joined(sums.at_points(claim, clause, [sums.harmful(clause, found, point)]))
 
     def least_primes(self, known: Known) -> list[int | None]:
-        return self._least or least_in(self.primes.blocks(False), self.width)
+        return least_in(self.primes.blocks(False), self.width)
 
     @cached_property
     def primes(self) -> Family:
@@ -204,7 +185,7 @@ class _Primes(Family):
     def _between(self, least: int, most: int) -> Iterator[Block]:
         wins = self._branching.wins
         for block, sure in self._walk.sets(least, most, 1 << 15):
-            self._branching.spend(_EXACT * int((sure == 0).sum()))
+            self.clock.spend(_CLOSE_CALL * int((sure == 0).sum()), Work.STEPS)
             for row in np.flatnonzero(sure == 0).tolist():
                 (mask,) = unpack(block[row, None])
                 sure[row] = wins(mask) and not any(wins(mask ^ 1 << player) for player in members(mask))

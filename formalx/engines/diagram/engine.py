@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
@@ -12,21 +11,17 @@ from oxidd.bdd import BDDFunction
 from oxidd.util import DDMemoryError
 
 from formalx.core import limits
-from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Known, Query, Wish
-from formalx.engines.diagram import build, choice, power, room
+from formalx.core.clock import Clock, Work
+from formalx.engines.base import Engine, Known, Wish
+from formalx.engines.diagram import build, power, room
 from formalx.engines.diagram.chance import chance
 from formalx.engines.diagram.family import DiagramFamily
 from formalx.engines.diagram.graph import Graph
 from formalx.engines.diagram.orders import orders
-from formalx.errors import Unsupported
 from formalx.games.circuit import Circuit, Cube
 from formalx.games.simple import SimpleGame
 
 T = TypeVar("T")
-
-_PER_UNIT = 2**18
-"""Nodes for each unit of a clock's effort."""
 
 
 class Diagram(Engine):
@@ -39,33 +34,14 @@ class Diagram(Engine):
         if cube and cube.care:
             self.refuse("does not take a function with outputs that do not matter; use sat")
         self._circuit = circuit
-        self._room = min(limits.DIAGRAM_NODES, int(clock.effort * _PER_UNIT) if clock.effort else limits.DIAGRAM_NODES)
         self._order = next(orders(circuit))
         levels = len(self._order) * (2 if game.conflicts else 1)
         if levels > limits.DIAGRAM_LEVELS:
             self.refuse(f"takes at most {limits.DIAGRAM_LEVELS:,} players, and this game has {levels:,}; use sat")
 
-    def probe(self, query: Query) -> None:
-        counting = query in ("count", "power")
-        if len(self._circuit.gates) == 1 and not self._cube:
-            weights = sorted(map(int, self._circuit.gates[0].threshold.weights), reverse=True)
-            if choice.closed_is_quicker(weights, counting):
-                self.refuse("would be slow on weights that have so many distinct sums")
-            if len(weights) > limits.STREAMED_PLAYERS and choice.many_sums(weights):
-                self._room = choice.GLANCE  # only a few such diagrams are in reach
-                _ = self._function
-        if counting:  # no other engine can count what a diagram can
-            return
-        for nodes in choice.budgets(self.game, query, self.clock):
-            self._room = nodes
-            with suppress(Unsupported):
-                _ = self.primes
-                return
-        self.refuse("would be slow on this game")
-
     def _natively(self, work: Callable[[Clock], T]) -> T:
         """oxidd cannot be cancelled. On a timeout, its thread is left to end with the current operation."""
-        own, wanted = Clock(), self._room
+        own, wanted = Clock(), int(min(limits.DIAGRAM_NODES, self.clock.allowance(Work.NODES)))
         self._room = room.allowed(wanted)
         try:
             if self._room:

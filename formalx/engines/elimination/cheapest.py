@@ -15,8 +15,8 @@ from formalx.core.clock import Clock
 from formalx.core.native import run
 from formalx.engines.base import Wish
 from formalx.engines.elimination.fronts import Floats, last_front
-from formalx.engines.elimination.plan import Plan, Unsettled
 from formalx.games.masks import Block, members, unpack
+from formalx.oracles.factors.schedule import Schedule, Unsettled
 
 _FUEL = 1_000_000_000
 """The work after which a run, of about a second, gives up."""
@@ -38,24 +38,26 @@ class Cheapest:
         places = np.array([players.get(variable, -1) for variable in range(len(seen) + 1)])
         self._fixed = np.array([*seen, 0]), places, self._costs, dual
 
-    def _front(self, plan: Plan, error: float, prices: Floats, gap: float, fuel: int) -> tuple[Floats, Block, Floats]:
+    def _front(
+        self, schedule: Schedule, error: float, prices: Floats, gap: float, fuel: int
+    ) -> tuple[Floats, Block, Floats]:
         """With sums that are 0 or more where a condition may be met."""
         self._clock.check()
         left = np.array([fuel])
         spare = error if gap else math.inf  # the best priced set need not win
-        costs, masks, sums = run(last_front, self._clock, (*plan,), *self._fixed, spare, prices, gap, left)
+        costs, masks, sums = run(last_front, self._clock, (*schedule,), *self._fixed, spare, prices, gap, left)
         if left[0] < 0:
             raise Unsettled
         return costs, masks, sums + error
 
-    def _priced(self, plan: Plan, error: float) -> tuple[Floats, float]:
+    def _priced(self, schedule: Schedule, error: float) -> tuple[Floats, float]:
         """Prices, and the least that any set costs less the price of its sums. No winner costs less than that."""
         from scipy.optimize import linprog
 
-        rows = plan.own.shape[1]
+        rows = schedule.own.shape[1]
         prices, best, bound, cuts, limits = np.zeros(rows), np.zeros(rows), 0.0, [], []
         for _ in range(_ROUNDS):
-            costs, _, sums = self._front(plan, error, prices, 0.0, _FUEL)
+            costs, _, sums = self._front(schedule, error, prices, 0.0, _FUEL)
             way = (values := costs - sums @ prices).argmin()
             best, bound = (prices, values[way]) if values[way] > bound else (best, bound)
             cuts.append([1, *sums[way]])
@@ -67,17 +69,19 @@ class Cheapest:
             prices = np.maximum(found.x[1:], 0)
         return best, bound
 
-    def __call__(self, plan: Plan, error: float) -> int | None:
-        """One at which all of a plan's conditions may hold, or in the dual fail. None if there is none."""
+    def __call__(self, schedule: Schedule, error: float) -> int | None:
+        """One at which all of a schedule's conditions may hold, or in the dual fail. None if there is none."""
         try:
-            return self._best(*self._front(plan, error, np.zeros(plan.own.shape[1]), math.inf, self.unpriced), math.inf)
+            return self._best(
+                *self._front(schedule, error, np.zeros(schedule.own.shape[1]), math.inf, self.unpriced), math.inf
+            )
         except Unsettled:
-            prices, bound = self._priced(plan, error)
+            prices, bound = self._priced(schedule, error)
         if bound > self._total + (rounding := 4 * error * prices.sum() + _SUMMING * len(self._costs) * self._total):
             return None
         target = math.ceil(bound + self._least // _CLOSE - rounding)
         while True:
-            front = self._front(plan, error, prices, max(0.0, target - bound) + 2 * rounding, _FUEL)
+            front = self._front(schedule, error, prices, max(0.0, target - bound) + 2 * rounding, _FUEL)
             if (found := self._best(*front, target)) is not None or target >= self._total:
                 return found
             target += max(1, int(target - bound) // 2)

@@ -1,81 +1,66 @@
-"""The `elimination` engine."""
+"""The `elimination` engine: the algorithms over variable elimination, with two short cuts of its own.
+
+Few players get a table of all their coalitions. Otherwise a cheapest set comes from Pareto fronts, where those stay
+short. The general algorithms answer the rest.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import heappop, heappush
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx import engines
-from formalx.core.clock import Clock
-from formalx.engines.base import FEW, Engine, Family, Known, Query, Wish, least_in
-from formalx.engines.elimination.plan import Unsettled
-from formalx.engines.elimination.search import FactorSearch
+from formalx.engines.algorithms.engine import OracleEngine
+from formalx.engines.base import FEW, Engine, Family, Known, Wish, least_in
 from formalx.engines.elimination.table import least_by_coalition, table_cells
-from formalx.engines.sweeping.engine import Sweeping
-from formalx.errors import Unsupported
 from formalx.games import subsets
 from formalx.games.conditions import Conditions
 from formalx.games.factors import Factors
 from formalx.games.masks import Block, flags_of, members, pack, unpack
+from formalx.games.oracle import Oracle
 from formalx.games.simple import SimpleGame
-
-if TYPE_CHECKING:
-    from formalx.engines.solvers.adversary import ClauseAdversary
+from formalx.oracles.factors.schedule import Unsettled
+from formalx.oracles.factors.search import FactorSearch
+from formalx.solvers import backend_named
 
 _TABLE = 2**25
 """Floats in one step of the table of all coalitions."""
 _DOUBTS = 4096
 """Close calls in that table, past which a search is quicker."""
-_SWEPT = 200
+_ONE_BY_ONE = 200
 """Primes that are found one by one before the table is made for the rest."""
 _BRANCHED = 500
-"""Searches for the next smallest primes, before a solver proposes the rest."""
-_HITTING = 24
-"""Past this many players, the MILP finds a smallest explanation sooner than hitting sets do."""
+"""Searches for the next smallest primes, before MARCO lists the rest."""
 
 
-class Elimination(Sweeping):
+class Elimination(OracleEngine):
     few = FEW
-    search: FactorSearch
-    _hands_over = False
 
-    def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
-        super().__init__(name, game, clock)
-        self._naive = game.primal.description(Conditions, clock)
-        if (claim := Factors.of(self._naive) if self._naive else game.primal.description(Factors, clock)) is None:
+    def oracle_of(self, claim: SimpleGame) -> Oracle:
+        self._naive, self._dual = claim.description(Conditions, self.clock), claim is not self.game
+        if (factors := Factors.of(self._naive) if self._naive else claim.description(Factors, self.clock)) is None:
             self.refuse("serves networks and naive credal models only, and no long `given` formula")
-        self.search = FactorSearch(claim, clock)
-        self._players = {variable: player for player, variable in enumerate(claim.players)}
+        self.search = FactorSearch(factors, self.clock)
+        self._players = {variable: player for player, variable in enumerate(factors.players)}
+        return self.search
 
-    def probe(self, query: Query) -> None:
-        self._hands_over = not self._naive
-        if self._naive:
-            self.search.helper = lambda *asked: self._adversary.breaker(*asked)
+    def join(self, plan: Engine) -> None:
+        """On a naive model it keeps its own searches, and a solver breaks the clauses that take too many boxes."""
+        if (naive := self._naive) is None:
+            return super().join(plan)
+        from formalx.oracles.adversary import ClauseAdversary
+
+        adversary = cache(lambda: ClauseAdversary(naive, backend_named("milp")))
+        self.search.helper = lambda *asked: adversary().breaker(*asked)
 
     def as_if_wide(self) -> bool:
         self.table = None
         return super().as_if_wide()
-
-    @cached_property
-    def _adversary(self) -> ClauseAdversary:
-        from formalx.engines.solvers.adversary import ClauseAdversary
-        from formalx.engines.solvers.cpsat import CpSat
-
-        assert self._naive is not None
-        return ClauseAdversary(self._naive, CpSat)
-
-    @cached_property
-    def _milp(self) -> Engine | None:
-        with suppress(Unsupported):
-            return engines.start("milp", self.game, "smallest", self.clock)
-        return None
 
     @cached_property
     def table(self) -> Block | None:
@@ -83,18 +68,18 @@ class Elimination(Sweeping):
         groups, players = self.search.groups, self._players
         if not 0 < self.width <= self.narrow or not all(group.alone for group in groups):
             return None
-        if any(table_cells(group.plan, players) > _TABLE for group in groups):
+        if any(table_cells(group.schedule, players) > _TABLE for group in groups):
             return None
         sure, maybe = np.ones((2, *[2] * self.width), dtype=bool)
         for group in groups:
             for row in range(len(group.literals)):
-                least = least_by_coalition(group.plan, row, players, self.search.seen, self.clock)
+                least = least_by_coalition(group.schedule, row, players, self.search.seen, self.clock)
                 sure &= least > group.error
                 maybe &= least >= -group.error
         if len(doubts := np.flatnonzero(sure != maybe)) > _DOUBTS:
             return None
         winning: NDArray[np.bool_] = sure.ravel()
-        winning[doubts] = [self.search.breaker(mask, self.clock) is None for mask in doubts.tolist()]
+        winning[doubts] = [self.search.wins_mask(mask, self.clock) for mask in doubts.tolist()]
         primes = subsets.minimal(~winning[::-1] if self._dual else winning).astype(np.uint64)
         return primes[np.argsort(np.bitwise_count(primes), kind="stable"), None]
 
@@ -117,9 +102,9 @@ class Elimination(Sweeping):
         if not self.narrow:  # as if wide, where prices are needed
             cheapest.unpriced = 0
         if self._dual:
-            found = [cheapest(g.plan.only([row]), g.error) for g in groups for row in range(len(g.literals))]
+            found = [cheapest(g.schedule.only([row]), g.error) for g in groups for row in range(len(g.literals))]
         else:
-            found = [cheapest(groups[0].plan, groups[0].error)]
+            found = [cheapest(groups[0].schedule, groups[0].error)]
         best = min((mask for mask in found if mask is not None), key=wish.cost, default=None)
         if best is not None and not self.wins(best):
             raise Unsettled
@@ -131,12 +116,6 @@ class Elimination(Sweeping):
                 return self._from_fronts(wish)
         if self.table is not None:
             return self._from_table(self.table, wish)
-        if self._hands_over and self.width > (_HITTING if wish.query == "smallest" else FEW) and (rival := self._milp):
-            try:
-                self.name = rival.name
-                return rival.smallest(wish)
-            finally:
-                self.standing = rival.standing
         return super()._searched(wish)
 
     def _first(self, by_size: bool) -> Iterator[int]:
@@ -176,12 +155,12 @@ class _Primes(Family):
     def masks(self, by_size: bool) -> Iterator[int]:
         """The first come at once, without the table."""
         engine, known = self.engine, []
-        swept = engine.swept(by_size)
-        for prime in islice(swept, 1 if by_size or self.width <= 16 else _SWEPT):
+        listed = engine.listed(by_size)
+        for prime in islice(listed, 1 if by_size or self.width <= 16 else _ONE_BY_ONE):
             known.append(prime)
             yield prime
         if engine.table is None:
-            yield from swept
+            yield from listed
             return
         rest = engine.table[~np.isin(engine.table[:, 0], pack(known, self.width))]
         for start in range(0, len(rest), 4096):

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.native import allocating
-from formalx.engines.elimination.plan import FIRST, LAST, SIZE, START, VARIABLE
 from formalx.games.forests import Ints
 from formalx.games.masks import Block
+from formalx.oracles.factors.schedule import FIRST, LAST, SIZE, START, VARIABLE
 
 Floats = NDArray[np.float64]
 Front = tuple[Floats, Block, Floats]
@@ -92,7 +92,7 @@ def _centred(steps: Ints, links: Ints, gather: Ints, own: Floats, seen: Ints) ->
 
 @allocating
 def last_front(
-    plan: tuple[Ints, Ints, Ints, Floats],
+    schedule: tuple[Ints, Ints, Ints, Floats],
     seen: Ints,
     players: Ints,
     costs: Floats,
@@ -105,7 +105,7 @@ def last_front(
     """Costs, sets and the conditions' sums. `seen` and `players` are by variable, with -1 for no player; an infinite
     cost bars a player. In the `dual`, a chosen player is free and the sums are negated. Otherwise no sum is below
     minus `spare`. If the fuel runs out, the answer means nothing."""
-    steps, links, gather, own = plan
+    steps, links, gather, own = schedule
     (centres, sums), rows, sign = _centred(steps, links, gather, own, seen), own.shape[1], -1.0 if dual else 1.0
     nobody = np.zeros((1, (len(costs) + 63) // 64), np.uint64)
     # Tables count from the observation. Freeing more only lowers them, so a way that has lost already is dropped.

@@ -8,34 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
-from formalx.engines.elimination.plan import REST, Plan
+from formalx.oracles.factors.schedule import REST, Schedule
 
 
-def table_cells(plan: Plan, players: Mapping[int, int]) -> int:
+def table_cells(schedule: Schedule, players: Mapping[int, int]) -> int:
     """How many floats the largest result has."""
     below: list[int] = []
-    for variable, *_, first, last in plan.steps.tolist():
-        below.append((variable in players) + sum(below[child] for child in plan.links[first:last, 0].tolist()))
-    return max(int(step[REST]) << count for step, count in zip(plan.steps.tolist(), below, strict=True))
+    for variable, *_, first, last in schedule.steps.tolist():
+        below.append((variable in players) + sum(below[child] for child in schedule.links[first:last, 0].tolist()))
+    return max(int(step[REST]) << count for step, count in zip(schedule.steps.tolist(), below, strict=True))
 
 
 def least_by_coalition(
-    plan: Plan, row: int, players: Mapping[int, int], seen: Sequence[int], clock: Clock
+    schedule: Schedule, row: int, players: Mapping[int, int], seen: Sequence[int], clock: Clock
 ) -> NDArray[np.float64]:
     """One condition's least sum, with an axis for each player from the last: free, then fixed. `players` has each
     one's position by its variable. The axis of one that no table names has one place."""
     results: dict[int, tuple[list[int], NDArray[np.float64]]] = {}
-    for k, (variable, _, size, start, rest, _, first, last) in enumerate(plan.steps.tolist()):
-        below = [(place, *results.pop(child)) for child, place in plan.links[first:last].tolist()]
+    for k, (variable, _, size, start, rest, _, first, last) in enumerate(schedule.steps.tolist()):
+        below = [(place, *results.pop(child)) for child, place in schedule.links[first:last].tolist()]
         named = [players[variable]] if variable in players else []
         held = [player for _, own, _ in reversed(below) for player in own]
         result = np.empty((rest, 1 << len(named), 1 << len(held)))
         for value in range(size):
             clock.check()
             cells = np.arange(value, rest * size, size)
-            joint = plan.own[start + cells, row, None]
+            joint = schedule.own[start + cells, row, None]
             for place, _, theirs in below:
-                joint = (theirs[plan.gather[place + cells], :, None] + joint[:, None]).reshape(rest, -1)
+                joint = (theirs[schedule.gather[place + cells], :, None] + joint[:, None]).reshape(rest, -1)
             np.minimum(result[:, 0] if value else joint, joint, out=result[:, 0])
             if named and value == seen[variable]:
                 result[:, 1] = joint

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import networkx as nx
 
-from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Family, Known, Listed, Wish
 from formalx.engines.paths.listing import Lister, Nodes, way
@@ -28,8 +27,6 @@ def _edges_among(nodes: Iterable[Hashable]) -> int:
 
 
 class Paths(Engine):
-    worth_listing = limits.COUNTED_BY_SOLVER
-
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
         if (links := game.primal.description(Links, clock)) is None:

@@ -17,7 +17,7 @@ from formalx.games.simple import Offers
 from formalx.models.credal.conditions import Compiler
 
 if TYPE_CHECKING:
-    from formalx.engines.solvers.adversary import ClauseAdversary
+    from formalx.oracles.adversary import ClauseAdversary
 
 Terms = tuple[int, int, bool, bool]
 """A condition: a class, its rival, whether dominance is strict, and whether it is denied."""
@@ -41,8 +41,8 @@ def clauses_of(assertion: Assertion, count: int) -> Iterator[list[Terms]]:
 
 
 def _adversary(conditions: Conditions) -> ClauseAdversary:
-    from formalx.engines.solvers.adversary import ClauseAdversary
-    from formalx.engines.solvers.cpsat import CpSat
+    from formalx.oracles.adversary import ClauseAdversary
+    from formalx.solvers.cpsat import CpSat
 
     return ClauseAdversary(conditions, CpSat)
 

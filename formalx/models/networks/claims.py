@@ -26,7 +26,7 @@ from formalx.models.networks.views import CLASS
 if TYPE_CHECKING:
     import networkx as nx
 
-    from formalx.engines.elimination.search import FactorSearch
+    from formalx.oracles.factors.search import FactorSearch
 
 
 class NetworkClaim(ClassClaim):
@@ -83,15 +83,15 @@ class NetworkClaim(ClassClaim):
     def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         if self._naive:
             return self._naive.breaker_in(box, clock)
-        from formalx.engines.elimination.search import FactorSearch
+        from formalx.oracles.factors.search import FactorSearch
 
         claim = self.description(Factors, clock)
         assert claim is not None
         try:
             self._search = self._search or FactorSearch(claim, clock)
         except Unsupported:  # too wide to eliminate
-            from formalx.engines.cells.attack import breaker_in
-            from formalx.engines.solvers.cpsat import CpSat
+            from formalx.oracles.cells import breaker_in
+            from formalx.solvers.cpsat import CpSat
 
             return breaker_in(claim, CpSat, box, clock)
         return self._search.breaker_in(box, clock)
@@ -114,7 +114,7 @@ class NetworkClaim(ClassClaim):
 
     def _reversing(self, kept: int, clock: Clock) -> Point | None:
         """It breaks the claim that the winner dominates, or else the rival does not."""
-        from formalx.engines.elimination.search import FactorSearch
+        from formalx.oracles.factors.search import FactorSearch
 
         claim, (winner, rival) = self.description(Factors, clock), self.assertion.classes
         assert claim is not None

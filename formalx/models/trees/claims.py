@@ -24,7 +24,7 @@ from formalx.games.simple import Offers
 from formalx.models.trees.model import Ensemble
 
 if TYPE_CHECKING:
-    from formalx.engines.boxes.search import BoxSearch
+    from formalx.oracles.boxes.search import BoxSearch
 
 
 def _ends(column: Numbers, cells: Sequence[int], seen: int, run: range) -> Ends:
@@ -74,7 +74,7 @@ class EnsembleClaim(ImportedClaim):
 
     @cached_property
     def _search(self) -> BoxSearch:
-        from formalx.engines.boxes.search import BoxSearch
+        from formalx.oracles.boxes.search import BoxSearch
 
         return BoxSearch(self._forest)
 
@@ -94,9 +94,11 @@ class EnsembleClaim(ImportedClaim):
     def breaker(self, mask: int, clock: Clock) -> Point | None:
         return self._point(self._search.breaker(mask, clock))
 
-    def least_breaker(self, mask: int, clock: Clock) -> Point | None:
-        changed = self._search.contrast_outside(mask, clock)
-        return None if changed is None else self.breaker(self.everyone & ~changed, clock)
+    def prime_inside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
+        return self._search.prime_inside(mask, clock, order)
+
+    def contrast_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
+        return self._search.contrast_outside(mask, clock, order)
 
     def wins_mask(self, mask: int, clock: Clock) -> bool:
         return self._search.breaker(mask, clock) is None

@@ -1,0 +1,144 @@
+"""Every query, from an oracle alone: one prime by deletion, a smallest by implicit hitting sets, and all by MARCO."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from formalx.core import limits
+from formalx.core.clock import Clock, Work
+from formalx.engines.algorithms.hitting_sets import Candidates, Learnt, SolverCandidates, cheapest
+from formalx.engines.algorithms.marco import marco
+from formalx.engines.base import Engine, Family, Known, Listed, Standing, Wish
+from formalx.games.masks import mask_of, members
+from formalx.games.oracle import Dual, Oracle
+from formalx.games.simple import SimpleGame
+from formalx.solvers import backend_named
+
+_SWAPS = 20_000
+_FRUITLESS = 200
+"""Random primes and contrasts in a row that hold nobody new, before the rest are searched for one by one."""
+
+
+class OracleEngine(Engine):
+    """A subclass gives the oracle."""
+
+    solver = "sat"
+    """The one that proposes sets."""
+    few: float = 0
+    """Up to this many players, it also proposes the cheapest sets, which spares loading numba."""
+    narrow = limits.TABULATED_PLAYERS
+    """Up to this many, a prime that holds a given player is searched for at once."""
+
+    def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
+        super().__init__(name, game, clock)
+        oracle = self.oracle_of(game.primal)
+        self.oracle, self.learnt = oracle if game.primal is game else Dual(oracle), Learnt()
+
+    @abstractmethod
+    def oracle_of(self, claim: SimpleGame) -> Oracle:
+        """That of the game or, if the game is a dual, of the one that it is the dual of."""
+
+    def as_if_wide(self) -> bool:
+        self.few = self.narrow = 0
+        return True
+
+    def wins(self, mask: int) -> bool:
+        self.clock.check()
+        return self.oracle.wins_mask(mask, self.clock)
+
+    def _proposed(self, wish: Wish) -> SolverCandidates:
+        return SolverCandidates(self.width, wish, backend_named(self.solver)(), self.learnt, self.clock)
+
+    def smallest(self, wish: Wish) -> int | None:
+        if wish.containing is not None and wish.containing in self._idle:
+            return None
+        wide = self.width > self.narrow
+        if wish.containing is not None and wide and (prime := self._near_cheapest(wish, wish.containing)):
+            return prime
+        return self._searched(wish)
+
+    def _near_cheapest(self, wish: Wish, player: int) -> int | None:
+        """A cheapest prime that holds a player, if one is found without a search of its own.
+
+        First find the cheapest winner when this player costs almost nothing. If it holds the player, it is the answer.
+        If not, the other members of the answer cost at least as much as that winner. So any set of that cost which wins
+        only once the player joins it is the answer, and swapping a member or two of the winner often gives one.
+        """
+        costs = wish.costs or (1,) * self.width
+        if wish.without >> player & 1:
+            return None
+        almost_free = Wish((*(1 if i == player else 2 * cost for i, cost in enumerate(costs)),), wish.without)
+        try:
+            rest = self.searcher.smallest(almost_free)
+        finally:
+            self.standing = Standing()  # that search's bound was in other costs
+        if not rest or rest >> player & 1:
+            return rest
+        inside, outside = members(rest), members(self.game.everyone & ~rest & ~wish.without & ~mask_of(self._idle))
+        random = Random(0)
+        for _ in range(min(_SWAPS, 4 * len(inside) * len(outside))):
+            out, into = random.choice(inside), random.choice(outside)
+            swapped = rest ^ 1 << out | 1 << into
+            if into != player and costs[out] == costs[into] and self.wins(swapped | 1 << player):
+                if not self.wins(swapped):
+                    return swapped | 1 << player
+                rest, inside[inside.index(out)], outside[outside.index(into)] = swapped, into, out
+        return None
+
+    def _searched(self, wish: Wish) -> int | None:
+        self.clock.spend(1, Work.HITTING_SETS)
+        sets: Candidates
+        if wish.containing is not None or sum(wish.costs or ()) >> 60 or self.width <= self.few:
+            sets = self._proposed(wish)
+        else:
+            from formalx.engines.algorithms.hitting_kernel import CompiledCandidates
+
+            sets = CompiledCandidates(self.width, wish)
+        self.standing = Standing()
+        return cheapest(self.oracle, sets, wish, self.standing, self.clock)
+
+    @cached_property
+    def _idle(self) -> list[int]:
+        return self.oracle.idle(self.clock)
+
+    def least_primes(self, known: Known) -> list[int | None]:
+        return super().least_primes({**dict.fromkeys(self._idle), **known})
+
+    def nulls(self, known: Known) -> list[int]:
+        """Any prime or contrast shows that its members are not null, and is far cheaper to find than a smallest."""
+        if self.width <= self.narrow:
+            return super().nulls(known)
+        everyone, oracle = self.game.everyone, self.oracle
+        left, random, fruitless = everyone & ~mask_of(self._idle), np.random.default_rng(0), 0
+        while left and fruitless < _FRUITLESS:
+            shuffled, spared = random.permutation(self.width), random.choice(members(left))
+            order = np.append(shuffled[shuffled != spared], spared).tolist()
+            found = oracle.prime_inside(everyone, self.clock, order) or 0
+            found |= oracle.contrast_outside(0, self.clock, order) or 0
+            left, fruitless = left & ~found, 0 if left & found else fruitless + 1
+        return sorted(self._idle + [i for i in members(left) if self.searcher.smallest(Wish(containing=i)) is None])
+
+    @cached_property
+    def primes(self) -> Family:
+        return Listed(self, self.listed)
+
+    def one(self) -> int | None:
+        return self.oracle.prime_inside(self.game.everyone, self.clock)
+
+    def listed(self, by_size: bool) -> Iterator[int]:
+        known = []
+        for prime in self._first(by_size):
+            known.append(prime)
+            yield prime
+        if known:
+            yield from marco(self.oracle, self._proposed(Wish()), known, by_size, self.clock)
+
+    def _first(self, by_size: bool) -> Iterator[int]:
+        """One or more primes to start the list with, unless there is none."""
+        if (first := self.searcher.smallest(Wish()) if by_size else self.one()) is not None:
+            yield first

@@ -1,0 +1,141 @@
+"""A cheapest prime, by implicit hitting sets.
+
+Every winning coalition meets every contrast. So the search takes the cheap sets that meet the contrasts known so far,
+and asks the oracle about each. One that loses yields a new contrast, which rules it out. When no set is left within a
+limit on cost, no prime is that cheap. The best prime found and that lower bound close in on each other until they meet.
+
+The method is that of Ignatiev, Previti, Liffiton and Marques-Silva, "Smallest MUS extraction with minimal hitting set
+dualization" (CP 2015).
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from formalx.core.clock import Clock
+from formalx.engines.base import Standing, Wish
+from formalx.games.masks import members
+from formalx.games.oracle import Oracle
+from formalx.solvers.backend import Backend
+from formalx.solvers.program import Program, selected
+
+
+class Candidates(ABC):
+    """The sets that a wish allows, that meet every known contrast, and that hold no prime which has been excluded."""
+
+    def __init__(self, width: int, wish: Wish) -> None:
+        self.costs, self.limit = wish.costs or (1,) * width, 0
+        self.uses, self.count = np.zeros(width, dtype=np.int64), 0
+        """How many of the contrasts hold each player, and how many there are."""
+
+    def meet(self, contrast: int) -> None:
+        self.uses[members(contrast)] += 1
+        self.count += 1
+
+    def exclude(self, prime: int) -> None:
+        raise NotImplementedError
+
+    @abstractmethod
+    def within(self, limit: int, clock: Clock) -> Iterator[int]:
+        """Those that cost at most `limit`. The caller must rule out each one before it takes the next: by a contrast,
+        by a prime, or by lowering `self.limit` below its cost."""
+
+
+@dataclass
+class Learnt:
+    """What the oracle has said of a game, for later searches to start from."""
+
+    contrasts: list[int] = field(default_factory=list)
+    primes: list[int] = field(default_factory=list)
+
+
+class SolverCandidates(Candidates):
+    """The solutions of a solver that has a clause for each contrast and each prime. MARCO calls this its map."""
+
+    def __init__(self, width: int, wish: Wish, backend: Backend, learnt: Learnt, clock: Clock) -> None:
+        super().__init__(width, wish)
+        self._program, self._learnt = Program(backend, clock), learnt
+        self._selectors, self._guards = self._program.variables(width), dict[int, list[int]]()
+        for player in members(wish.without):
+            self._program.clause([-self._selectors[player]])
+        for contrast in learnt.contrasts:
+            self._require_one_of(contrast, 1)
+        if wish.containing is not None:  # the rest of a prime that holds this player loses, so it holds no prime
+            self._program.clause([self._selectors[wish.containing]])
+            for prime in (prime for prime in learnt.primes if not prime >> wish.containing & 1):
+                self._require_one_of(prime, -1)
+
+    def _require_one_of(self, players: int, sign: int) -> None:
+        self._program.clause([sign * self._selectors[player] for player in members(players)])
+
+    def meet(self, contrast: int) -> None:
+        super().meet(contrast)
+        self._learnt.contrasts.append(contrast)
+        self._require_one_of(contrast, 1)
+
+    def exclude(self, prime: int) -> None:
+        self._learnt.primes.append(prime)
+        self._require_one_of(prime, -1)
+
+    def prefer_large(self) -> None:
+        self._program.backend.prefer(self._selectors)
+
+    def _guard(self) -> list[int]:
+        """The assumptions that hold the cost to the limit."""
+        if self.limit not in self._guards:
+            binds = self.limit < sum(self.costs)
+            self._guards[self.limit] = [self._program.at_most(self._selectors, self.costs, self.limit)] if binds else []
+        return self._guards[self.limit]
+
+    def within(self, limit: int, clock: Clock) -> Iterator[int]:
+        self.limit = limit
+        while (value := self._program.solve(self._guard())) is not None:
+            yield selected(value, self._selectors)
+
+
+def _prime_from(oracle: Oracle, sets: Candidates, mask: int, wish: Wish, clock: Clock) -> int | None:
+    """A prime inside a candidate that meets the wish. If there is none, the candidate is ruled out."""
+    if (contrast := oracle.contrast_outside(mask, clock, np.argsort(-sets.uses).tolist())) is not None:
+        sets.meet(contrast)
+    elif wish.containing is not None and (other := oracle.prime_inside(mask ^ 1 << wish.containing, clock)) is not None:
+        sets.exclude(other)
+    else:
+        return oracle.prime_inside(mask, clock)
+    return None
+
+
+def cheapest(oracle: Oracle, sets: Candidates, wish: Wish, standing: Standing, clock: Clock) -> int | None:
+    """The prime that best meets the wish, or None. `standing` is kept up to date, in case the search is cut short."""
+    allowed, retry = oracle.everyone & ~wish.without, 32
+    if (first := oracle.prime_inside(allowed, clock)) is None:
+        return None
+    standing.offer(first, wish)
+    while standing.best is None or standing.bound < wish.cost(standing.best):
+        if standing.best is None:  # that first prime lacks the required player
+            limit = sum(sets.costs)
+        else:
+            limit = (standing.bound + wish.cost(standing.best) - 1) // 2 if wish.costs else standing.bound
+        for mask in sets.within(limit, clock):
+            prime = _prime_from(oracle, sets, mask, wish, clock)
+            if prime is None and sets.count >= retry:  # players that many contrasts hold are worth dropping last
+                prime, retry = (
+                    oracle.prime_inside(allowed, clock, np.argsort(sets.uses / np.array(sets.costs, float)).tolist()),
+                    2 * retry,
+                )
+            if prime is not None and wish.allows(prime):
+                unbounded = standing.best is None
+                standing.offer(prime, wish)
+                if wish.cost(prime) <= standing.bound:
+                    return prime
+                if unbounded:
+                    break
+                sets.limit = min(sets.limit, wish.cost(prime) - 1)
+        else:
+            if standing.best is None:
+                return None
+            standing.bound = sets.limit + 1
+    return standing.best

@@ -1,0 +1,80 @@
+"""The plan of `auto`, and the algorithms that the engines share."""
+
+from itertools import combinations
+from random import Random
+
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import formalx as fx
+from formalx import engines
+from formalx.core.clock import Budget, Clock, Work
+from formalx.engines import plan
+from formalx.engines.algorithms import engine as over_an_oracle
+from formalx.engines.base import Wish
+from formalx.engines.catalogue import NAMES
+from formalx.engines.shape import Form
+from formalx.games.oracle import Dual, Oracle
+from formalx.queries.searches import simple_game
+from tests import definitions, plan_table
+
+PAIRS = " & ".join(f"(a{k} | b{k})" for k in range(12))
+
+
+def test_the_docs_show_the_plan():
+    assert plan_table.PAGE.read_text() == plan_table.page(), "run python -m tests.plan_table"
+    assert all(form.value in plan_table.page() for form in Form)
+
+
+@pytest.mark.parametrize("form", Form)
+def test_every_query_ends_with_a_step_that_has_no_condition_and_no_last_budget(form):
+    for query in ("smallest", "cheapest", "holding", "one", "stream", "list", "count", "veto", "nulls", "roles"):
+        *_, last = steps = plan.steps(form, query)
+        assert {step.engine for step in steps} <= {*NAMES}
+        assert not last.when and (last.budget is None or last.in_turns)
+
+
+def answered(monkeypatch, *steps):
+    monkeypatch.setattr(plan, "steps", lambda form, query: steps)
+    auto = engines.start("auto", simple_game(fx.formula(PAIRS), Clock()), Clock(60))
+    return auto.smallest(Wish()).bit_count(), auto.name
+
+
+def test_an_engine_gives_way_when_it_refuses_or_spends_its_budget(monkeypatch):
+    brief, never = plan.Step("diagram", Budget(2, Work.NODES)), plan.Condition("never", lambda shape: False)
+    steps = plan.Step("boxes"), brief, plan.Step("milp", when=[never]), plan.Step("sat")
+    assert answered(monkeypatch, *steps) == (12, "sat")
+    assert answered(monkeypatch, brief._replace(in_turns=True)) == (12, "diagram")
+    with pytest.raises(fx.Unsupported, match="more than 2 nodes"):
+        answered(monkeypatch, brief)
+
+
+class Family(Oracle):
+    def __init__(self, width, winners):
+        self.everyone, self.winners = 2**width - 1, winners
+
+    def wins_mask(self, mask, clock):
+        return any(mask & winner == winner for winner in self.winners)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_deletion_gives_primes_and_contrasts_from_wins_alone(seed):
+    random, players = Random(seed), range(6)
+    winners = random.sample([*combinations(players, 2), *combinations(players, 3)], 4)
+    oracle = Family(6, [sum(1 << k for k in winner) for winner in winners])
+    primes = definitions.primes(players, lambda on: any({*winner} <= {*on} for winner in winners))
+    for own, expected in (oracle, primes), (Dual(oracle), definitions.blockers(players, primes)):
+        masks = {sum(1 << k for k in prime) for prime in expected}
+        for mask in range(64):
+            inside = {prime for prime in masks if prime & mask == prime}
+            assert own.prime_inside(mask, Clock(), random.sample(players, 6)) in (inside or {None})
+
+
+def test_a_fault_in_a_shared_algorithm_is_not_cross_checked(monkeypatch):
+    rows = [[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
+    model = fx.from_sklearn(DecisionTreeClassifier().fit(rows, [a | b | c for a, b, c in rows]))
+    monkeypatch.setattr(over_an_oracle, "marco", lambda *arguments: iter(()))
+    game = model.why([1, 1, 1])
+    assert len([*fx.primes(game, engine="milp")]) == len([*fx.primes(game, engine="boxes")]) == 1
+    assert not fx.verify(game, engines=["boxes", "milp"]).ok
+    assert fx.verify(game).disagreements
