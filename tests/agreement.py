@@ -17,16 +17,18 @@ def assert_lists(game, expected, engine):
     assert_smallest(game, expected, engine)
 
 
-def assert_smallest(game, expected, engine, costs=None, **wish):
+def assert_smallest(game, expected, engine, costs=None, **objective):
     def cost(prime):
         return sum((costs or {}).get(name, 1) for name in prime)
 
-    allowed = [p for p in expected if p.isdisjoint(wish.get("without", ())) and wish.get("containing") in {None, *p}]
+    allowed = [
+        p for p in expected if p.isdisjoint(objective.get("without", ())) and objective.get("containing") in {None, *p}
+    ]
     if not allowed:
         with pytest.raises(fx.ClaimError):
-            fx.smallest(game, costs, engine=engine, **wish)
+            fx.smallest(game, costs, engine=engine, **objective)
     else:
-        found = fx.smallest(game, costs, engine=engine, **wish)
+        found = fx.smallest(game, costs, engine=engine, **objective)
         assert found in allowed
         assert cost(found) == min(map(cost, allowed))
 

@@ -34,15 +34,15 @@ Codes = NDArray[np.signedinteger[Any]]
 """Many observations, by feature and then by row. A value that is left out is -1."""
 
 
-class Leads(NamedTuple):
-    """A class's lead over each rival at many rows, in floats. It alone is predicted while every lead is positive."""
+class SummedMargins(NamedTuple):
+    """A class's margin over each rival at many rows, in floats. It alone is predicted while all are positive."""
 
     gains: NDArray[np.float64]
     """By row, rival and feature: what the observed value adds to the worst."""
     start: NDArray[np.float64]
-    """The lead with every feature at its worst."""
+    """The margin with every feature at its worst."""
     error: NDArray[np.float64]
-    """No sum of these, in any order, is further from the true lead."""
+    """No sum of these, in any order, is further from the true margin."""
 
 
 class Known(TypedDict, total=False):
@@ -118,8 +118,8 @@ class Classifier(ABC):
         """Rows that this engine settles in bulk, with a smallest explanation of each over all the features."""
         return iter(())
 
-    def _leads(self, codes: Codes, y: int) -> Leads | None:
-        """For a model whose leads are sums over the features."""
+    def _summed_margins(self, codes: Codes, y: int) -> SummedMargins | None:
+        """For a model whose margins are sums over the features."""
         return None
 
     def _posterior(self, z: Coded) -> Sequence[tuple[Fraction, Fraction] | None]:

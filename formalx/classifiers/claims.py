@@ -29,14 +29,15 @@ Coded = Mapping[int, int]
 
 class Assertion(NamedTuple):
     """What is claimed of the classes: that these are the prediction, that the first dominates the others, that the two
-    are undecided, or that the prediction is not this one alone. Inside, that the first bars the second from it."""
+    are undecided, or that the prediction is not this one alone. Users cannot ask for the last kind,
+    "bars": it says that the first class beats the second, so that the second is not the prediction."""
 
     kind: Literal["prediction", "dominates", "undecided", "not", "bars"]
     classes: tuple[int, ...]
 
 
 class ClassClaim(Claim):
-    """An assertion that is true of a classifier at an observation. A kind of model adds `breaker`."""
+    """An assertion that is true of a classifier at an observation. A kind of model adds `counterexample`."""
 
     def __init__(self, model: Classifier, x: Coded, assertion: Assertion) -> None:
         self.model, self.assertion, self.features = model, assertion, tuple(x)

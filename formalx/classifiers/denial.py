@@ -1,4 +1,10 @@
-"""That an imported model of three or more classes does not predict a given one."""
+"""The claim that an imported model of three or more classes does not predict a given class.
+
+It holds where some rival beats that class, but which rival can change from point to point. So the search splits boxes.
+A box is settled once one rival beats the class at all of its points. Otherwise each rival yields a point at which it
+does not, and the box is halved between those points. It ends when every box is settled, or at a point where the class
+wins.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +19,7 @@ from formalx.errors import Unsupported
 from formalx.games.axes import Axis, Positions
 from formalx.games.conditions import Point
 
-Box = list[Positions]
+PositionBox = list[Positions]
 
 
 def _halves(side: Positions, one: int, other: int) -> list[Positions]:
@@ -47,18 +53,18 @@ class Denial(ImportedClaim):
         return self._first.axis(feature)
 
     @cached_property
-    def _whole(self) -> Box:
+    def _whole(self) -> PositionBox:
         return [Positions(axis.ordered, (*axis.others,)) for axis in map(self.axis, self.features)]
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         held = [Positions(range(0), (seen,)) for seen in self.observed]
-        return self.breaker_in([(held if mask >> i & 1 else self._whole)[i] for i in self.features], clock)
+        return self.counterexample_in([(held if mask >> i & 1 else self._whole)[i] for i in self.features], clock)
 
-    def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
+    def _together(self, box: PositionBox, points: list[Point], clock: Clock) -> list[Point] | None:
         """None if the rivals together bar the class from the box. Otherwise, points at which it does well."""
         return points
 
-    def _divided(self, box: Box, points: list[Point]) -> list[Box]:
+    def _divided(self, box: PositionBox, points: list[Point]) -> list[PositionBox]:
         """On the feature whose values lie furthest apart among the points, or if they are one, on any."""
 
         def spread(i: int) -> tuple[int, int, int, int]:
@@ -71,7 +77,7 @@ class Denial(ImportedClaim):
         (_, apart, one, other), i = max((spread(i), i) for i in self.features)
         return [[*box[:i], side, *box[i + 1 :]] for side in _halves(box[i], one, other)] if apart else []
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         stack = [[side if isinstance(side, Positions) else Positions(range(0), (*side,)) for side in box]]
         for _ in range(limits.DENIAL_BOXES):
             if not stack:
@@ -79,7 +85,7 @@ class Denial(ImportedClaim):
             clock.check()
             own, points = stack.pop(), []
             for bar in self._bars:
-                if (point := bar.breaker_in(own, clock)) is None:
+                if (point := bar.counterexample_in(own, clock)) is None:
                     self._bars = [bar, *(other for other in self._bars if other is not bar)]
                     break
                 points.append(point)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx import engines
-from formalx.classifiers import lattice, leads
+from formalx.classifiers import lattice, margins
 from formalx.classifiers.base import Classifier, observation
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.coding import Rows, table_for
@@ -20,11 +20,11 @@ from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
 from formalx.core.signals import sigterm_as_interrupt
-from formalx.engines.base import Wish
+from formalx.engines.base import Objective
 from formalx.errors import InputError
 from formalx.games.masks import Block, distinct_flags, distinct_rows
 from formalx.games.players import Players
-from formalx.queries.standing import watched
+from formalx.queries.incumbent import watched
 from formalx.tables.reading import Reading
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _explain(
     for x, classes in rows:
         game = model._claim(x, Assertion("prediction", classes))
         working = engines.start(engine, game, clock, many)
-        prime = watched(working, Wish()) if smallest else working.one()
+        prime = watched(working, Objective()) if smallest else working.one()
         assert prime is not None  # the whole observation always forces its own prediction
         found.append(game.coalition(prime))
     return found
@@ -91,7 +91,7 @@ class TableExplainer:
         yield from whole or model._explained_rows(codes, self._kept, self.engine)
         alone = self._kept & (self._open & (self._kept.sum(axis=1) == 1))[:, None]
         if auto and alone.sum() > (_MANY if self.smallest and len(model.classes) > 2 else _TASK):
-            yield from leads.explained(model, codes, alone, self.smallest, self.clock)
+            yield from margins.explained(model, codes, alone, self.smallest, self.clock)
 
     def _in_bulk(self) -> None:
         players = Players(self.model.features)

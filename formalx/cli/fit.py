@@ -31,9 +31,9 @@ def fit(files: Given, fitting: Given, reading: Given, out: Given) -> None:
     refuse_input(path)
     if not path.lower().endswith(".json"):
         raise InputError(f"a model is saved as JSON, so -o must end in .json, not {path}")
-    doubt = fitting.pop("contaminate", None)
+    contamination = fitting.pop("contaminate", None)
     model: Classifier = credal.fit(table, **fit_keywords(fitting, table))
-    model = model if doubt is None else model.contaminated(doubt)
+    model = model if contamination is None else model.contaminated(contamination)
     model.save(path)
     binned = [feature.name for feature in model._columns if feature.bins]
     cut = f", {len(binned)} of them cut into ranges" if binned else ""

@@ -14,7 +14,7 @@ from formalx.core.names import Names
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.tasks.answer import explain
 
-_WISHES = ("cost", "without", "containing")
+_OBJECTIVE_OPTIONS = ("cost", "without", "containing")
 _PASSED = (
     "by_size",
     "limit",
@@ -33,8 +33,8 @@ def keywords(search: Given, known: Iterable[str], listing: bool, out: Given) -> 
     """Those of `explain`. With `listing`, all primes are meant unless the options ask for less."""
     search.at_most_one("all", "smallest", "count", "any", "sample")
     if several := search.typed("all", "count", "by_size", "any", "sample", "max_size"):
-        search.refuse(f"finds the best explanation, so it does not go with {several[0]}", *_WISHES)
-    if one := search.typed("smallest", "any", "sample", *_WISHES):
+        search.refuse(f"finds the best explanation, so it does not go with {several[0]}", *_OBJECTIVE_OPTIONS)
+    if one := search.typed("smallest", "any", "sample", *_OBJECTIVE_OPTIONS):
         search.refuse(f"applies to a list only, so it does not go with {one[0]}", "by_size", "limit", "max_size")
     if "count" in search:
         search.refuse("applies to a list only, so it does not go with --count", "limit")

@@ -74,12 +74,12 @@ class Source:
             where.at_most_one("at", "data")
         if ("files" in source) == ("formula" in source):
             raise InputError("give either a file or --formula")
-        doubt = fitting.pop("contaminate", None)
+        contamination = fitting.pop("contaminate", None)
         self.loaded = in_time(self.clock, lambda: self._load(source, fitting))
-        if doubt is not None:
+        if contamination is not None:
             if not isinstance(self.loaded, Classifier):
                 raise InputError("--contaminate applies to a classifier only")
-            self.loaded = self.loaded.contaminated(doubt)
+            self.loaded = self.loaded.contaminated(contamination)
         if not isinstance(self.loaded, Model):
             where.refuse("applies to a classifier or a Boolean function only")
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from formalx.core.clock import Budget, Clock
 from formalx.engines import catalogue, plan
-from formalx.engines.base import Engine, Family, Known, Query, Standing, Wish
+from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Query
 from formalx.engines.shape import Shape, form_of
 from formalx.errors import Unsupported
 from formalx.games.simple import SimpleGame
@@ -37,7 +37,7 @@ class Auto(Engine):
 
     def __init__(self, game: SimpleGame, clock: Clock, many: bool, started: dict[str, Engine] | None = None) -> None:
         self._many, self._started = many, {} if started is None else started
-        self._wish, self._searching = Wish(), list[Engine]()
+        self._objective, self._searching = Objective(), list[Engine]()
         super().__init__("auto", game, clock)
 
     def _engine(self, name: str) -> Engine:
@@ -63,26 +63,26 @@ class Auto(Engine):
         raise refusal
 
     @property
-    def standing(self) -> Standing:
+    def incumbent(self) -> Incumbent:
         """The best that any engine has reached in the latest search."""
-        merged = Standing(None, max((engine.standing.bound for engine in self._searching), default=0))
-        for best in (engine.standing.best for engine in self._searching if engine.standing.best is not None):
-            merged.offer(best, self._wish)
+        merged = Incumbent(None, max((engine.incumbent.bound for engine in self._searching), default=0))
+        for best in (engine.incumbent.best for engine in self._searching if engine.incumbent.best is not None):
+            merged.offer(best, self._objective)
         return merged
 
-    @standing.setter
-    def standing(self, _: Standing) -> None:
+    @incumbent.setter
+    def incumbent(self, _: Incumbent) -> None:
         self._searching = []
 
-    def smallest(self, wish: Wish) -> int | None:
+    def smallest(self, objective: Objective) -> int | None:
         def search(engine: Engine) -> int | None:
             if engine not in self._searching:
-                engine.standing = Standing()
+                engine.incumbent = Incumbent()
                 self._searching.append(engine)
-            return engine.smallest(wish)
+            return engine.smallest(objective)
 
-        self._wish, self._searching = wish, []
-        return self._answer(wish.query, search)
+        self._objective, self._searching = objective, []
+        return self._answer(objective.query, search)
 
     def wins(self, mask: int) -> bool:
         return self.game.wins_mask(mask, self.clock)

@@ -31,8 +31,8 @@ Known = Mapping[int, int | None]
 
 
 @dataclass(frozen=True)
-class Wish:
-    """Which prime is wanted: the cheapest that holds none of `without` and holds `containing`."""
+class Objective:
+    """The cost of a prime, and the constraints on it: it holds none of `without`, and it holds `containing`."""
 
     costs: tuple[int, ...] | None = None
     without: int = 0
@@ -55,16 +55,16 @@ class Wish:
 
 
 @dataclass
-class Standing:
-    """How far the search for a smallest prime has come."""
+class Incumbent:
+    """How far the search for a smallest prime has come: the best prime so far, and a lower bound."""
 
     best: int | None = None
-    """The cheapest prime found that meets the wish."""
+    """The cheapest prime found that meets the objective's constraints."""
     bound: int = 0
     """No such prime costs less."""
 
-    def offer(self, prime: int, wish: Wish) -> None:
-        if wish.allows(prime) and (self.best is None or wish.cost(prime) < wish.cost(self.best)):
+    def offer(self, prime: int, objective: Objective) -> None:
+        if objective.allows(prime) and (self.best is None or objective.cost(prime) < objective.cost(self.best)):
             self.best = prime
 
 
@@ -233,7 +233,7 @@ class Engine(ABC):
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         self.name, self.game, self.clock = name, game, clock
         self.width = len(game.players)
-        self.standing = Standing()
+        self.incumbent = Incumbent()
         """That of the latest call of `smallest`."""
         self._plan: Engine | None = None
 
@@ -259,8 +259,8 @@ class Engine(ABC):
         """Whether a coalition wins, by this engine's own means."""
 
     @abstractmethod
-    def smallest(self, wish: Wish) -> int | None:
-        """The prime that best meets the wish, or None if none qualifies."""
+    def smallest(self, objective: Objective) -> int | None:
+        """The best prime for the objective, or None if none qualifies."""
 
     @cached_property
     @abstractmethod
@@ -288,7 +288,7 @@ class Engine(ABC):
         """
         if len(known) == self.width:
             return [known[player] for player in range(self.width)]
-        if not (overall := self.searcher.smallest(Wish())):
+        if not (overall := self.searcher.smallest(Objective())):
             return [None] * self.width
         least: dict[int, int | None] = {**dict.fromkeys(members(overall), overall), **known}
         first: dict[Hashable, int] = {}
@@ -300,7 +300,7 @@ class Engine(ABC):
                 prime = least[other]
                 least[player] = prime and (prime if prime >> player & 1 else prime ^ 1 << other ^ 1 << player)
                 continue
-            least[player] = prime = self.searcher.smallest(Wish(containing=player))
+            least[player] = prime = self.searcher.smallest(Objective(containing=player))
             if prime and prime.bit_count() == overall.bit_count():
                 least = dict.fromkeys(members(prime), prime) | least
         return [least[player] for player in range(self.width)]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Listed, Wish
+from formalx.engines.base import Engine, Family, Listed, Objective
 from formalx.games import subsets
 from formalx.games.circuit import Cube
 from formalx.games.claims import Claim, points
@@ -64,8 +64,8 @@ class Exhaustive(Engine):
     def wins(self, mask: int) -> bool:
         return bool(self._winning[mask])
 
-    def smallest(self, wish: Wish) -> int | None:
-        return min(filter(wish.allows, self._primes), key=wish.cost, default=None)
+    def smallest(self, objective: Objective) -> int | None:
+        return min(filter(objective.allows, self._primes), key=objective.cost, default=None)
 
     @cached_property
     def primes(self) -> Family:

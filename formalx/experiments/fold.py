@@ -23,7 +23,7 @@ from formalx.classifiers.preparing import Columns
 from formalx.classifiers.scores import mean, set_scores
 from formalx.core.clock import Clock
 from formalx.core.table import Table
-from formalx.engines.base import Wish
+from formalx.engines.base import Objective
 from formalx.errors import DataWarning, Timeout, Unsupported
 from formalx.games.simple import SimpleGame
 from formalx.models.credal.counts import Caution
@@ -68,7 +68,7 @@ class _Sampler:
     def size(self, kind: str, game: SimpleGame) -> int | None:
         prime, late = None, True
         with suppress(Timeout):
-            prime, late = engines.start("auto", game, self._patience()).smallest(Wish()), False
+            prime, late = engines.start("auto", game, self._patience()).smallest(Objective()), False
             self.found[f"size_{kind}"] += [] if prime is None else [prime.bit_count()]
         self.found[f"timeouts_{kind}"].append(late)
         return prime
@@ -85,7 +85,7 @@ class _Sampler:
             with suppress(Timeout):
                 engines.start(engine, game, self._patience())  # so that no import is timed
                 start = time.perf_counter()
-                engines.start(engine, game, self._patience()).smallest(Wish())
+                engines.start(engine, game, self._patience()).smallest(Objective())
                 self.found[f"seconds_{engine}"].append(time.perf_counter() - start)
                 late = False
             self.found[f"timeouts_{engine}"].append(late)
@@ -93,7 +93,7 @@ class _Sampler:
     def check(self, game: SimpleGame, prime: int) -> None:
         for engine in TIMED_ENGINES:
             self.timed(engine, game)
-        report = Verification(game, self._patience()).some([prime], Wish())
+        report = Verification(game, self._patience()).some([prime], Objective())
         self.found["verified"].append(report.ok)
         self.found["disagreed"].append(bool(report.disagreements))
 

@@ -32,21 +32,21 @@ _GRAMMAR = r"""
     NUMBER: /([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?/
 """
 
-Terms = dict[int, Fraction]
+Monomials = dict[int, Fraction]
 """The bit mask of each product of variables -> its coefficient."""
 
 
 class _Expander(Evaluator):
     products = 0
 
-    def total(self, parts: list[Terms]) -> Terms:
-        result: Terms = defaultdict(Fraction)
+    def total(self, parts: list[Monomials]) -> Monomials:
+        result: Monomials = defaultdict(Fraction)
         for terms in parts:
             for mask, coefficient in terms.items():
                 result[mask] += coefficient
         return result
 
-    def _times(self, left: Terms, right: Terms) -> Terms:
+    def _times(self, left: Monomials, right: Monomials) -> Monomials:
         self.products += len(left) * len(right)
         if self.products > limits.POLYNOMIAL_TERMS:
             raise InputError(f"multiplied out, this is past the limit of {limits.POLYNOMIAL_TERMS:,} terms")
@@ -55,24 +55,24 @@ class _Expander(Evaluator):
             raise InputError("a coefficient grows past the limit on digits")
         return result
 
-    def term(self, parts: list[Terms]) -> Terms:
+    def term(self, parts: list[Monomials]) -> Monomials:
         return reduce(self._times, parts)
 
-    def minus(self, parts: list[Terms]) -> Terms:
+    def minus(self, parts: list[Monomials]) -> Monomials:
         return self._times({0: Fraction(-1)}, parts[0])
 
-    def complement(self, parts: list[Terms]) -> Terms:
+    def complement(self, parts: list[Monomials]) -> Monomials:
         return self.total([{0: Fraction(1)}, self.minus(parts)])
 
-    def number(self, parts: list[Token]) -> Terms:
+    def number(self, parts: list[Token]) -> Monomials:
         return {0: rational(str(parts[0]), f"column {parts[0].column}")}
 
-    def over(self, parts: list[Token]) -> Terms:
+    def over(self, parts: list[Token]) -> Monomials:
         if not (divisor := self.number(parts)[0]):
             raise InputError(f"column {parts[0].column}: division by zero")
         return {0: 1 / divisor}
 
-    def variable(self, parts: list[Token]) -> Terms:
+    def variable(self, parts: list[Token]) -> Monomials:
         return {1 << self.position(parts[0]): Fraction(1)}
 
 

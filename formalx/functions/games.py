@@ -138,19 +138,19 @@ class ValueClaim(Claim):
     def value(self, player: int, value: object) -> int | None:
         return TRUTH.get(plain_number(label(value)).lower())
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         if self._body.links:  # monotone, so the worst completion is an extreme one
             fixed = dict(self.fixes[player] for player in members(mask))
             point = tuple(fixed.get(variable, int(not self._value)) for variable in range(len(self.domains)))
             return None if len(fixed) < mask.bit_count() or self.holds(point) else point
-        return self._adversary.breaker([self._literals[player] for player in members(mask)], clock)
+        return self._adversary.counterexample([self._literals[player] for player in members(mask)], clock)
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         fixed = {variable: values[0] for variable, values in enumerate(box) if len(values) == 1}
         if self._body.links:
             point = tuple(fixed.get(variable, int(not self._value)) for variable in range(len(box)))
             return None if self.holds(point) else point
-        return self._adversary.breaker([i + 1 if value else -i - 1 for i, value in fixed.items()], clock)
+        return self._adversary.counterexample([i + 1 if value else -i - 1 for i, value in fixed.items()], clock)
 
     def origin(self) -> Document:
         return self._body.origin()

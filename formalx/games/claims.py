@@ -23,7 +23,7 @@ from formalx.games.simple import SimpleGame
 class Claim(SimpleGame):
     """Something true at one point. Each player fixes one feature to one value.
 
-    `holds` and `breaker` are all that the engines need. A description in `offers` only makes them faster.
+    `holds` and `counterexample` are all that the engines need. A description in `offers` only makes them faster.
     """
 
     knowledge = ""
@@ -54,22 +54,22 @@ class Claim(SimpleGame):
         """Ask the model itself, and not a description of it, whether the claim holds at a point."""
 
     @abstractmethod
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         """A completion of the coalition that breaks the claim, or None if the coalition wins."""
 
     @abstractmethod
     def prediction_at(self, point: Point) -> list[str]:
         """What the model says at a point."""
 
-    def least_breaker(self, mask: int, clock: Clock) -> Point | None:
+    def least_counterexample(self, mask: int, clock: Clock) -> Point | None:
         """One that changes a minimal set of the other players."""
         changed = self.contrast_outside(mask, clock)
-        return None if changed is None else self.breaker(self.everyone & ~changed, clock)
+        return None if changed is None else self.counterexample(self.everyone & ~changed, clock)
 
     def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
-        return self.breaker_in(box, clock) is None
+        return self.counterexample_in(box, clock) is None
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         """A point at which the claim fails, where each feature takes one of these positions. None if there is none."""
         points = product(*box)
         while some := list(islice(points, 4096)):
@@ -115,11 +115,11 @@ class Claim(SimpleGame):
         return mask_of(player for player, (feature, value) in enumerate(self.fixes) if point[feature] == value)
 
     def losing_cover(self, mask: int, clock: Clock) -> int | None:
-        point = self.breaker(mask, clock)
+        point = self.counterexample(mask, clock)
         return None if point is None else self.agreeing(point)
 
     def wins_mask(self, mask: int, clock: Clock) -> bool:
-        return self.breaker(mask, clock) is None
+        return self.counterexample(mask, clock) is None
 
     @property
     def observed(self) -> Point:

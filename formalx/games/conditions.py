@@ -25,7 +25,7 @@ Ratio = Fraction | float
 """An exact ratio. The only float that it can be is infinity."""
 
 
-class Logs(NamedTuple):
+class ConditionLogs(NamedTuple):
     """A condition holds where the sum of its logarithms is above `error`, and fails where it is below minus that."""
 
     values: NDArray[np.float64]
@@ -73,7 +73,7 @@ class Condition:
         return (-many, 1) if self.strict else (-1, many)
 
     @cached_property
-    def logs(self) -> Logs:
+    def logs(self) -> ConditionLogs:
         tables = [*self.tables, (self.prior,)]
         values = np.array(
             [
@@ -88,7 +88,7 @@ class Condition:
             values = np.nan_to_num(values, neginf=self.orders[0] * step, posinf=self.orders[1] * step)
         bits = sum(max(map(max, table)).bit_length() for table in tables)
         size = np.maximum.reduceat(np.abs(values), starts).sum()
-        return Logs(values, float(2.0**-48 * (bits + (len(tables) + 1) * size + 1)))
+        return ConditionLogs(values, float(2.0**-48 * (bits + (len(tables) + 1) * size + 1)))
 
     @cached_property
     def worst(self) -> Point:

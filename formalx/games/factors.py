@@ -10,7 +10,7 @@ from formalx.games.conditions import Condition, Conditions, Point
 
 
 class Literal(NamedTuple):
-    """A condition that holds at every filling of the open variables, or at `some` filling.
+    """A condition that holds at every completion of the open variables, or at `some` completion.
 
     Its tables are flat, with the last variable of a scope changing fastest.
     """

@@ -46,10 +46,10 @@ class Trees:
 
 
 @dataclass(frozen=True, eq=False)
-class Threat:
-    """One way for a claim to fail: a rival's lead, as a constant plus the values of the leaves that a point reaches.
+class Margin:
+    """By how much a rival's score is above the winner's: a constant plus the values of the leaves that a point reaches.
 
-    Below 0, the rival is beaten. From `doubt` up, the claim fails. In between, the library's rounding decides.
+    Below 0, the rival is beaten. From `error_bound` up, the claim fails. In between, the library's rounding decides.
     """
 
     rival: int
@@ -57,19 +57,19 @@ class Threat:
     values: Ints
     """By node."""
     constant: int
-    doubt: int
+    error_bound: int
 
 
 class Forest(NamedTuple):
-    """A claim that holds wherever no threat comes true."""
+    """A claim that holds wherever every rival is beaten."""
 
     trees: Trees
-    threats: tuple[Threat, ...]
+    margins: tuple[Margin, ...]
     observed: Ints
     """The cell of each feature."""
     domain: tuple[int, ...]
     """The cells that each feature may take, as a bit mask."""
     players: Ints
     """The feature of each. Any other has one cell in its domain."""
-    judge: Callable[[Threat, Sequence[int], Clock], Sequence[int] | None]
-    """For a box in which the threat's trees reach one leaf each: cells at which its rival breaks the claim, or None."""
+    judge: Callable[[Margin, Sequence[int], Clock], Sequence[int] | None]
+    """For a box in which the margin's trees reach one leaf each: cells at which its rival breaks the claim, or None."""

@@ -69,7 +69,7 @@ def _unchanged(value: Any, cast: Any, text: bool) -> bool:
     return bool(value == cast) and isinstance(value, bool | np.bool_) == isinstance(cast, bool | np.bool_)
 
 
-def _codes(column: pd.Series) -> subsets.Table:
+def _codes(column: pd.Series) -> subsets.ByCoalition:
     """Equal values get equal codes. Lists and arrays all count as different."""
     try:
         return pd.factorize(column, use_na_sentinel=False)[0]
@@ -77,14 +77,14 @@ def _codes(column: pd.Series) -> subsets.Table:
         return np.arange(len(column))
 
 
-def _submasks(mask: int) -> subsets.Table:
+def _submasks(mask: int) -> subsets.ByCoalition:
     result = np.zeros(1, dtype=np.int64)
     for bit in members(mask):
         result = np.concatenate([result, result | 1 << bit])
     return result
 
 
-def _owners(codes: subsets.Table) -> subsets.Table:
+def _owners(codes: subsets.ByCoalition) -> subsets.ByCoalition:
     """For each baseline and each set of features taken from it, the first baseline that gives that point.
 
     Code 0 is the observation's value. A set that holds such a feature names no new point, and gets -1.
@@ -98,7 +98,7 @@ def _owners(codes: subsets.Table) -> subsets.Table:
     return owners
 
 
-def _outputs(predict: Callable[[pd.DataFrame], Any], points: pd.DataFrame) -> subsets.Table:
+def _outputs(predict: Callable[[pd.DataFrame], Any], points: pd.DataFrame) -> subsets.ByCoalition:
     outputs = np.asarray(predict(points))
     if outputs.shape not in ((len(points),), (len(points), 1)):
         raise InputError(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from formalx.core import limits
 from formalx.errors import Unsupported
 
-Table = NDArray[Any]
+ByCoalition = NDArray[Any]
 
 
 def check_width(players: int) -> None:
@@ -25,12 +25,12 @@ def check_width(players: int) -> None:
         )
 
 
-def width(table: Table) -> int:
+def width(table: ByCoalition) -> int:
     """The number of players."""
     return len(table).bit_length() - 1
 
 
-def halves(table: Table, player: int) -> tuple[Table, Table]:
+def halves(table: ByCoalition, player: int) -> tuple[ByCoalition, ByCoalition]:
     """Views of the coalitions without the player, and of the same ones with it."""
     view = table.reshape(-1, 2, 1 << player)
     return view[:, 0], view[:, 1]
@@ -47,7 +47,7 @@ def sizes(players: int) -> NDArray[np.uint8]:
     return np.bitwise_count(np.arange(1 << players, dtype=np.uint32))
 
 
-def max_over_subsets(table: Table) -> Table:
+def max_over_subsets(table: ByCoalition) -> ByCoalition:
     """For each coalition, the greatest entry among its subsets."""
     result = table.copy()
     for player in range(width(table)):
@@ -66,7 +66,7 @@ def minimal(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero(keep)
 
 
-def first_drop(table: Table, tolerance: float = 0) -> tuple[int, int] | None:
+def first_drop(table: ByCoalition, tolerance: float = 0) -> tuple[int, int] | None:
     """A coalition, and the same one with one more player, whose entry is lower. None if it is monotone."""
     for player in range(width(table)):
         without, within = halves(table, player)
@@ -77,7 +77,7 @@ def first_drop(table: Table, tolerance: float = 0) -> tuple[int, int] | None:
     return None
 
 
-def restricted(table: Table, mask: int) -> Table:
+def restricted(table: ByCoalition, mask: int) -> ByCoalition:
     """The table of the subgame on the players of `mask`."""
     players = width(table)
     index = tuple(slice(None) if mask >> player & 1 else 0 for player in reversed(range(players)))

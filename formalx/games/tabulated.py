@@ -49,7 +49,7 @@ class Game(Players):
         return game
 
     @classmethod
-    def from_table(cls, players: Iterable[object], worths: Sequence[object] | subsets.Table) -> Game:
+    def from_table(cls, players: Iterable[object], worths: Sequence[object] | subsets.ByCoalition) -> Game:
         """The game whose worths are listed by bit mask, the first player being the lowest bit.
 
         >>> fx.Game.from_table(["a", "b"], [0, 1, 2, 5]).worth({"b"})

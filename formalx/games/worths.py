@@ -31,7 +31,7 @@ _FLOAT_LIMIT = 1e300
 class Worths:
     """One worth per coalition: floats, or integers to be divided by `scale`."""
 
-    table: subsets.Table
+    table: subsets.ByCoalition
     scale: int = 1
     noise: float = 0
     """How far the precision of the floats that were given may have moved a worth."""
@@ -48,7 +48,7 @@ class Worths:
         return cls(_integer_table(np.array(numerators, dtype=object)), scale)
 
     @classmethod
-    def _measured(cls, values: subsets.Table, kind: np.dtype[Any]) -> Worths:
+    def _measured(cls, values: subsets.ByCoalition, kind: np.dtype[Any]) -> Worths:
         values = values if values.dtype == object else values.astype(float)
         largest = np.abs(values).max()
         if not (largest.item() if isinstance(largest, np.generic) else largest) < _FLOAT_LIMIT:
@@ -56,7 +56,7 @@ class Worths:
         unit = math.ldexp(float(np.finfo(kind).eps), math.frexp(largest)[1] - 1) if largest else 0
         return cls(values.astype(float, copy=False), 1, _LAST_PLACES * unit)
 
-    def like(self, table: subsets.Table) -> Worths:
+    def like(self, table: subsets.ByCoalition) -> Worths:
         """Other worths made from these, with the same scale and precision."""
         return Worths(table, self.scale, self.noise)
 
@@ -87,7 +87,7 @@ class Worths:
         return Fraction(int(value), self.scale) if self.exact else np.float64(value)
 
 
-def _integer_table(values: subsets.Table) -> subsets.Table:
+def _integer_table(values: subsets.ByCoalition) -> subsets.ByCoalition:
     """Machine integers where differences of them cannot overflow, and Python's otherwise."""
     fits = values.size == 0 or max(int(values.max()), -int(values.min())) < 2**60
     return values.astype(np.int64 if fits else object)

@@ -40,7 +40,7 @@ def clause_fails(program: Program, clause: Clause, choices: list[list[int]]) -> 
     return program.implying(builder.finish(-builder.any(gates)), [value for choice in choices for value in choice])
 
 
-def sharpened(clause: Clause, observed: Point, mask: int, breaker: Point) -> Point:
+def sharpened(clause: Clause, observed: Point, mask: int, counterexample: Point) -> Point:
     """A point that still breaks the clause once the players of `mask` are fixed, but by a wider margin.
 
     Any point gives a valid constraint, so floats may guide the choice; a wider margin rules out more
@@ -51,14 +51,16 @@ def sharpened(clause: Clause, observed: Point, mask: int, breaker: Point) -> Poi
         return log2_fixed(*ratio.as_integer_ratio()) / 2**LOG_BITS if 0 < ratio < math.inf else 1e3 if ratio else -1e3
 
     logs = [np.array([[*map(log, c.ratios[i])] for c in clause]) for i in range(len(observed))]
-    point = [seen if mask >> i & 1 else value for i, (seen, value) in enumerate(zip(observed, breaker, strict=True))]
+    point = [
+        seen if mask >> i & 1 else value for i, (seen, value) in enumerate(zip(observed, counterexample, strict=True))
+    ]
     margins = np.array([log(c.ratio(c.prior)) for c in clause]) + sum(t[:, v] for t, v in zip(logs, point, strict=True))
     for i in [i for i in range(len(point)) if not mask >> i & 1] * 2:
         tried = logs[i] + (margins - logs[i][:, point[i]])[:, None]
         point[i] = int(tried.max(axis=0).argmin())
         margins = tried[:, point[i]]
     if any(condition.holds(tuple(point)) for condition in clause):
-        point = list(breaker)
+        point = list(counterexample)
     nearness = np.exp(margins - margins.max())
     return tuple(int((nearness @ logs[i]).argmin()) if mask >> i & 1 else value for i, value in enumerate(point))
 
@@ -71,7 +73,7 @@ class ClauseAdversary:
         self._backend = backend
         self._programs: dict[int, tuple[Program, list[list[int]]]] = {}
 
-    def breaker(self, number: int, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, number: int, mask: int, clock: Clock) -> Point | None:
         """A completion of the coalition at which clause `number` fails, or None."""
         # A program is put back only after a solve that ended, so that an interrupted one is never reused.
         program, choices = self._programs.pop(number) if number in self._programs else self._program(number, clock)
@@ -95,7 +97,7 @@ class CircuitAdversary:
         self._backend = backend
         self._ready: tuple[Program, list[int]] | None = None
 
-    def breaker(self, literals: Sequence[int], clock: Clock) -> Point | None:
+    def counterexample(self, literals: Sequence[int], clock: Clock) -> Point | None:
         """A point at which the literals are true and the circuit is false, or None."""
         (program, inputs), self._ready = self._ready or self._program(clock), None
         program.clock = clock

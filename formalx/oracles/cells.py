@@ -26,7 +26,7 @@ Values = dict[int, int]
 class Counterexample(NamedTuple):
     values: Values
     """Of the players that some table names."""
-    fillings: Mapping[Literal, Values]
+    completions: Mapping[Literal, Values]
 
 
 def chosen(value: Assignment, choices: Choices) -> Values:
@@ -40,8 +40,8 @@ class Cells:
         self.claim, self.program, self._known = claim, program, dict[object, list[int]]()
         named = {variable for scope in claim.scopes for variable in scope}
         self.choices = self.fresh([variable for variable in claim.players if variable in named])
-        self.fillings: dict[Literal, Choices] = {}
-        """For each literal that one filling can break, that filling."""
+        self.completions: dict[Literal, Choices] = {}
+        """For each literal that one completion can break, that completion."""
 
     def fresh(self, variables: Sequence[int]) -> Choices:
         return dict(zip(variables, one_hot(self.program, [self.claim.sizes[v] for v in variables]), strict=True))
@@ -63,9 +63,9 @@ class Cells:
                     program.require(program.true, [literal, *(-c for c in own)], Sum((1,) * (len(own) + 1), len(own)))
         return self._known[sides]
 
-    def where(self, condition: Condition, filling: Choices, holds: bool) -> int:
+    def where(self, condition: Condition, completion: Choices, holds: bool) -> int:
         """A literal that can be true exactly where the condition holds, or where it does not."""
-        choices, true = {**self.choices, **filling}, self.program.true
+        choices, true = {**self.choices, **completion}, self.program.true
         tables = [self._cells(tuple((*choices[v],) for v in scope)) for scope in self.claim.scopes]
         builder = Builder(sum(map(len, tables)))
         inputs = [cell for table in tables for cell in table]
@@ -84,7 +84,7 @@ class Cells:
     def fails(self, clause: Sequence[Literal], backend: type[Backend]) -> int:
         """A literal that can be true exactly where the clause fails.
 
-        One that needs only some filling must fail at all of them. Each filling that rescues it at a solution
+        One that needs only some completion must fail at all of them. Each completion that rescues it at a solution
         becomes a constraint.
         """
         program, guard = self.program, self.program.backend.variable()
@@ -92,20 +92,20 @@ class Cells:
             if literal.some and self.claim.open:
                 program.checks.append(partial(self._rescue, guard, literal, _Rescuer(self.claim, literal, backend)))
             else:
-                self.fillings[literal] = filling = self.fresh(self.claim.open)
-                program.clause([-guard, self.where(literal.condition, filling, False)])
+                self.completions[literal] = completion = self.fresh(self.claim.open)
+                program.clause([-guard, self.where(literal.condition, completion, False)])
         return guard
 
     def _rescue(self, guard: int, literal: Literal, rescuer: _Rescuer, value: Assignment) -> Callable[[], None] | None:
         if not value(guard) or (found := rescuer(chosen(value, self.choices), self.program.clock)) is None:
             return None
         true = self.program.true
-        filling = {v: [true if k == found[v] else -true for k in range(self.claim.sizes[v])] for v in found}
-        return lambda: self.program.clause([-guard, self.where(literal.condition, filling, False)])
+        completion = {v: [true if k == found[v] else -true for k in range(self.claim.sizes[v])] for v in found}
+        return lambda: self.program.clause([-guard, self.where(literal.condition, completion, False)])
 
 
 class _Rescuer:
-    """Finds a filling at which a literal's condition holds."""
+    """Finds a completion at which a literal's condition holds."""
 
     def __init__(self, claim: Factors, literal: Literal, backend: type[Backend]) -> None:
         self._claim, self._literal, self._backend = claim, literal, backend
@@ -114,12 +114,14 @@ class _Rescuer:
     def __call__(self, values: Values, clock: Clock) -> Values | None:
         if self._ready is None:
             cells = Cells(self._claim, Program(self._backend(), clock))
-            cells.program.clause([cells.where(self._literal.condition, filling := cells.fresh(self._claim.open), True)])
-            self._ready = cells, filling
-        cells, filling = self._ready
+            cells.program.clause(
+                [cells.where(self._literal.condition, completion := cells.fresh(self._claim.open), True)]
+            )
+            self._ready = cells, completion
+        cells, completion = self._ready
         cells.program.clock = clock
         value = cells.program.solve(cells.assuming(values))
-        return None if value is None else chosen(value, filling)
+        return None if value is None else chosen(value, completion)
 
 
 class CellAdversary:
@@ -128,7 +130,7 @@ class CellAdversary:
     def __init__(self, claim: Factors, backend: type[Backend]) -> None:
         self._claim, self._backend, self._ready = claim, backend, dict[int, Cells]()
 
-    def breaker(
+    def counterexample(
         self, number: int, values: Values, clock: Clock, barred: Choices | None = None
     ) -> Counterexample | None:
         """Where a clause fails, with these variables at these values, and none at a value that is `barred`."""
@@ -143,16 +145,18 @@ class CellAdversary:
         if value is None:
             return None
         return Counterexample(
-            chosen(value, cells.choices), {x: chosen(value, own) for x, own in cells.fillings.items()}
+            chosen(value, cells.choices), {x: chosen(value, own) for x, own in cells.completions.items()}
         )
 
 
-def breaker_in(claim: Factors, backend: type[Backend], box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+def counterexample_in(
+    claim: Factors, backend: type[Backend], box: Sequence[Sequence[int]], clock: Clock
+) -> Point | None:
     """A point of a box at which a claim fails."""
     sides, attack = dict(zip(claim.players, box, strict=True)), CellAdversary(claim, backend)
     barred = {v: [k for k in range(claim.sizes[v]) if k not in side] for v, side in sides.items()}
     for number in range(len(claim.clauses)):
-        if found := attack.breaker(number, {}, clock, barred):
+        if found := attack.counterexample(number, {}, clock, barred):
             nearest = (
                 seen if seen in side else next(iter(side)) for seen, side in zip(claim.observed, box, strict=True)
             )

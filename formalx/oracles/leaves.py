@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 
 from formalx.core.clock import Clock
-from formalx.games.forests import Forest, Split, Threat
+from formalx.games.forests import Forest, Margin, Split
 from formalx.games.masks import mask_of, members
 from formalx.games.oracle import Oracle
 from formalx.games.threshold import Sum
@@ -17,10 +17,10 @@ from formalx.solvers.program import Program
 
 
 class LeafProgram:
-    """Its solutions are the points at which one threat comes true."""
+    """Its solutions are the points at which one rival breaks the claim."""
 
-    def __init__(self, forest: Forest, threat: Threat, backend: Backend, clock: Clock) -> None:
-        self._forest, self._threat, self.program = forest, threat, (program := Program(backend, clock))
+    def __init__(self, forest: Forest, margin: Margin, backend: Backend, clock: Clock) -> None:
+        self._forest, self._margin, self.program = forest, margin, (program := Program(backend, clock))
         self._before = [[-program.true, *program.variables(size - 1), program.true] for size in forest.trees.sizes]
         """For each feature and edge, that the cell comes before that edge."""
         for before, domain in zip(self._before, forest.domain, strict=True):
@@ -31,10 +31,10 @@ class LeafProgram:
         self._tests: dict[tuple[int, ...], int] = {}
         self._leaves: dict[int, int] = {}
         weights: dict[int, int] = {}
-        need = -threat.constant
-        for tree in threat.trees:
+        need = -margin.constant
+        for tree in margin.trees:
             clock.check()
-            values = {self._leaves[node]: int(threat.values[node]) for node in self._tree(tree)}
+            values = {self._leaves[node]: int(margin.values[node]) for node in self._tree(tree)}
             need -= (least := min(values.values()))
             weights |= {leaf: value - least for leaf, value in values.items() if value > least}
         program.require(program.true, [*weights], Sum((*weights.values(),), need))
@@ -72,20 +72,20 @@ class LeafProgram:
         """The model judges each solution, and one that is false is cut off with its choice of leaves."""
         forest, box, reached = self._forest, [*self._box], []
         cells = [[*map(value, before)].index(True) - 1 for before in self._before]
-        for tree in self._threat.trees:
+        for tree in self._margin.trees:
             node = forest.trees.roots[tree]
             while (split := forest.trees.splits[node]) is not None:
                 left = split.cells >> cells[split.feature] & 1
                 box[split.feature] &= split.cells if left else ~split.cells
                 node = split.left if left else split.right
             reached.append(self._leaves[node])
-        if (found := forest.judge(self._threat, box, self.program.clock)) is not None:
+        if (found := forest.judge(self._margin, box, self.program.clock)) is not None:
             self.cells = [*found]
             return None
         return partial(self.program.clause, [-literal for literal in (*reached, *self._assumed)])
 
     def solve(self, mask: int, clock: Clock) -> bool:
-        """Whether the threat comes true somewhere with these features as observed."""
+        """Whether the rival breaks the claim somewhere with these features as observed."""
         seen, self.program.clock = self._forest.observed.tolist(), clock
         self._box = [1 << seen[i] if mask >> i & 1 else cells for i, cells in enumerate(self._forest.domain)]
         self._assumed = [x for i in members(mask) for x in (-self._before[i][seen[i]], self._before[i][seen[i] + 1])]
@@ -99,7 +99,7 @@ class OverLeaves(Oracle):
     def __init__(self, forest: Forest, backend: type[Backend]) -> None:
         self.everyone = (1 << len(forest.players)) - 1
         self._forest, self._backend = forest, backend
-        self._programs: dict[Threat, LeafProgram] = {}
+        self._programs: dict[Margin, LeafProgram] = {}
         self._winners: list[int] = []
         self._losers: list[int] = []
 
@@ -110,10 +110,10 @@ class OverLeaves(Oracle):
             return cover
         features = self._forest.players.tolist()
         held = mask_of(features[k] for k in members(mask))
-        for threat in self._forest.threats:
+        for margin in self._forest.margins:
             # A program is put back only after a solve that ended, so that an interrupted one is never reused.
-            program = self._programs.pop(threat, None) or LeafProgram(self._forest, threat, self._backend(), clock)
-            broken, self._programs[threat] = program.solve(held, clock), program
+            program = self._programs.pop(margin, None) or LeafProgram(self._forest, margin, self._backend(), clock)
+            broken, self._programs[margin] = program.solve(held, clock), program
             if broken:
                 seen = self._forest.observed
                 self._losers.append(mask_of(k for k, i in enumerate(features) if program.cells[i] == seen[i]))

@@ -42,7 +42,7 @@ def contrast(game: SimpleGame, features: Iterable[object], *, timeout: float | N
         raise InputError("a contrast needs the game of a claim about one point, as `why` returns")
     changed, clock = claim.mask(features), Clock(timeout)
     kept = claim.everyone & ~changed
-    if (point := claim.breaker(kept, clock)) is None:
+    if (point := claim.counterexample(kept, clock)) is None:
         raise ClaimError(f"no change of {claim.braces(changed)} breaks the claim that {claim.claim}")
     point, prediction, effect = claim.change(kept, point, clock)
     values = claim.named(point)

@@ -11,7 +11,7 @@ from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.exact import shown
-from formalx.engines.base import Family, Wish
+from formalx.engines.base import Family, Objective
 from formalx.errors import InputError, Timeout, Unsupported
 from formalx.games.masks import pack
 from formalx.queries.searches import AnyGame, no_prime, simple_game, size_limit, started
@@ -66,7 +66,7 @@ def drawn(primes: Family, k: object, seed: object) -> list[int]:
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise InputError(f"seed must be a whole number, 0 or more, not {shown(seed)}")
     if not (found := primes.sample(max(1, int(k)), np.random.default_rng(int(seed)))):
-        raise no_prime(primes.engine.game, Wish())
+        raise no_prime(primes.engine.game, Objective())
     return found[: int(k)]
 
 

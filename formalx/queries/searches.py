@@ -15,13 +15,13 @@ from formalx import engines
 from formalx.core.clock import Clock
 from formalx.core.exact import integers, rational, shown
 from formalx.core.names import Names, several
-from formalx.engines.base import Engine, Wish
+from formalx.engines.base import Engine, Objective
 from formalx.errors import ClaimError, InputError, Timeout
 from formalx.functions.function import BooleanFunction
 from formalx.games.masks import Block, mask_of
 from formalx.games.simple import SimpleGame
 from formalx.games.tabulated import Game
-from formalx.queries.standing import salvaged
+from formalx.queries.incumbent import salvaged
 
 AnyGame = SimpleGame | BooleanFunction | Game
 
@@ -48,9 +48,9 @@ def started(game: AnyGame, engine: str, timeout: float | None, literals: bool = 
     return engines.start(engine, simple_game(game, clock, literals), clock)
 
 
-def wish_for(
+def objective_for(
     game: SimpleGame, costs: Mapping[Any, object] | None, without: Iterable[object], containing: object
-) -> Wish:
+) -> Objective:
     """The arguments of `smallest`, checked and turned into positions. They may name missing features."""
     if costs is not None and not hasattr(costs, "items"):
         raise InputError(f"costs must map names to positive numbers, not {shown(costs)}")
@@ -66,14 +66,14 @@ def wish_for(
     avoided = mask_of(map(known.index, several(without))) & game.everyone
     whole, scale = integers(prices[:width])
     if len(set(whole)) > 1:
-        return Wish(tuple(whole), avoided, required, Fraction(1, scale))
-    return Wish(None, avoided, required, prices[0] if width else Fraction(1))
+        return Objective(tuple(whole), avoided, required, Fraction(1, scale))
+    return Objective(None, avoided, required, prices[0] if width else Fraction(1))
 
 
-def no_prime(game: SimpleGame, wish: Wish) -> ClaimError:
-    """The error for a wish that no prime meets."""
-    wants = [] if wish.containing is None else [f"holds {game.players[wish.containing]}"]
-    wants += [f"avoids {game.braces(wish.without)}"] if wish.without else []
+def no_prime(game: SimpleGame, objective: Objective) -> ClaimError:
+    """The error for constraints that no prime meets."""
+    wants = [] if objective.containing is None else [f"holds {game.players[objective.containing]}"]
+    wants += [f"avoids {game.braces(objective.without)}"] if objective.without else []
     if wants:
         return ClaimError(f"no prime {' and '.join(wants)}")
     if game.primal is not game:
@@ -102,17 +102,17 @@ def smallest(
     """
     clock = Clock(timeout)
     simple = simple_game(game, clock, literals=True)
-    wish, working = wish_for(simple, costs, without, containing), None
+    objective, working = objective_for(simple, costs, without, containing), None
     try:
         working = engines.start(engine, simple, clock)
-        prime = working.smallest(wish)
+        prime = working.smallest(objective)
     except Timeout as late:
-        standing = salvaged(simple, wish, working, timeout)
-        late.best = None if standing.best is None else simple.coalition(standing.best)
-        late.bound = wish.in_users_terms(standing.bound)
+        incumbent = salvaged(simple, objective, working, timeout)
+        late.best = None if incumbent.best is None else simple.coalition(incumbent.best)
+        late.bound = objective.in_users_terms(incumbent.bound)
         raise
     if prime is None:
-        raise no_prime(simple, wish)
+        raise no_prime(simple, objective)
     return simple.coalition(prime)
 
 

@@ -75,7 +75,7 @@ class Sat(Backend):
 
     @classmethod
     def lightest(cls, groups: Sequence[Sequence[int]], clock: Clock) -> list[int]:
-        """By MaxSAT: each group is a hard clause, and each weight a soft wish not to be chosen."""
+        """By MaxSAT: each group is a hard clause, and a soft clause of each weight rejects its choice."""
         clock.check()
         formula, numbers = WCNF(), count(1)
         choices = [[next(numbers) for _ in group] for group in groups]

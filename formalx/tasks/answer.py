@@ -23,9 +23,9 @@ from formalx.errors import InputError
 from formalx.formats.claims import CHANGE_COLUMN, SIZE_COLUMN
 from formalx.games.conditions import Conditions
 from formalx.games.masks import unpack
+from formalx.queries.incumbent import in_words
 from formalx.queries.rules import Rule
 from formalx.queries.searches import AnyGame, simple_game
-from formalx.queries.standing import in_words
 from formalx.report.primes import Primes, Wording
 from formalx.report.result import Batch, Records, Result, Section
 from formalx.report.running import Outputs, run
@@ -136,7 +136,7 @@ class Answer(Result):
 
     def heading(self) -> str:
         search = self.search
-        one = f"A {'cheapest' if search.wish.costs else 'smallest'} {search.noun}"
+        one = f"A {'cheapest' if search.objective.costs else 'smallest'} {search.noun}"
         one = f"One {search.noun}" if self.what == "one" else one
         what = one if search.request.single else f"{search.noun.capitalize()}s"
         role = "features whose change can break" if search.contrastive else "values that are enough to force"
@@ -144,12 +144,12 @@ class Answer(Result):
 
     def extent(self) -> str:
         """For a smallest prime, this is the best one found and the bound."""
-        search, standing = self.search, self.search.standing
-        if standing is None:
+        search, incumbent = self.search, self.search.incumbent
+        if incumbent is None:
             if search.bounds:
                 return f"; {search.between()}"
             return f" after {plural(search.found, search.noun)}" if self.what == "all" else ""
-        return printable(f"; {in_words(standing, search.wish, self.wording.members, search.noun)}")
+        return printable(f"; {in_words(incumbent, search.objective, self.wording.members, search.noun)}")
 
     def ending(self) -> list[str]:
         rule = (
@@ -186,7 +186,7 @@ class Answer(Result):
                 climb = "Each fixed feature adds its G, and the claim is forced from 0 up."
                 lines += [aligned(self.terms_rows()), f"  C = {self.terms.C:.4f}. {climb}"]
             lines.append("")
-        return lines + [f"{self.heading()}:"] * (self.shows(listing) and self.search.standing is None)
+        return lines + [f"{self.heading()}:"] * (self.shows(listing) and self.search.incumbent is None)
 
     def closing(self) -> list[str]:
         sizes = [aligned(self.size_rows())] if self.search.by_size else []
@@ -206,9 +206,9 @@ class Answer(Result):
         if numbers := self.terms:
             gains = {name: json_number(gain) for name, gain in numbers.G.items()}
             fields |= {"C": json_number(numbers.C), "G": gains, "worst": numbers.worst}
-        if (standing := search.standing) is not None:
-            bound = search.wish.in_users_terms(standing.bound)
-            fields["best"] = None if standing.best is None else self.game.names(standing.best)
+        if (incumbent := search.incumbent) is not None:
+            bound = search.objective.in_users_terms(incumbent.bound)
+            fields["best"] = None if incumbent.best is None else self.game.names(incumbent.best)
             fields["bound"] = int(bound) if bound == int(bound) else json_number(bound)
         fields |= {} if self.rule is None else {"rule": self.rule.as_dict()}
         fields |= {"covers": self.covers[0], "of": self.covers[1]} if self.covers else {}

@@ -15,16 +15,16 @@ from formalx.core.labels import label
 from formalx.core.names import several
 from formalx.core.progress import Progress, silent
 from formalx.core.text import plural
-from formalx.engines.base import Family, Query, Standing
+from formalx.engines.base import Family, Incumbent, Query
 from formalx.errors import InputError, Timeout, Unsupported
 from formalx.games.claims import claim_of
 from formalx.games.masks import Block, Spool, pack, unpack
 from formalx.games.simple import SimpleGame
 from formalx.queries.contrasts import Contrast, contrast
 from formalx.queries.counts import drawn
+from formalx.queries.incumbent import salvaged, watched
 from formalx.queries.rules import Rule, widen
-from formalx.queries.searches import no_prime, size_limit, wish_for
-from formalx.queries.standing import salvaged, watched
+from formalx.queries.searches import no_prime, objective_for, size_limit
 from formalx.report.result import Record
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class Request:
 class Search:
     def __init__(self, game: SimpleGame, request: Request, clock: Clock) -> None:
         self.game, self.request, self.clock = game, request, clock
-        self.wish = wish_for(game, request.costs, request.without, request.containing)
+        self.objective = objective_for(game, request.costs, request.without, request.containing)
         self.claim = claim_of(game)
         self.contrastive = self.claim is not None and self.claim is not game
         self.engine, self.found, self.cut = "none", 0, False
@@ -103,7 +103,7 @@ class Search:
         self.by_size: dict[int, int] | None = None
         self.bounds: tuple[int, int] | None = None
         """Where the exact count is out of reach."""
-        self.standing: Standing | None = None
+        self.incumbent: Incumbent | None = None
         """If the search for a smallest prime was cut short, how far it had come."""
         self.shown = Spool(len(game.players)) if request.verify or request.certify else None
         self.changes: list[Contrast] = []
@@ -143,12 +143,12 @@ class Search:
         try:
             engine = engines.start(request.engine, self.game, self.clock)
             if request.single:
-                prime = watched(engine, self.wish) if request.what == "smallest" else engine.one()
+                prime = watched(engine, self.objective) if request.what == "smallest" else engine.one()
             else:
                 primes = engine.family(self._query())
         except (Timeout, KeyboardInterrupt):
             if request.what == "smallest":
-                self.standing = salvaged(self.game, self.wish, engine, self.clock.seconds)
+                self.incumbent = salvaged(self.game, self.objective, engine, self.clock.seconds)
             raise
         finally:
             self.engine = engine.name if engine and engine.name != "auto" else self.engine
@@ -160,8 +160,8 @@ class Search:
             yield from self._listed(primes)
         elif prime is not None:
             yield pack([prime], engine.width)
-        elif self.wish.without or self.wish.containing is not None:
-            raise no_prime(self.game, self.wish)
+        elif self.objective.without or self.objective.containing is not None:
+            raise no_prime(self.game, self.objective)
 
     def _count(self, primes: Family) -> None:
         request = self.request
@@ -225,7 +225,7 @@ class Search:
                 request.max_size, self.shown if request.what == "all" else None, self.count, self.by_size
             )
         if request.single or self.cut:
-            return check.some(self.shown, self.wish if request.what == "smallest" or not self.found else None)
+            return check.some(self.shown, self.objective if request.what == "smallest" or not self.found else None)
         return check.whole(
             shown=self.shown if request.what == "all" else None, count=self.count, by=self.engine, sizes=self.by_size
         )
@@ -253,7 +253,7 @@ class Search:
         if self.request.what == "one":
             return f"No member can be left out, though another {self.noun} may be smaller ({self.engine} engine)."
         if self.request.what == "smallest":
-            return f"None is {'cheaper' if self.wish.costs else 'smaller'} ({self.engine} engine)."
+            return f"None is {'cheaper' if self.objective.costs else 'smaller'} ({self.engine} engine)."
         whole = "; the list is complete" * (self.count is None)
         return f"{plural(total, self.noun)}{within}{whole} ({self.engine} engine)."
 

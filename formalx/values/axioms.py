@@ -91,7 +91,7 @@ class _Checker:
         }
         return {f"sufficiency {name}": _verdict(found) for name, found in checks.items()}
 
-    def _same(self, one: subsets.Table, other: subsets.Table, tolerance: float) -> bool:
+    def _same(self, one: subsets.ByCoalition, other: subsets.ByCoalition, tolerance: float) -> bool:
         self.clock.check()
         return bool((abs(one - other) <= tolerance).all())
 

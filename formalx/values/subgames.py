@@ -19,7 +19,7 @@ from formalx.errors import InputError, Unsupported
 from formalx.games import subsets
 from formalx.games.masks import members
 from formalx.games.players import Players
-from formalx.games.subsets import Table, halves
+from formalx.games.subsets import ByCoalition, halves
 from formalx.games.tabulated import Game
 from formalx.games.worths import Number, Worths
 
@@ -27,8 +27,8 @@ from formalx.games.worths import Number, Worths
 class Shares(NamedTuple):
     """One player's value in each coalition that holds it, as tops / bottoms. Bottoms are positive."""
 
-    tops: Table
-    bottoms: Table | int
+    tops: ByCoalition
+    bottoms: ByCoalition | int
 
     @property
     def exact(self) -> bool:
@@ -81,7 +81,7 @@ class Base(ABC):
         """The player's value in the whole game."""
         return self.shares(player).at(-1)
 
-    def widened(self, factor: int) -> Table:
+    def widened(self, factor: int) -> ByCoalition:
         """The worths, in a type that can hold `factor` times the largest."""
         small = not self.worths.exact or max(1, self.worths.largest) * factor < 2**63
         return self.worths.table if small else self.worths.table.astype(object)
@@ -91,7 +91,7 @@ class _FromPotential(Base):
     """A value of the form phi_i(S) = P(S) - P(S without i). Exact potentials are integers, times `unit`."""
 
     unit: int
-    potential: Table
+    potential: ByCoalition
 
     def _null(self, player: int) -> bool:
         """Rounding in a float potential must not give a null player a value."""
@@ -171,7 +171,7 @@ class Proportional(Base):
         return subsets.max_over_subsets((within - without > self.tolerance).ravel())
 
     @cached_property
-    def _divisors(self) -> Table:
+    def _divisors(self) -> ByCoalition:
         """The sum of single worths or, where that is 0, the number of players who matter."""
         active = np.zeros(len(self._table), dtype=np.uint8)
         for player in (player for player, worth in enumerate(self._alone) if not worth):

@@ -13,7 +13,7 @@ from formalx import engines
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.names import Names
-from formalx.engines.base import Wish
+from formalx.engines.base import Objective
 from formalx.errors import InputError
 from formalx.games import subsets
 from formalx.games.masks import members, unpack
@@ -102,7 +102,7 @@ def optimal_coalitions(
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:
         place = simple.roster.index(player)
-        least = (working := engines.start(engine, simple, clock)).smallest(Wish(containing=place))
+        least = (working := engines.start(engine, simple, clock)).smallest(Objective(containing=place))
         if least is None:
             return [game.coalition(1 << place)]
         size = least.bit_count()
@@ -146,13 +146,13 @@ def find_optimal_coalition(
     clock = Clock(timeout)
     if (simple := _as_simple(game, base, clock)) is not None:  # sigma01 of a restricted game is a smallest prime in it
         engine, place = engines.start("auto", simple, clock), simple.roster.index(player)
-        best = engine.smallest(Wish(containing=place))
+        best = engine.smallest(Objective(containing=place))
         for other in reversed(
             range(len(game.players)) if best and len(game.players) <= limits.TABULATED_PLAYERS else ()
         ):
             if best and other != place and best >> other & 1:
                 later = game.everyone >> other << other
-                found = engine.smallest(Wish(without=later & ~best | 1 << other, containing=place))
+                found = engine.smallest(Objective(without=later & ~best | 1 << other, containing=place))
                 best = found if found and found.bit_count() == best.bit_count() else best
         return game.coalition(best or 1 << place)
     assert base is not None

@@ -1,4 +1,4 @@
-"""Random `formalx/case` documents, rich in ties, near ties, zeros, gaps, twins and huge weights."""
+"""Random `formalx/case` documents, rich in ties, near ties, zeros, gaps, symmetric players and huge weights."""
 
 from __future__ import annotations
 

@@ -13,11 +13,11 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, as_path, replacing
-from formalx.engines.base import Wish
+from formalx.engines.base import Objective
 from formalx.errors import InputError, Timeout, Unsupported
 from formalx.games.claims import claim_of
 from formalx.games.simple import SimpleGame
-from formalx.queries.searches import AnyGame, no_prime, simple_game, wish_for
+from formalx.queries.searches import AnyGame, no_prime, objective_for, simple_game
 from formalx.verifier.proving import Hint, Refuted, first_line, last_line, prover_for, row_line
 
 if TYPE_CHECKING:
@@ -50,22 +50,27 @@ def _hint(game: SimpleGame, clock: Clock) -> Hint | None:
         return None
 
     def hint(mask: int, sparing: bool) -> list[str] | None:
-        point = (claim.least_breaker if sparing else claim.breaker)(mask, clock)
+        point = (claim.least_counterexample if sparing else claim.counterexample)(mask, clock)
         return None if point is None else [*claim.named(point).values()]
 
     return hint
 
 
 def certified(
-    game: SimpleGame, primes: Sequence[int], complete: bool, wish: Wish | None, clock: Clock, most: int | None = None
+    game: SimpleGame,
+    primes: Sequence[int],
+    complete: bool,
+    objective: Objective | None,
+    clock: Clock,
+    most: int | None = None,
 ) -> Certificate:
     """Find a proof, and have the checker accept it. `Refuted` says that the answer is wrong."""
     if (statement := game.statement()) is None:
         raise Unsupported("a certificate holds the model as a file, and this model or claim has no such form")
     terms: dict[str, Any] = {}
-    if wish is not None:
-        costs = wish.costs and [cost * wish.unit for cost in wish.costs]
-        terms = {"smallest": True, "costs": costs, "without": wish.without, "containing": wish.containing}
+    if objective is not None:
+        costs = objective.costs and [cost * objective.unit for cost in objective.costs]
+        terms = {"smallest": True, "costs": costs, "without": objective.without, "containing": objective.containing}
     certificate = Certificate(
         prover_for(statement, game.players, clock, _hint(game, clock)).certificate(
             primes, complete=complete, most=most, **terms
@@ -111,13 +116,13 @@ def certify(
         raise InputError(f'what must be "all", "smallest" or "one", not {shown(what)}')
     clock = Clock(timeout)
     simple = simple_game(game, clock, literals=True)
-    wish = wish_for(simple, costs, without, containing)
+    objective = objective_for(simple, costs, without, containing)
     if what == "smallest":
-        prime = engines.start(engine, simple, clock).smallest(wish)
-        if prime is None and (wish.without or wish.containing is not None):
-            raise no_prime(simple, wish)
+        prime = engines.start(engine, simple, clock).smallest(objective)
+        if prime is None and (objective.without or objective.containing is not None):
+            raise no_prime(simple, objective)
         primes = [] if prime is None else [prime]
-    elif costs is not None or wish != Wish():
+    elif costs is not None or objective != Objective():
         raise InputError('costs, without and containing go with what="smallest"')
     elif what == "one":
         primes = [] if (prime := engines.start(engine, simple, clock).one()) is None else [prime]
@@ -125,7 +130,9 @@ def certify(
         primes = list(islice(engines.start(engine, simple, clock).primes.masks(False), limits.CERTIFIED_PRIMES + 1))
     if len(primes) > limits.CERTIFIED_PRIMES:
         raise Unsupported(f"a certificate lists at most {limits.CERTIFIED_PRIMES:,} primes; verify checks longer lists")
-    certificate = certified(simple, primes, what == "all" or not primes, wish if what == "smallest" else None, clock)
+    certificate = certified(
+        simple, primes, what == "all" or not primes, objective if what == "smallest" else None, clock
+    )
     certificate["provenance"]["settings"] = {"what": what, "engine": engine}
     return certificate
 

@@ -11,7 +11,7 @@ from itertools import islice
 from formalx import engines as registry
 from formalx.core.clock import Clock
 from formalx.core.progress import Progress
-from formalx.engines.base import Engine, Wish
+from formalx.engines.base import Engine, Objective
 from formalx.engines.catalogue import method_for
 from formalx.errors import Timeout, Unsupported
 from formalx.games.simple import SimpleGame
@@ -55,13 +55,13 @@ class Comparison:
         seconds = default if remaining is None else remaining / steps_left
         return Clock(seconds if self.report.certificate is None else min(seconds, _CERTIFIED_SECONDS))
 
-    def _start(self, names: Sequence[str], wish: Wish, later_steps: float) -> None:
+    def _start(self, names: Sequence[str], objective: Objective, later_steps: float) -> None:
         """Each engine finds a smallest prime."""
         for place, name in enumerate(names):
             self.progress(f"{name}: smallest", 0, None)
             try:
                 engine = registry.start(name, self.game, self.share(len(names) - place + later_steps))
-                self._runs[name] = _Run(engine.smallest(wish))
+                self._runs[name] = _Run(engine.smallest(objective))
                 self._engines[name] = engine
                 self.report.engines[name] = Outcome("agreed", "")
             except Unsupported as error:
@@ -128,7 +128,7 @@ class Comparison:
         )
         return flaws
 
-    def _faults(self, run: _Run, flaws: dict[int, str | None], wish: Wish | None) -> list[str]:
+    def _faults(self, run: _Run, flaws: dict[int, str | None], objective: Objective | None) -> list[str]:
         braces, listed = self.game.braces, Counter(run.primes)
         true = [prime for prime, flaw in flaws.items() if flaw is None]
         given = dict.fromkeys([*([] if run.smallest is None else [run.smallest]), *listed])
@@ -136,20 +136,22 @@ class Comparison:
         faults += [f"lists {braces(prime)} more than once" for prime, times in listed.items() if times > 1][:3]
         if run.finished:
             faults += [f"misses the prime {braces(prime)}" for prime in true if prime not in listed][:3]
-        if wish is None:
+        if objective is None:
             return faults
-        best = min(filter(wish.allows, true), key=wish.cost, default=None)
-        if run.smallest is not None and not wish.allows(run.smallest):
+        best = min(filter(objective.allows, true), key=objective.cost, default=None)
+        if run.smallest is not None and not objective.allows(run.smallest):
             faults.append(f"gives {braces(run.smallest)}, which is not what was asked for")
-        elif best is not None and (run.smallest is None or wish.cost(run.smallest) > wish.cost(best)):
+        elif best is not None and (run.smallest is None or objective.cost(run.smallest) > objective.cost(best)):
             gave = "no prime" if run.smallest is None else braces(run.smallest)
             faults.append(f"gives {gave} as the smallest, but {braces(best)} is a prime")
         return faults
 
-    def _conclude(self, flaws: dict[int, str | None], wish: Wish | None, listing: bool, too_long: str) -> None:
-        """Without a wish, the answer claims only that each set is a prime, which no shared loop decides."""
+    def _conclude(
+        self, flaws: dict[int, str | None], objective: Objective | None, listing: bool, too_long: str
+    ) -> None:
+        """Without an objective, the answer claims only that each set is a prime, which no shared loop decides."""
         for name, run in self._runs.items():
-            faults, method = self._faults(run, flaws, wish or Wish()), method_for(name, self.game)
+            faults, method = self._faults(run, flaws, objective or Objective()), method_for(name, self.game)
             self.report.disagreements += [f"{name}: {fault}" for fault in faults]
             detail = "no prime" if run.smallest is None else f"smallest has {run.smallest.bit_count()}"
             status: Status = "agreed"
@@ -161,22 +163,24 @@ class Comparison:
                 status = "skipped" if too_long else "out of time"
                 detail += f"; {too_long}only the first {len(run.primes):,} were listed"
             self.report.engines[name] = Outcome("disagreed" if faults else status, detail)
-            self.report.families |= {(wish and method.loops) or method.family} if status == "agreed" else set()
+            self.report.families |= {(objective and method.loops) or method.family} if status == "agreed" else set()
 
-    def smallest(self, names: Sequence[str], shown: Sequence[int], wish: Wish | None) -> None:
-        """Compare the engines on a smallest prime, and judge those `shown`. With a wish, the first must meet it."""
-        self._start(names, wish or Wish(), later_steps=0.25)
+    def smallest(self, names: Sequence[str], shown: Sequence[int], objective: Objective | None) -> None:
+        """Compare the engines on a smallest prime, and judge those `shown`. The first must meet any objective."""
+        self._start(names, objective or Objective(), later_steps=0.25)
         flaws = self._judge(shown)
-        self._conclude(flaws, wish, listing=False, too_long="")
-        self._check_shown(shown, flaws, wish, whole=False)
+        self._conclude(flaws, objective, listing=False, too_long="")
+        self._check_shown(shown, flaws, objective, whole=False)
 
     def everything(self, names: Sequence[str], limit: int, shown: Sequence[int] | None, whole: bool) -> int | None:
         """Compare the engines on the smallest size and on all primes, and with the list shown, which may be only
         the start of it. Returns the count, if an engine reached it."""
-        self._start(names, Wish(), later_steps=2)
+        self._start(names, Objective(), later_steps=2)
         too_long = self._list_all(limit, None if shown is None else len(shown) if whole else limit + 1)
         flaws = self._judge(shown or ())
-        self._conclude(flaws, Wish(), listing=True, too_long=f"there are more than {limit:,}, so " if too_long else "")
+        self._conclude(
+            flaws, Objective(), listing=True, too_long=f"there are more than {limit:,}, so " if too_long else ""
+        )
         if shown is not None:
             self._check_shown(shown, flaws, None, whole)
         finished = [self._engines[name] for name, run in self._runs.items() if run.finished]
@@ -187,6 +191,8 @@ class Comparison:
             check_duality(self.report, self.game, [*flaws], limit, self.share(1, _EXTRA_SECONDS))
         return len(flaws) if finished else None
 
-    def _check_shown(self, shown: Sequence[int], flaws: dict[int, str | None], wish: Wish | None, whole: bool) -> None:
-        run = _Run(shown[0] if shown and wish else None, list(shown), whole)
-        self.report.disagreements += [f"the answer shown: {fault}" for fault in self._faults(run, flaws, wish)]
+    def _check_shown(
+        self, shown: Sequence[int], flaws: dict[int, str | None], objective: Objective | None, whole: bool
+    ) -> None:
+        run = _Run(shown[0] if shown and objective else None, list(shown), whole)
+        self.report.disagreements += [f"the answer shown: {fault}" for fault in self._faults(run, flaws, objective)]

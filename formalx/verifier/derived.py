@@ -11,11 +11,11 @@ from random import Random
 
 import numpy as np
 
-from formalx.classifiers import leads
+from formalx.classifiers import margins
 from formalx.classifiers.claims import ClassClaim
 from formalx.classifiers.features import GAP
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Wish
+from formalx.engines.base import Engine, Family, Objective
 from formalx.errors import Timeout, Unsupported
 from formalx.games import subsets
 from formalx.games.masks import members, unpack
@@ -26,23 +26,23 @@ _RELISTED = 2_000
 _POWERED = 16
 
 
-def _best(primes: Sequence[int], wish: Wish) -> int | None:
-    return min(map(wish.cost, filter(wish.allows, primes)), default=None)
+def _best(primes: Sequence[int], objective: Objective) -> int | None:
+    return min(map(objective.cost, filter(objective.allows, primes)), default=None)
 
 
-def _meets(prime: int | None, wish: Wish, primes: Sequence[int]) -> bool:
+def _meets(prime: int | None, objective: Objective, primes: Sequence[int]) -> bool:
     if prime is None:
-        return _best(primes, wish) is None
-    return prime in primes and wish.allows(prime) and wish.cost(prime) == _best(primes, wish)
+        return _best(primes, objective) is None
+    return prime in primes and objective.allows(prime) and objective.cost(prime) == _best(primes, objective)
 
 
-def _wishes(width: int, seed: int) -> Iterator[Wish]:
+def _objectives(width: int, seed: int) -> Iterator[Objective]:
     random = Random(seed)
     if width:
-        yield Wish(without=1 << random.randrange(width))
+        yield Objective(without=1 << random.randrange(width))
         base = random.choice([0, 10**15])  # huge costs that differ by little need exact arithmetic
         costs = tuple(base + random.randint(1, 4) for _ in range(width))
-        yield Wish(costs, containing=random.choice([None, random.randrange(width)]))
+        yield Objective(costs, containing=random.choice([None, random.randrange(width)]))
 
 
 def _powers(engine: Engine, primes: Sequence[int]) -> Iterator[tuple[str, list[Fraction]]]:
@@ -66,17 +66,18 @@ def _wrong_answers(engine: Engine, primes: Sequence[int]) -> Iterator[str]:
     held = [sum(prime >> player & 1 for prime in primes) for player in players]
     checks: dict[str, Callable[[], bool]] = {
         "costs, without or containing": lambda: all(
-            _meets(engine.smallest(wish), wish, primes) for wish in _wishes(engine.width, sum(primes))
+            _meets(engine.smallest(objective), objective, primes)
+            for objective in _objectives(engine.width, sum(primes))
         )
     }
     if not engine.game.conflicts:
         checks["veto players"] = lambda: engine.vetoes() == [i for i in players if primes and held[i] == len(primes)]
         checks["null players"] = lambda: engine.nulls({}) == [i for i in players if not held[i]]
         checks["sigma01"] = lambda: all(
-            _meets(prime, Wish(containing=player), primes) for player, prime in enumerate(engine.least_primes({}))
+            _meets(prime, Objective(containing=player), primes) for player, prime in enumerate(engine.least_primes({}))
         )
         checks["easy primes"] = lambda: all(
-            _meets(prime, Wish(containing=player), primes) for player, prime in engine.easy_primes().items()
+            _meets(prime, Objective(containing=player), primes) for player, prime in engine.easy_primes().items()
         )
         if engine.width <= _POWERED:
             checks["power"] = lambda: all(engine.power(index) in (None, own) for index, own in _powers(engine, primes))
@@ -122,12 +123,12 @@ def _wrong_rows(claim: ClassClaim, primes: Sequence[int], clock: Clock) -> Itera
         return
     codes = np.array([[claim.x.get(i, GAP) for i in model._places]], dtype=model._code_type).T
     for smallest in False, True:
-        for _, block in leads.explained(
+        for _, block in margins.explained(
             model, codes, np.eye(len(model.classes), dtype=bool)[[*classes]], smallest, clock
         ):
             for found in unpack(block):
                 prime = claim.mask(model.features[i] for i in members(found))
-                if not (_meets(prime, Wish(), primes) if smallest else prime in primes):
+                if not (_meets(prime, Objective(), primes) if smallest else prime in primes):
                     yield "a smallest prime" if smallest else "a prime"
 
 

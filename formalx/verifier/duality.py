@@ -30,15 +30,15 @@ def _not_minimal_hitting(sets: Sequence[int], others: Sequence[int], width: int,
     return None
 
 
-def hitting_flaw(game: Players, primes: Sequence[int], blockers: Sequence[int], clock: Clock) -> str | None:
+def hitting_flaw(game: Players, primes: Sequence[int], contrasts: Sequence[int], clock: Clock) -> str | None:
     """What is wrong, or None if each family is all the minimal hitting sets of the other."""
     width = len(game.players)
-    for sets, others in ((primes, blockers), (blockers, primes)):
+    for sets, others in ((primes, contrasts), (contrasts, primes)):
         if (wrong := _not_minimal_hitting(sets, others, width, clock)) is not None:
             return f"{game.braces(wrong)} is not a minimal hitting set of the other list"
     program = Program(Sat(), clock)
     selectors = program.variables(width)
-    for sets, sign in ((primes, -1), (blockers, 1)):
+    for sets, sign in ((primes, -1), (contrasts, 1)):
         for mask in sets:
             clock.check()
             program.clause([sign * selectors[player] for player in members(mask)])
@@ -53,10 +53,10 @@ def check_duality(report: Report, game: SimpleGame, primes: Sequence[int], limit
         return None
     outcome = Outcome("agreed", "primes and contrasts are each other's minimal hitting sets")
     try:
-        blockers = list(islice(engines.start("auto", game.dual(), clock).primes.masks(False), limit + 1))
-        if len(blockers) > limit:
+        contrasts = list(islice(engines.start("auto", game.dual(), clock).primes.masks(False), limit + 1))
+        if len(contrasts) > limit:
             outcome = Outcome("skipped", f"there are more than {limit:,} contrasts")
-        elif flaw := hitting_flaw(game, primes, blockers, clock):
+        elif flaw := hitting_flaw(game, primes, contrasts, clock):
             return report.disagree("duality", flaw)
     except Timeout:
         outcome = Outcome("out of time", "the primes were not compared with the contrasts")

@@ -12,7 +12,7 @@ from formalx.core.clock import Clock
 from formalx.core.limits import CERTIFIED_PRIMES
 from formalx.core.names import braced, several
 from formalx.core.progress import Progress, silent
-from formalx.engines.base import Family, Wish
+from formalx.engines.base import Family, Objective
 from formalx.engines.catalogue import NAMES, method_for
 from formalx.engines.shape import Form, form_of
 from formalx.errors import Timeout, Unsupported
@@ -70,14 +70,16 @@ class Verification:
         except Timeout:
             self.report.checks[check] = Outcome("out of time", f"it was not done in time{then}")
 
-    def _certify(self, primes: Sequence[int], complete: bool, wish: Wish | None, most: int | None = None) -> None:
+    def _certify(
+        self, primes: Sequence[int], complete: bool, objective: Objective | None, most: int | None = None
+    ) -> None:
         if self._only is None:
             with self._attempt("certificate") as clock:
-                self.report.certificate = certified(self.game, primes, complete, wish, clock, most)
+                self.report.certificate = certified(self.game, primes, complete, objective, clock, most)
                 proved = "the list is exactly the primes" if complete else "each set shown is a prime"
-                proved = proved if primes or complete or wish is None else "there is no such prime"
+                proved = proved if primes or complete or objective is None else "there is no such prime"
                 proved += "" if most is None else f" of size {most} or less"
-                proved = "no better prime exists than the one shown" if wish and primes else proved
+                proved = "no better prime exists than the one shown" if objective and primes else proved
                 self.report.checks["certificate"] = Outcome("agreed", f"the checker accepted a proof that {proved}")
                 self._comparison.proved = primes
 
@@ -113,21 +115,21 @@ class Verification:
             self.report.disagree("row", "the values shown are not those of the row's cells")
         else:
             self.words(prediction, ())
-            self.some([claim.mask(values)], Wish() if smallest else None)
+            self.some([claim.mask(values)], Objective() if smallest else None)
         return self.report
 
-    def some(self, shown: Iterable[int], wish: Wish | None) -> Report:
-        """Judge some primes. With a wish, the first claims to meet it best; if there is none, no prime does."""
+    def some(self, shown: Iterable[int], objective: Objective | None) -> Report:
+        """Judge some primes. The first claims to be the best for any objective; an empty list, that none meets it."""
         primes = list(islice(shown, CERTIFIED_PRIMES + 1))
         if len(primes) > CERTIFIED_PRIMES:
             self.report.checks["certificate"] = Outcome("skipped", f"there are more than {CERTIFIED_PRIMES:,} primes")
             primes = primes if self.compare else []
         else:
-            self._certify(primes, False, wish)
+            self._certify(primes, False, objective)
         if self.compare and self.report.certificate is not None:
             self._second_opinion(primes[:SAMPLE])
         if self.compare and self.report.level == "none" and not self.report.disagreements:
-            self._comparison.smallest(self._engines(), primes, wish)
+            self._comparison.smallest(self._engines(), primes, objective)
             if len(primes) > CERTIFIED_PRIMES and next(islice(shown, len(primes), None), None) is not None:
                 self.report.checks["model"] = Outcome("skipped", f"only the first {len(primes):,} were confirmed")
         self.report.checks["list"] = Outcome("skipped", "the whole list of primes was not checked")

@@ -55,7 +55,7 @@ def test_true_answers_are_certified_and_false_ones_refuted(batch):
     assert refuted > 100
 
 
-def test_wins_flaws_and_breakers_follow_the_definition():
+def test_wins_flaws_and_counterexamples_follow_the_definition():
     for seed in range(120):
         _, statement, truth, prover = case(seed, most=3)
         literals = len(truth.players) > len(truth.domains)
@@ -64,7 +64,7 @@ def test_wins_flaws_and_breakers_follow_the_definition():
             assert (prover.flaw(mask) is None) == (names in truth.primes), seed
             if "care" not in statement["model"] and not any(f"~{name}" in names for name in names):
                 assert prover.wins(mask) == any(prime <= names for prime in truth.primes), seed
-            point = prover.breaker(mask)
+            point = prover.counterexample(mask)
             if not statement["claim"].get("contrastive"):
                 assert (point is None) == prover.wins(mask)
             if point is not None:

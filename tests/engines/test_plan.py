@@ -11,7 +11,7 @@ from formalx import engines
 from formalx.core.clock import Budget, Clock, Work
 from formalx.engines import plan
 from formalx.engines.algorithms import engine as over_an_oracle
-from formalx.engines.base import Wish
+from formalx.engines.base import Objective
 from formalx.engines.catalogue import NAMES
 from formalx.engines.shape import Form
 from formalx.games.oracle import Dual, Oracle
@@ -37,7 +37,7 @@ def test_every_query_ends_with_a_step_that_has_no_condition_and_no_last_budget(f
 def answered(monkeypatch, *steps):
     monkeypatch.setattr(plan, "steps", lambda form, query: steps)
     auto = engines.start("auto", simple_game(fx.formula(PAIRS), Clock()), Clock(60))
-    return auto.smallest(Wish()).bit_count(), auto.name
+    return auto.smallest(Objective()).bit_count(), auto.name
 
 
 def test_an_engine_gives_way_when_it_refuses_or_spends_its_budget(monkeypatch):

@@ -28,7 +28,7 @@ print([name for name in sys.modules if "engines.closed." in name])
 @pytest.mark.parametrize("engine", SOLVERS)
 def test_solvers_do_not_lean_on_the_games_own_test(animals, engine, monkeypatch):
     game = animals.why(X, "dog", "horse")
-    monkeypatch.setattr(game, "breaker", None)
+    monkeypatch.setattr(game, "counterexample", None)
     assert fx.count(game, engine=engine) == 2
 
 

@@ -33,16 +33,21 @@ FAULTS = {
     "table of coalitions": (
         Elimination,
         "_from_table",
-        lambda real, self, table, wish: real(self, table[1:], wish),
+        lambda real, self, table, objective: real(self, table[1:], objective),
         "model",
     ),
     "swaps": (
         OracleEngine,
         "_near_cheapest",
-        lambda real, self, wish, player: self.smallest(replace(wish, containing=None)),
+        lambda real, self, objective, player: self.smallest(replace(objective, containing=None)),
         "model",
     ),
-    "cuts": (Paths, "_cut", lambda real, self, wish: real(self, replace(wish, costs=None, without=0)), "edges"),
+    "cuts": (
+        Paths,
+        "_cut",
+        lambda real, self, objective: real(self, replace(objective, costs=None, without=0)),
+        "edges",
+    ),
 }
 
 

@@ -29,7 +29,7 @@ def test_an_adversary_that_gives_up(monkeypatch):
     model = fx.fit(path, "class", **TALK)
     assert_caught(
         lambda: fx.explain(model.why(data_row(path, 56)), verify=True),
-        lambda: monkeypatch.setattr(ClauseAdversary, "breaker", lambda *_: None),
+        lambda: monkeypatch.setattr(ClauseAdversary, "counterexample", lambda *_: None),
     )
 
 

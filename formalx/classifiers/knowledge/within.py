@@ -173,7 +173,7 @@ class Within(ClassClaim):
         """A point of the box at which the whole claim fails, whatever the knowledge says of it. Unless `located`, it
         is empty."""
         fine, sides = self._fine, [_latest(self._passed, self._as_positions, *pair) for pair in enumerate(box.values())]
-        if (point := fine.breaker_in(sides, clock)) is None or not located:
+        if (point := fine.counterexample_in(sides, clock)) is None or not located:
             return None if point is None else {}
         found = dict(fine.coded(point))
         for (i, (span, codes)), side, position in zip(box.items(), sides, point, strict=True):
@@ -207,7 +207,7 @@ class Within(ClassClaim):
             box[i] = Side(box[i].span, tuple(codes))
         return box
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         kept = {i: self.x[i] for i in map(self.features.__getitem__, members(mask))}
         return self._point(self._search({**self._start, **_single(kept)}, clock))
 
@@ -220,7 +220,7 @@ class Within(ClassClaim):
         sides = {i: _latest(self._asked, self._as_side, i, own) for i, own in zip(self.x, box, strict=True)}
         return {**self._start, **sides}
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         return self._point(self._search(self._box(box), clock))
 
     def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:

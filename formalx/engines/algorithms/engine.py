@@ -13,7 +13,7 @@ from formalx.core import limits
 from formalx.core.clock import Clock, Work
 from formalx.engines.algorithms.hitting_sets import Candidates, Learnt, SolverCandidates, cheapest
 from formalx.engines.algorithms.marco import marco
-from formalx.engines.base import Engine, Family, Known, Listed, Standing, Wish
+from formalx.engines.base import Engine, Family, Incumbent, Known, Listed, Objective
 from formalx.games.masks import mask_of, members
 from formalx.games.oracle import Dual, Oracle
 from formalx.games.simple import SimpleGame
@@ -51,35 +51,39 @@ class OracleEngine(Engine):
         self.clock.check()
         return self.oracle.wins_mask(mask, self.clock)
 
-    def _proposed(self, wish: Wish) -> SolverCandidates:
-        return SolverCandidates(self.width, wish, backend_named(self.solver)(), self.learnt, self.clock)
+    def _proposed(self, objective: Objective) -> SolverCandidates:
+        return SolverCandidates(self.width, objective, backend_named(self.solver)(), self.learnt, self.clock)
 
-    def smallest(self, wish: Wish) -> int | None:
-        if wish.containing is not None and wish.containing in self._idle:
+    def smallest(self, objective: Objective) -> int | None:
+        if objective.containing is not None and objective.containing in self._idle:
             return None
         wide = self.width > self.narrow
-        if wish.containing is not None and wide and (prime := self._near_cheapest(wish, wish.containing)):
+        if (
+            objective.containing is not None
+            and wide
+            and (prime := self._near_cheapest(objective, objective.containing))
+        ):
             return prime
-        return self._searched(wish)
+        return self._searched(objective)
 
-    def _near_cheapest(self, wish: Wish, player: int) -> int | None:
+    def _near_cheapest(self, objective: Objective, player: int) -> int | None:
         """A cheapest prime that holds a player, if one is found without a search of its own.
 
         First find the cheapest winner when this player costs almost nothing. If it holds the player, it is the answer.
         If not, the other members of the answer cost at least as much as that winner. So any set of that cost which wins
         only once the player joins it is the answer, and swapping a member or two of the winner often gives one.
         """
-        costs = wish.costs or (1,) * self.width
-        if wish.without >> player & 1:
+        costs = objective.costs or (1,) * self.width
+        if objective.without >> player & 1:
             return None
-        almost_free = Wish((*(1 if i == player else 2 * cost for i, cost in enumerate(costs)),), wish.without)
+        almost_free = Objective((*(1 if i == player else 2 * cost for i, cost in enumerate(costs)),), objective.without)
         try:
             rest = self.searcher.smallest(almost_free)
         finally:
-            self.standing = Standing()  # that search's bound was in other costs
+            self.incumbent = Incumbent()  # that search's bound was in other costs
         if not rest or rest >> player & 1:
             return rest
-        inside, outside = members(rest), members(self.game.everyone & ~rest & ~wish.without & ~mask_of(self._idle))
+        inside, outside = members(rest), members(self.game.everyone & ~rest & ~objective.without & ~mask_of(self._idle))
         random = Random(0)
         for _ in range(min(_SWAPS, 4 * len(inside) * len(outside))):
             out, into = random.choice(inside), random.choice(outside)
@@ -90,17 +94,17 @@ class OracleEngine(Engine):
                 rest, inside[inside.index(out)], outside[outside.index(into)] = swapped, into, out
         return None
 
-    def _searched(self, wish: Wish) -> int | None:
+    def _searched(self, objective: Objective) -> int | None:
         self.clock.spend(1, Work.HITTING_SETS)
         sets: Candidates
-        if wish.containing is not None or sum(wish.costs or ()) >> 60 or self.width <= self.few:
-            sets = self._proposed(wish)
+        if objective.containing is not None or sum(objective.costs or ()) >> 60 or self.width <= self.few:
+            sets = self._proposed(objective)
         else:
             from formalx.engines.algorithms.hitting_kernel import CompiledCandidates
 
-            sets = CompiledCandidates(self.width, wish)
-        self.standing = Standing()
-        return cheapest(self.oracle, sets, wish, self.standing, self.clock)
+            sets = CompiledCandidates(self.width, objective)
+        self.incumbent = Incumbent()
+        return cheapest(self.oracle, sets, objective, self.incumbent, self.clock)
 
     @cached_property
     def _idle(self) -> list[int]:
@@ -121,7 +125,9 @@ class OracleEngine(Engine):
             found = oracle.prime_inside(everyone, self.clock, order) or 0
             found |= oracle.contrast_outside(0, self.clock, order) or 0
             left, fruitless = left & ~found, 0 if left & found else fruitless + 1
-        return sorted(self._idle + [i for i in members(left) if self.searcher.smallest(Wish(containing=i)) is None])
+        return sorted(
+            self._idle + [i for i in members(left) if self.searcher.smallest(Objective(containing=i)) is None]
+        )
 
     @cached_property
     def primes(self) -> Family:
@@ -136,9 +142,9 @@ class OracleEngine(Engine):
             known.append(prime)
             yield prime
         if known:
-            yield from marco(self.oracle, self._proposed(Wish()), known, by_size, self.clock)
+            yield from marco(self.oracle, self._proposed(Objective()), known, by_size, self.clock)
 
     def _first(self, by_size: bool) -> Iterator[int]:
         """One or more primes to start the list with, unless there is none."""
-        if (first := self.searcher.smallest(Wish()) if by_size else self.one()) is not None:
+        if (first := self.searcher.smallest(Objective()) if by_size else self.one()) is not None:
             yield first

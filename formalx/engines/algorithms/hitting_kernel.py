@@ -14,13 +14,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from formalx.core.clock import Clock
 from formalx.core.native import compiled, run
 from formalx.engines.algorithms.hitting_sets import Candidates
-from formalx.engines.base import Wish
+from formalx.engines.base import Objective
 from formalx.games.forests import Ints
 from formalx.games.masks import Block, pack, unpack
 
 _DONE, _FOUND, _PAUSED = range(3)
 _NONE, _ONE = np.uint64(0), np.uint64(1)
-_FUEL = 2_000_000
+_BUDGET = 2_000_000
 
 
 @compiled
@@ -29,10 +29,10 @@ def _advance(contrasts: Block, costs: Ints, limit: int, taken: Block, barred: Bl
 
     The stack is in `taken`, `barred` and `spent`, whose last item is the depth. The last row of `taken` is scratch.
     """
-    words, fuel, packed = contrasts.shape[1], _FUEL, len(taken) - 1
+    words, budget, packed = contrasts.shape[1], _BUDGET, len(taken) - 1
     while spent[-1] >= 0:
-        depth, fuel = spent[-1], fuel - len(contrasts) - len(costs)
-        if fuel < 0:
+        depth, budget = spent[-1], budget - len(contrasts) - len(costs)
+        if budget < 0:
             return _PAUSED
         score[:], taken[packed, :] = 0, _NONE
         bound, shortest, fewest = spent[depth], -1, len(costs) + 1
@@ -80,9 +80,9 @@ def _advance(contrasts: Block, costs: Ints, limit: int, taken: Block, barred: Bl
 class CompiledCandidates(Candidates):
     """About five times as fast as a solver. It takes no required player, and costs that add up to less than 2^60."""
 
-    def __init__(self, width: int, wish: Wish) -> None:
-        super().__init__(width, wish)
-        self._without, self._width, self._rows = wish.without, width, pack([0] * 64, width)
+    def __init__(self, width: int, objective: Objective) -> None:
+        super().__init__(width, objective)
+        self._without, self._width, self._rows = objective.without, width, pack([0] * 64, width)
 
     def meet(self, contrast: int) -> None:
         """Short contrasts come first, as they give the better bound."""

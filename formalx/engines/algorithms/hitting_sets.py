@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from formalx.core.clock import Clock
-from formalx.engines.base import Standing, Wish
+from formalx.engines.base import Incumbent, Objective
 from formalx.games.masks import members
 from formalx.games.oracle import Oracle
 from formalx.solvers.backend import Backend
@@ -25,10 +25,10 @@ from formalx.solvers.program import Program, selected
 
 
 class Candidates(ABC):
-    """The sets that a wish allows, that meet every known contrast, and that hold no prime which has been excluded."""
+    """The sets that the objective allows, that meet every known contrast, and that hold no excluded prime."""
 
-    def __init__(self, width: int, wish: Wish) -> None:
-        self.costs, self.limit = wish.costs or (1,) * width, 0
+    def __init__(self, width: int, objective: Objective) -> None:
+        self.costs, self.limit = objective.costs or (1,) * width, 0
         self.uses, self.count = np.zeros(width, dtype=np.int64), 0
         """How many of the contrasts hold each player, and how many there are."""
 
@@ -56,17 +56,17 @@ class Learnt:
 class SolverCandidates(Candidates):
     """The solutions of a solver that has a clause for each contrast and each prime. MARCO calls this its map."""
 
-    def __init__(self, width: int, wish: Wish, backend: Backend, learnt: Learnt, clock: Clock) -> None:
-        super().__init__(width, wish)
+    def __init__(self, width: int, objective: Objective, backend: Backend, learnt: Learnt, clock: Clock) -> None:
+        super().__init__(width, objective)
         self._program, self._learnt = Program(backend, clock), learnt
         self._selectors, self._guards = self._program.variables(width), dict[int, list[int]]()
-        for player in members(wish.without):
+        for player in members(objective.without):
             self._program.clause([-self._selectors[player]])
         for contrast in learnt.contrasts:
             self._require_one_of(contrast, 1)
-        if wish.containing is not None:  # the rest of a prime that holds this player loses, so it holds no prime
-            self._program.clause([self._selectors[wish.containing]])
-            for prime in (prime for prime in learnt.primes if not prime >> wish.containing & 1):
+        if objective.containing is not None:  # the rest of a prime that holds this player loses, so it holds no prime
+            self._program.clause([self._selectors[objective.containing]])
+            for prime in (prime for prime in learnt.primes if not prime >> objective.containing & 1):
                 self._require_one_of(prime, -1)
 
     def _require_one_of(self, players: int, sign: int) -> None:
@@ -97,45 +97,48 @@ class SolverCandidates(Candidates):
             yield selected(value, self._selectors)
 
 
-def _prime_from(oracle: Oracle, sets: Candidates, mask: int, wish: Wish, clock: Clock) -> int | None:
-    """A prime inside a candidate that meets the wish. If there is none, the candidate is ruled out."""
+def _prime_from(oracle: Oracle, sets: Candidates, mask: int, objective: Objective, clock: Clock) -> int | None:
+    """A prime inside a candidate that meets the objective. If there is none, the candidate is ruled out."""
     if (contrast := oracle.contrast_outside(mask, clock, np.argsort(-sets.uses).tolist())) is not None:
         sets.meet(contrast)
-    elif wish.containing is not None and (other := oracle.prime_inside(mask ^ 1 << wish.containing, clock)) is not None:
+    elif (
+        objective.containing is not None
+        and (other := oracle.prime_inside(mask ^ 1 << objective.containing, clock)) is not None
+    ):
         sets.exclude(other)
     else:
         return oracle.prime_inside(mask, clock)
     return None
 
 
-def cheapest(oracle: Oracle, sets: Candidates, wish: Wish, standing: Standing, clock: Clock) -> int | None:
-    """The prime that best meets the wish, or None. `standing` is kept up to date, in case the search is cut short."""
-    allowed, retry = oracle.everyone & ~wish.without, 32
+def cheapest(oracle: Oracle, sets: Candidates, objective: Objective, incumbent: Incumbent, clock: Clock) -> int | None:
+    """The best prime for the objective, or None. The incumbent is kept up to date, in case the search is cut short."""
+    allowed, retry = oracle.everyone & ~objective.without, 32
     if (first := oracle.prime_inside(allowed, clock)) is None:
         return None
-    standing.offer(first, wish)
-    while standing.best is None or standing.bound < wish.cost(standing.best):
-        if standing.best is None:  # that first prime lacks the required player
+    incumbent.offer(first, objective)
+    while incumbent.best is None or incumbent.bound < objective.cost(incumbent.best):
+        if incumbent.best is None:  # that first prime lacks the required player
             limit = sum(sets.costs)
         else:
-            limit = (standing.bound + wish.cost(standing.best) - 1) // 2 if wish.costs else standing.bound
+            limit = (incumbent.bound + objective.cost(incumbent.best) - 1) // 2 if objective.costs else incumbent.bound
         for mask in sets.within(limit, clock):
-            prime = _prime_from(oracle, sets, mask, wish, clock)
+            prime = _prime_from(oracle, sets, mask, objective, clock)
             if prime is None and sets.count >= retry:  # players that many contrasts hold are worth dropping last
                 prime, retry = (
                     oracle.prime_inside(allowed, clock, np.argsort(sets.uses / np.array(sets.costs, float)).tolist()),
                     2 * retry,
                 )
-            if prime is not None and wish.allows(prime):
-                unbounded = standing.best is None
-                standing.offer(prime, wish)
-                if wish.cost(prime) <= standing.bound:
+            if prime is not None and objective.allows(prime):
+                unbounded = incumbent.best is None
+                incumbent.offer(prime, objective)
+                if objective.cost(prime) <= incumbent.bound:
                     return prime
                 if unbounded:
                     break
-                sets.limit = min(sets.limit, wish.cost(prime) - 1)
+                sets.limit = min(sets.limit, objective.cost(prime) - 1)
         else:
-            if standing.best is None:
+            if incumbent.best is None:
                 return None
-            standing.bound = sets.limit + 1
-    return standing.best
+            incumbent.bound = sets.limit + 1
+    return incumbent.best

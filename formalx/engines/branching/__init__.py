@@ -1,6 +1,10 @@
-"""Branch and bound, for claims that are several inequalities: a class against several rivals.
+"""The `branch` engine, for a claim that is several inequalities, such as a class against each of its rivals.
 
-rows    a claim as sums of floats, with a bound on their error
+A smallest prime is then NP-hard, and is found by branch and bound. Floats prune a branch only when it fails by more
+than their error bound, so no prime is lost. A set that they cannot decide is judged by the game itself, in exact
+arithmetic.
+
+rows    a claim as inequalities on floats, with a bound on their error
 kernel  the depth-first search, in numba
 engine  the queries
 many    one prime for each of many claims at once

@@ -1,7 +1,9 @@
-"""The `branch` engine.
+"""The queries of the `branch` engine. A smallest prime is sought at one size after another, from a lower bound up.
 
-Where a clause has several conditions, the one that holds may change with the completion. A smallest prime is then
-sought among the sets that survive some completions, and each one that breaks such a set is added to those.
+A clause may have several conditions, and then the one that holds can change with the completion. No fixed inequalities
+describe that, so the search is guided by counterexamples. It keeps inequalities that every winner meets, and finds a
+smallest set that meets them. If that set wins, it is a smallest prime. If not, its counterexample adds an inequality
+that rules it out.
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.core.clock import Clock, Work
-from formalx.engines.base import Engine, Family, Known, Query, Standing, Wish, least_in
+from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Query, least_in
 from formalx.engines.branching import rows as sums
 from formalx.engines.branching.rows import Rows
 from formalx.games.circuit import Circuit
@@ -34,7 +36,7 @@ _WORTH = 200
 
 
 def _sharpened(rows: Rows, allowed: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.int64]]:
-    """With mixes that every winner meets too; and the players, the most helpful first."""
+    """The rows with some mixes of them added, and the allowed players from the most helpful to the least."""
     gains, low = (rows.gains * allowed)[None], rows.low[None]
     (more,), (needs,) = sums.mixes(gains, low, np.repeat(np.array(rows.sizes) == 1, rows.sizes) & (rows.low > 0))
     (order,) = sums.helpful(gains, low, np.repeat(rows.sizes, rows.sizes))
@@ -42,7 +44,7 @@ def _sharpened(rows: Rows, allowed: NDArray[np.bool_]) -> tuple[Rows, NDArray[np
 
 
 class Walk:
-    """The kernel, on some rows and some of the players."""
+    """The depth-first search, on some rows and some of the players."""
 
     def __init__(self, engine: Branching, rows: Rows, without: int = 0) -> None:
         from formalx.core.native import run
@@ -64,7 +66,7 @@ class Walk:
     def sets(self, least: int, most: int, room: int) -> Iterator[tuple[Block, NDArray[np.int64]]]:
         """Blocks of the sets that may be minimal winners, and which of them surely are. The empty set is not tried."""
         from formalx.core.native import run
-        from formalx.engines.branching.kernel import FOUND, FUEL, advance
+        from formalx.engines.branching.kernel import BUDGET, FOUND, advance
 
         engine, rows, state, done = self._engine, self._rows, np.zeros(4, dtype=np.int64), False
         fixed = (
@@ -80,9 +82,9 @@ class Walk:
         while not done:
             engine.clock.check()
             out, sure = np.empty((room, -(-engine.width // 64)), dtype=np.uint64), np.empty(room, dtype=np.int64)
-            state[FUEL] = _SLICE
+            state[BUDGET] = _SLICE
             done = run(advance, engine.clock, *fixed, state, *stack, out, sure)
-            engine.clock.spend(_SLICE - int(state[FUEL]), Work.STEPS)
+            engine.clock.spend(_SLICE - int(state[BUDGET]), Work.STEPS)
             if state[FOUND]:
                 yield out[: state[FOUND]], sure[: state[FOUND]]
 
@@ -107,8 +109,8 @@ class Branching(Engine):
         self.rows: Rows = rows if game.primal is game else rows.dual()
 
     def family(self, query: Query) -> Family:
-        """Among sparse rules the bounds may prune nothing. So on a budget, the list is first tried as far as its first
-        primes."""
+        """On sparse rules the bounds may prune nothing. So where there is a budget, the first primes are listed on
+        trial, and a search that stalls gives way to another engine before any prime has been handed out."""
         if self.clock.allowance(Work.STEPS) < math.inf:
             for found in accumulate(map(len, self.primes.blocks(by_size := query == "list"))):
                 if by_size or found >= _WORTH:
@@ -126,17 +128,17 @@ class Branching(Engine):
             mask, self.clock
         )
 
-    def smallest(self, wish: Wish) -> int | None:
-        if wish.costs is not None or wish.containing is not None:
+    def smallest(self, objective: Objective) -> int | None:
+        if objective.costs is not None or objective.containing is not None:
             self.refuse("does not take costs or a required player; use milp or sat")
-        self.standing = Standing()
+        self.incumbent = Incumbent()
         if self._long:
-            return self._surviving(wish.without)
+            return self._surviving(objective.without)
         if self.wins(0):
             return 0
-        walk = Walk(self, self.rows, wish.without)
+        walk = Walk(self, self.rows, objective.without)
         for size in range(max(1, walk.least()), walk.width + 1):
-            self.standing.bound = size
+            self.incumbent.bound = size
             if (found := next(filter(self.wins, walk.each(size)), None)) is not None:
                 return found
         return None
@@ -151,14 +153,14 @@ class Branching(Engine):
         while True:
             walk, found = Walk(self, needed, without), 0
             if not needed.passing(self.flags(0), needed.low).all():
-                sizes = range(max(1, self.standing.bound, walk.least()), walk.width + 1)
+                sizes = range(max(1, self.incumbent.bound, walk.least()), walk.width + 1)
                 if not (found := next((mask for size in sizes for mask in walk.each(size)), 0)):
                     return None
-            self.standing.bound = size = found.bit_count()
+            self.incumbent.bound = size = found.bit_count()
             for mask in [found] if rows.passing(self.flags(found), rows.high).all() else enough.each(size):
                 if self.wins(mask):
                     return mask
-            if (point := game.breaker(found, self.clock)) is None:
+            if (point := game.counterexample(found, self.clock)) is None:
                 return found
             self.clock.spend(_COUNTEREXAMPLE, Work.STEPS)
             changed = self.flags(game.everyone & ~game.agreeing(claim.completed(found, point)))

@@ -1,4 +1,9 @@
-"""A depth-first search for the minimal sets that meet some rows, in numba. It can return at any node, and go on."""
+"""A depth-first search for the minimal sets that meet some inequalities, or rows, in numba.
+
+It takes or leaves each player in turn. A branch is dropped when even the best players that remain cannot meet the rows,
+or when no row needs one of the members that are already taken. Gains are never negative, so neither can come right
+further down. The stack is kept in arrays, so that the search can return at any node and later go on.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,7 @@ from formalx.engines.branching.rows import Floats
 from formalx.games.forests import Ints
 from formalx.games.masks import Block
 
-TAKEN, NEXT, FOUND, FUEL = range(4)
+TAKEN, NEXT, FOUND, BUDGET = range(4)
 """The places of the state."""
 
 
@@ -42,7 +47,7 @@ def _meets(sums: Floats, change: Floats, sign: float, needs: Floats, ends: Ints)
 
 @inlined
 def _needed(gains: Floats, sums: Floats, more: Floats, low: Floats, high: Floats, witness: Ints, k: int) -> bool:
-    """Whether some row that can still be met may lean on this member. Sums only grow, so a no is for good."""
+    """Whether some row that can still be met may need this member. Sums only grow, so if none does, none ever will."""
     row = witness[k]
     for _ in range(len(sums)):
         if gains[row] > 0 and sums[row] - gains[row] < high[row] and sums[row] + more[row] >= low[row]:
@@ -69,9 +74,9 @@ def advance(
 ) -> bool:
     """Put sets of these sizes in `out`, and mark those that surely are minimal winners. Returns whether it is done."""
     width, rows, low, high = len(gains), gains.shape[1], needs[0], needs[1]
-    taken, place, found, fuel = state[TAKEN], state[NEXT], 0, state[FUEL]
-    while fuel > 0 and found < len(out) and taken >= 0:
-        fuel -= rows + taken
+    taken, place, found, budget = state[TAKEN], state[NEXT], 0, state[BUDGET]
+    while budget > 0 and found < len(out) and taken >= 0:
+        budget -= rows + taken
         room = min(most - taken, width - place)
         if room <= 0 or taken + room < least or not _meets(sums[taken], best[place, room], 1.0, low, ends):
             taken -= 1
@@ -105,7 +110,7 @@ def advance(
                 out[found, player >> 6] |= np.uint64(1) << np.uint64(player & 63)
             sure[found], found = certain, found + 1
         taken += not wins
-    state[TAKEN], state[NEXT], state[FOUND], state[FUEL] = taken, place, found, fuel
+    state[TAKEN], state[NEXT], state[FOUND], state[BUDGET] = taken, place, found, budget
     return bool(taken < 0)
 
 
@@ -124,9 +129,9 @@ def first_of_each(
     best, ranked, ends, state, chosen, sums = work
     for k in range(len(gains)):
         tabulate(gains[k], best, ranked)
-        sure[k], state[FOUND], state[FUEL] = 0, 0, patience
+        sure[k], state[FOUND], state[BUDGET] = 0, 0, patience
         for size in range(1, gains.shape[1] + 1):
-            if state[FOUND] or state[FUEL] <= 0:
+            if state[FOUND] or state[BUDGET] <= 0:
                 break
             state[TAKEN], state[NEXT] = 0, 0
             advance(gains[k], best, needs[k], ends, players[k], size, size, state, chosen, sums, out[k:][:1], sure[k:])

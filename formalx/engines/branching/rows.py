@@ -1,4 +1,9 @@
-"""A claim as rows of floats. Exact arithmetic decides whatever lies between a row's two needs."""
+"""A claim as inequalities on floats. Each is a row, with one gain for each player, and two needs.
+
+A set whose gains are below the low need surely fails the row, and one that reaches the high need surely meets it. Exact
+arithmetic decides whatever lies between. A mix is a weighted sum of rows (a surrogate constraint). Every winner meets
+it too, and it often prunes where no single row does.
+"""
 
 from __future__ import annotations
 

@@ -1,8 +1,10 @@
 """The number of primes of a knapsack, without listing them.
 
-A prime whose lightest members are t twins is a set of heavier players that loses with t - 1 of the twins and
-wins with t. Losing sets are counted by meeting in the middle of two tables of partial sums, or where those would be
-long, in a `stream`.
+Players of equal gain are symmetric, and form a group. Take a prime whose lightest members are t players of one group.
+Its other members are a set of heavier players that loses with t - 1 players of the group, and wins with t. So the
+primes are counted by counting losing sets. That is done by meeting in the middle of two sorted tables of partial sums
+(Horowitz and Sahni, 1974) or, where those would be long, in `stream`. Sums are in fixed point, and fractions decide
+each one that is within the error bound of the need.
 
 A count by size is one number, with a digit of `base` bits for each size. With a base of 0 it is the plain count.
 """
@@ -27,14 +29,14 @@ from formalx.errors import Unsupported
 from formalx.games.masks import mask_of, members
 
 Ends = list[list[int]]
-"""For each group of twins and each t from 0: how many sets of heavier players lose together with t of the twins."""
+"""For each group and each t from 0: how many sets of heavier players lose together with t players of the group."""
 
 TABULATED = {False: 38, True: 27}
 """Up to so many bits of choices, without and with sizes, the tables are done before numba has loaded."""
 
 
 class Half(NamedTuple):
-    """Subsets of some players by rising sum. One row stands for all the `ways` to swap twins in it."""
+    """Subsets of some players by rising sum. A row stands for all the `ways` to swap symmetric players."""
 
     sums: NDArray[np.int64]
     ways: NDArray[Any]
@@ -59,7 +61,7 @@ class Counter:
         self._check_reach()
         left = right = Half(np.zeros(1, np.int64), np.ones(1, self.kind), np.zeros(1, self.kind), 0)
         found, place = [], 0
-        for group in self.knapsack.twins:
+        for group in self.knapsack.symmetric:
             found.append([self._losing(left, right, range(place, place + t)) for t in range(len(group) + 1)])
             if place + len(group) < len(self.gains):
                 left, right = sorted([self._grown(left, place, len(group)), right], key=lambda h: len(h.sums))
@@ -69,7 +71,7 @@ class Counter:
     def _check_reach(self) -> None:
         """Refuse at once where even the light players, whose sums nothing prunes, overfill the tables."""
         room, rows, place = min(self.low, self.total - self.high), 1, len(self.gains)
-        for group in reversed(self.knapsack.twins):
+        for group in reversed(self.knapsack.symmetric):
             place -= len(group)
             room -= len(group) * self.gains[place]
             if room < 0 or self.low == self.high:
@@ -80,23 +82,25 @@ class Counter:
 
     def _out_of_reach(self) -> Unsupported:
         return Unsupported(
-            f"the exact count is out of reach: {len(self.gains)} features with {len(self.knapsack.twins)} "
+            f"the exact count is out of reach: {len(self.gains)} features with {len(self.knapsack.symmetric)} "
             f"distinct gains need tables of more than {self.limit:,} partial sums"
         )
 
-    def _grown(self, half: Half, place: int, twins: int) -> Half:
-        """The half with a group of twins added, less the rows that already win or never can."""
+    def _grown(self, half: Half, place: int, symmetric: int) -> Half:
+        """The half with a group of so many symmetric players added, less the rows that already win or never can."""
         gain = self.gains[place]
-        total = half.total + twins * gain
+        total = half.total + symmetric * gain
         floor = self.low - (self.total - total)
-        spans = [slice(*np.searchsorted(half.sums, [floor - t * gain, self.high - t * gain])) for t in range(twins + 1)]
+        spans = [
+            slice(*np.searchsorted(half.sums, [floor - t * gain, self.high - t * gain])) for t in range(symmetric + 1)
+        ]
         if sum(span.stop - span.start for span in spans) > self.limit:
             raise self._out_of_reach()
         sums = np.concatenate([half.sums[span] + t * gain for t, span in enumerate(spans)])
         order = np.argsort(sums, kind="stable")
         self.clock.check()
         ways = np.concatenate(
-            [half.ways[span] * (math.comb(twins, t) << self.base * t) for t, span in enumerate(spans)]
+            [half.ways[span] * (math.comb(symmetric, t) << self.base * t) for t, span in enumerate(spans)]
         )[order]
         masks = np.concatenate([half.masks[s] | mask_of(range(place, place + t)) for t, s in enumerate(spans)])
         sums, masks = sums[order], masks[order]
@@ -155,7 +159,7 @@ def _streamed(knapsack: Knapsack, base: int, clock: Clock) -> Ends:
     from formalx.engines.closed.stream import Stream
 
     counts, found, before = Stream(knapsack, base > 0, clock).by_last(), [], 1
-    for g, group in enumerate(knapsack.twins):
+    for g, group in enumerate(knapsack.symmetric):
         own = [packed(counts[g, t], base) for t in range(1, len(group) + 1)]
         found.append([before, *(n // math.comb(len(group), t) >> base * t for t, n in enumerate(own, 1))])
         before += sum(own)
@@ -163,7 +167,7 @@ def _streamed(knapsack: Knapsack, base: int, clock: Clock) -> Ends:
 
 
 def endings(knapsack: Knapsack, base: int, clock: Clock) -> list[list[int]]:
-    """For each group of twins and each t from 1: the primes whose lightest members are t of those twins."""
+    """For each group and each t from 1: the primes whose lightest members are t players of that group."""
     losing, long = None, knapsack.bits > TABULATED[base > 0]
     if long and len(knapsack.order) <= limits.STREAMED_PLAYERS:
         with suppress(Unsupported):

@@ -13,7 +13,7 @@ from itertools import accumulate
 import numpy as np
 
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Known, Wish, digits
+from formalx.engines.base import Engine, Family, Known, Objective, digits
 from formalx.engines.closed import rounding, sums
 from formalx.engines.closed.counting import TABULATED, endings
 from formalx.engines.closed.inequality import inequality_of
@@ -54,13 +54,13 @@ class Closed(Engine):
         size = bisect_left(range(len(order) + 1), True, key=lambda size: self.knapsack.wins(order[:size]))
         return order[:size] if size <= len(order) else None
 
-    def smallest(self, wish: Wish) -> int | None:
-        if wish.costs is not None or wish.containing is not None:
+    def smallest(self, objective: Objective) -> int | None:
+        if objective.costs is not None or objective.containing is not None:
             self.refuse("does not take costs or a required player, as both are NP-hard; use milp or sat")
         candidates = self.inequality.shortcuts()
-        if (greedy := self.greedy(wish.without)) is not None:
+        if (greedy := self.greedy(objective.without)) is not None:
             candidates.append(self.inequality.forced | mask_of(greedy))
-        return min(filter(wish.allows, candidates), key=int.bit_count, default=None)
+        return min(filter(objective.allows, candidates), key=int.bit_count, default=None)
 
     def least_primes(self, known: Known) -> list[int | None]:
         self.refuse("does not find null players or sigma01, as both are NP-hard; use milp or sat")
@@ -210,23 +210,25 @@ class ClosedFamily(Family):
             return super().occurrences_by_size()
         return [digits(number, self.width + 1) for number in self._holding(self.width + 1)]
 
-    def _by_twins(self, base: int) -> Iterator[int]:
-        """A prime holds a player either as its one lightest member, or beside a prime of the others, for what is then
-        lacking, that ends with a player who is no heavier."""
+    def _by_groups(self, base: int) -> Iterator[int]:
+        """For each group of symmetric players, the number of primes that hold a given one of them.
+
+        Either that player is the one lightest member. Or the other members are a prime of the knapsack that is left
+        once the player is taken, and the lightest of them is no heavier than the player."""
         knapsack = self.knapsack
-        for group, own in zip(knapsack.twins, endings(knapsack, base, self.clock), strict=True):
+        for group, own in zip(knapsack.symmetric, endings(knapsack, base, self.clock), strict=True):
             gain, count = knapsack.gains[group[0]], own[0] // len(group)
             others = {player: g for player, g in knapsack.gains.items() if player != group[0]}
             rest = Knapsack(others, knapsack.lacking(gain), knapsack.strict, knapsack.ratios)
             if not rest.wins([]):
-                pairs = zip(rest.twins, endings(rest, base, self.clock), strict=True)
-                count += sum(sum(counts) for twins, counts in pairs if others[twins[0]] <= gain) << base
+                pairs = zip(rest.symmetric, endings(rest, base, self.clock), strict=True)
+                count += sum(sum(counts) for symmetric, counts in pairs if others[symmetric[0]] <= gain) << base
             yield count
 
     def _holding(self, base: int) -> list[int]:
         knapsack, forced, held = self.knapsack, self.inequality.forced, [0] * self.width
-        counts = sums.primes_holding(knapsack, base, self.clock) if self._by_sums(base) else self._by_twins(base)
-        groups = [*zip(knapsack.twins, counts, strict=True)]
+        counts = sums.primes_holding(knapsack, base, self.clock) if self._by_sums(base) else self._by_groups(base)
+        groups = [*zip(knapsack.symmetric, counts, strict=True)]
         for group, count in groups + ([(members(forced), self._of_knapsack(base))] if forced else []):
             for player in group:
                 held[player] = count << base * forced.bit_count()

@@ -25,7 +25,7 @@ class Knapsack:
         self.ratios = ratios
         self.order = sorted(gains, key=gains.__getitem__, reverse=True)
         """The players from the largest gain to the smallest. Equal gains keep the players' order."""
-        self.twins = [list(group) for _, group in groupby(self.order, key=gains.__getitem__)]
+        self.symmetric = [list(group) for _, group in groupby(self.order, key=gains.__getitem__)]
         """The same players, in groups of equal gain."""
 
     def combine(self, gains: Iterable[Fraction]) -> Fraction:
@@ -72,8 +72,8 @@ class Knapsack:
 
     @property
     def bits(self) -> float:
-        """Of the choices, where twins are not told apart."""
-        return sum(math.log2(len(group) + 1) for group in self.twins)
+        """The logarithm of the number of coalitions, where symmetric players are not told apart."""
+        return sum(math.log2(len(group) + 1) for group in self.symmetric)
 
     @property
     def few_sums(self) -> bool:

@@ -52,18 +52,18 @@ class Lister:
         self.later = np.bitwise_or.accumulate(np.vstack([self.bits, pack([0], width)])[::-1])[::-1]
         self.start = Sets(pack([base], width), np.zeros(1, dtype=np.int64))
         self.words = self.bits.shape[1]
-        self._twins = [
+        self._symmetric = [
             pack([*accumulate((1 << player for player in group), initial=0)], width)
-            for group in knapsack.twins
+            for group in knapsack.symmetric
             if len(group) > 1
         ]
-        self._single = pack([mask_of(group[0] for group in knapsack.twins if len(group) == 1)], width)
+        self._single = pack([mask_of(group[0] for group in knapsack.symmetric if len(group) == 1)], width)
         self._wins = lru_cache(1 << 16)(lambda mask: knapsack.wins(members(mask)))
 
     def _exactly(self, masks: Block) -> NDArray[np.bool_]:
-        """Which coalitions win. Twins are interchangeable, so each count of them is decided only once."""
+        """Which coalitions win. Those that differ only by swaps of symmetric players are decided once."""
         canonical = masks & self._single
-        for prefixes in self._twins:
+        for prefixes in self._symmetric:
             canonical |= prefixes[np.bitwise_count(masks & prefixes[-1]).sum(axis=1)]
         distinct, inverse = distinct_rows(canonical)
         verdicts = []

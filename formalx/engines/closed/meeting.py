@@ -1,5 +1,9 @@
-"""Four sorted tables of sums, met two against two a slice at a time, in numba. A row is a sum, the ways to choose it,
-its size, and a key."""
+"""The inner loop of `stream`, in numba: it counts the choices of one row from each of four tables where a + b > c + d.
+
+The sums a + b and c + d are far too many to store. So they are made for one slice of values at a time, and sorted and
+merged there. Each table remembers how far it has come, so every sum is made once. A row of a table holds a sum, the
+number of sets that it stands for, their size, and a key by which the counts are kept apart.
+"""
 
 from __future__ import annotations
 
@@ -77,15 +81,15 @@ def _meet(
     close: Ints,
 ) -> int:
     """For each sum of a and b, add the sums of c and d that are below it to `found`, by a's last column and by size.
-    Those within the doubt go to `close`. `state` is the slice's start and span, the doubt, how many are close, and
-    where to stop."""
-    doubt, stop = state[2], state[4]
+    Those within the error bound go to `close`. `state` holds the slice's start and span, the error bound, how many are
+    close, and where to stop."""
+    error_bound, stop = state[2], state[4]
     for _ in range(8):
         low, span = state[0], min(state[1], stop - state[0])
         if low >= stop:
             return _DONE
         asked = _made(a, b, marks[0], marks[1], low + span, work[0])
-        given = _made(c, d, marks[2], marks[3], low + span + doubt, work[1])
+        given = _made(c, d, marks[2], marks[3], low + span + error_bound, work[1])
         if min(asked, given) < 0:
             if span == 1:
                 return _CROWDED
@@ -93,7 +97,7 @@ def _meet(
             continue
         left, right, p = work[2], work[0], 0
         _sort(work[0], asked, low, span, tally, left)
-        _sort(work[1], given, low, span + doubt, tally, right)
+        _sort(work[1], given, low, span + error_bound, tally, right)
         for k in range(asked + 1):
             value = left[k, 0] if k < asked else low + span
             while p < given and right[p, 0] < value:
@@ -107,7 +111,7 @@ def _meet(
             for s in range(len(below)):
                 own[size + s] += ways * below[s]
             q = p
-            while q < given and right[q, 0] < value + doubt:
+            while q < given and right[q, 0] < value + error_bound:
                 if state[3] == len(close):
                     return _CROWDED
                 close[state[3], 0], close[state[3], 1] = left[k, 1], right[q, 1]
@@ -122,7 +126,7 @@ def _meet(
     return _PAUSED
 
 
-def _met(tables: Sequence[Ints], doubt: int, start: int, stop: int, clock: Clock) -> tuple[Ints, Ints]:
+def _met(tables: Sequence[Ints], error_bound: int, start: int, stop: int, clock: Clock) -> tuple[Ints, Ints]:
     """What `_meet` finds for the sums of a and b in a range, and the four rows of each set that is close."""
     a, b, c, d = tables
     marks = np.zeros((4, max(len(a), len(c))), dtype=np.int64)
@@ -133,7 +137,7 @@ def _met(tables: Sequence[Ints], doubt: int, start: int, stop: int, clock: Clock
         np.add.at(below, c[:, 2] + size, c[:, 1] * np.append(0, np.cumsum(d[:, 1] * (d[:, 2] == size)))[passed])
     room = max(_SLICE // 4, min(_SLICE, len(a) * len(b)), 8 * len(a), 8 * len(c))
     spread = int(np.ptp(a[:, 0]) + np.ptp(b[:, 0]))
-    state = np.array([start, spread // max(1, len(a) * len(b) // room) + 1, doubt, 0, stop])
+    state = np.array([start, spread // max(1, len(a) * len(b) // room) + 1, error_bound, 0, stop])
     found = np.zeros((a[:, 3].max() + 1, sum(rows[:, 2].max() for rows in tables) + 1), dtype=np.int64)
     close = np.empty((_CLOSE, 2), dtype=np.int64)
     work = marks, np.empty((3, room, 2), dtype=np.int64), np.empty(room + 3, dtype=np.int64), below, found, close
@@ -144,21 +148,21 @@ def _met(tables: Sequence[Ints], doubt: int, start: int, stop: int, clock: Clock
     return found, np.stack([close[: state[3]] >> 32, close[: state[3]] & 0xFFFFFFFF], axis=2).reshape(-1, 4)
 
 
-def met(tables: Sequence[Ints], doubt: int, clock: Clock) -> tuple[Ints, Ints]:
+def met(tables: Sequence[Ints], error_bound: int, clock: Clock) -> tuple[Ints, Ints]:
     """Ranges of sums do not depend on one another, so a long job is shared among threads."""
     (a, b, c, d), own = tables, Clock()
-    start = int(c[0, 0] + d[0, 0]) - doubt
+    start = int(c[0, 0] + d[0, 0]) - error_bound
     stop = max(start, int(a[-1, 0] + b[-1, 0]) + 1)
     if len(a) * len(b) < _SHARED:
-        return _met(tables, doubt, start, stop, clock)
+        return _met(tables, error_bound, start, stop, clock)
     ends = [start + (stop - start) * k // _PARTS for k in range(_PARTS + 1)]
 
     def every_part() -> tuple[Ints, Ints]:
         with ThreadPoolExecutor(min(_THREADS, os.cpu_count() or 1)) as pool:
-            found, near = zip(*pool.map(partial(_met, tables, doubt, clock=own), ends, ends[1:]), strict=True)
+            found, near = zip(*pool.map(partial(_met, tables, error_bound, clock=own), ends, ends[1:]), strict=True)
         return np.sum(found, axis=0), np.concatenate(near)
 
-    _met(tables, doubt, start, start, clock)  # compiles
+    _met(tables, error_bound, start, start, clock)  # compiles
     found, near = clock.watch(every_part, own.expire)
     if len(near) > _CLOSE:
         raise Unsupported(_TIED)

@@ -28,7 +28,7 @@ def _losers(knapsack: Knapsack, base: int, clock: Clock) -> tuple[int, list[int]
     if sums.suits(knapsack, base, _STREAMED * streamed):
         return sums.losers(knapsack, base, clock)
     if knapsack.wins([]) or not knapsack.order:
-        return int(not knapsack.wins([])), [0] * len(knapsack.twins)
+        return int(not knapsack.wins([])), [0] * len(knapsack.symmetric)
     if not streamed:
         raise Unsupported(
             f"the closed engine finds the power of at most {limits.STREAMED_PLAYERS} players, unless their weights "
@@ -46,7 +46,7 @@ def power(inequality: Inequality, index: str, clock: Clock) -> dict[int, Fractio
     count = len(knapsack.order) + len(alone) + len(forced)
     x = 1 << (base := count + 1 if index == "shapley" else 0)
     (losing, held), every, decisive = _losers(knapsack, base, clock), (1 + x) ** len(knapsack.order), dict[int, int]()
-    for group, inside in zip(knapsack.twins, held, strict=True):
+    for group, inside in zip(knapsack.symmetric, held, strict=True):
         decisive |= dict.fromkeys(group, (losing - inside - (inside >> base)) * x ** len(forced))
     if inequality.alone_suffices:
         for_alone, for_forced = every * (1 + x) ** len(forced) - (every - losing) * x ** len(forced), every - losing

@@ -20,7 +20,7 @@ from formalx.games.forests import Ints
 
 
 class Quarter(NamedTuple):
-    """One row for each choice of how many to take from each group of twins."""
+    """One row for each choice of how many to take from each group of symmetric players."""
 
     groups: Sequence[int]
     taken: Ints
@@ -37,7 +37,7 @@ class Stream:
         self._knapsack, self._by_size, self._clock = knapsack, by_size, clock
         fixed, self._low, self._high = knapsack.fixed
         own = dict(zip(knapsack.order, fixed, strict=True))
-        self._gains, self._sizes = [own[group[0]] for group in knapsack.twins], [*map(len, knapsack.twins)]
+        self._gains, self._sizes = [own[group[0]] for group in knapsack.symmetric], [*map(len, knapsack.symmetric)]
 
     def quarter(self, groups: Sequence[int]) -> Quarter:
         shape = [self._sizes[g] + 1 for g in groups]
@@ -69,12 +69,12 @@ class Stream:
 
     def _exact(self, quarters: Sequence[Quarter], close: Ints) -> list[bool]:
         """Whether each of these sets wins."""
-        twins, totals = self._knapsack.twins, dict[tuple[int, int], Fraction]()
+        symmetric, totals = self._knapsack.symmetric, dict[tuple[int, int], Fraction]()
 
         def total(k: int, row: int) -> Fraction:
             if (k, row) not in totals:
                 pairs = zip(quarters[k].groups, quarters[k].taken[row].tolist(), strict=True)
-                totals[k, row] = self._knapsack.total(player for g, t in pairs for player in twins[g][:t])
+                totals[k, row] = self._knapsack.total(player for g, t in pairs for player in symmetric[g][:t])
             self._clock.check()
             return totals[k, row]
 

@@ -15,7 +15,7 @@ from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.closed.knapsack import Knapsack
 
-Table = NDArray[Any]
+Counts = NDArray[Any]
 
 _SMALL = 2**17
 """Entries times players that take no time."""
@@ -28,7 +28,7 @@ def suits(knapsack: Knapsack, base: int, bits: float) -> bool:
     return cells * (base + 1) <= limits.SUMS_BITS and (cells < _SMALL or knapsack.bits > bits)
 
 
-def _losing(knapsack: Knapsack, base: int, clock: Clock) -> Iterator[tuple[int, Table]]:
+def _losing(knapsack: Knapsack, base: int, clock: Clock) -> Iterator[tuple[int, Counts]]:
     """For each player from the heaviest, and last for nobody: its gain, and by need the sets of those before it that
     fall short. The table is updated in place."""
     gains, need, _ = knapsack.fixed
@@ -41,7 +41,7 @@ def _losing(knapsack: Knapsack, base: int, clock: Clock) -> Iterator[tuple[int, 
     yield 0, table
 
 
-def _with_one(table: Table, gain: int, base: int) -> int:
+def _with_one(table: Counts, gain: int, base: int) -> int:
     """Of the sets that a table counts at the full need, those that hold a given player. This undoes its step."""
     count = 0
     for entry in table[(len(table) - 1) % gain : -1 : gain].tolist():
@@ -56,10 +56,10 @@ def count_primes(knapsack: Knapsack, base: int, clock: Clock) -> int:
 
 
 def primes_holding(knapsack: Knapsack, base: int, clock: Clock) -> list[int]:
-    """For each group of twins, the primes that hold its last player: as their lightest member, or before that."""
+    """For each group of symmetric players, the number of primes that hold the last of them."""
     steps, held = _losing(knapsack, base, clock), []
     ended: Any = 0
-    for group in knapsack.twins:
+    for group in knapsack.symmetric:
         for _, (gain, table) in zip(group, steps, strict=False):
             ending = table.copy()
             ending[gain:] -= table[:-gain]
@@ -69,6 +69,6 @@ def primes_holding(knapsack: Knapsack, base: int, clock: Clock) -> list[int]:
 
 
 def losers(knapsack: Knapsack, base: int, clock: Clock) -> tuple[int, list[int]]:
-    """The sets that lose, and for each group of twins those that hold a given one of them."""
+    """The sets that lose, and for each group of symmetric players those that hold a given one of them."""
     *_, (_, table) = _losing(knapsack, base, clock)
-    return int(table[-1]), [_with_one(table, int(knapsack.gains[group[0]]), base) for group in knapsack.twins]
+    return int(table[-1]), [_with_one(table, int(knapsack.gains[group[0]]), base) for group in knapsack.symmetric]

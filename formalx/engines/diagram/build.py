@@ -1,4 +1,10 @@
-"""From a circuit to the BDD of its function, and on to the ZBDD of its primes."""
+"""From a circuit to the BDD of its function, and on to the ZBDD of its primes.
+
+Each gate is a threshold, and is built by the method of intervals (Abío, Nieuwenhuis, Oliveras and Rodríguez-Carbonell,
+SAT 2011). The primes of a monotone function are its minimal solutions (Rauzy, 1993). Those of any function f follow the
+recursion of Coudert and Madre (1992): a prime without the top variable is a prime of the conjunction of f's two
+cofactors, and any other is a literal of that variable with a prime of one cofactor alone.
+"""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from oxidd.util import DDMemoryError
 
 from formalx.core import limits
 from formalx.core.clock import Clock, Work
-from formalx.engines.base import Engine, Known, Wish
+from formalx.engines.base import Engine, Known, Objective
 from formalx.engines.diagram import build, power, room
 from formalx.engines.diagram.chance import chance
 from formalx.engines.diagram.family import DiagramFamily
@@ -88,12 +88,12 @@ class Diagram(Engine):
             node = high if mask >> self._order[level] & 1 else low
         return bool(node)
 
-    def smallest(self, wish: Wish) -> int | None:
-        overall, holding = self.primes.cheapest(wish)
-        return overall if wish.containing is None else holding[wish.containing]
+    def smallest(self, objective: Objective) -> int | None:
+        overall, holding = self.primes.cheapest(objective)
+        return overall if objective.containing is None else holding[objective.containing]
 
     def least_primes(self, known: Known) -> list[int | None]:
-        return self.primes.cheapest(Wish())[1]
+        return self.primes.cheapest(Objective())[1]
 
     def power(self, index: str) -> list[Fraction]:
         measure = power.shapley if index == "shapley" else power.banzhaf

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from formalx.engines.base import Engine, Family, Wish, digits
+from formalx.engines.base import Engine, Family, Objective, digits
 from formalx.engines.diagram.graph import Graph
 from formalx.games.masks import members
 
@@ -87,12 +87,12 @@ class DiagramFamily(Family):
             held[player] += paths[node] * below[high] << base
         return below[self.root], held
 
-    def cheapest(self, wish: Wish) -> tuple[int | None, list[int | None]]:
-        """The cheapest set that avoids `wish.without`, and for each player the cheapest such set that holds it."""
-        costs = wish.costs or (1,) * self.width
+    def cheapest(self, objective: Objective) -> tuple[int | None, list[int | None]]:
+        """The cheapest set that avoids `objective.without`, and for each player the cheapest such set that holds it."""
+        costs = objective.costs or (1,) * self.width
 
         def taking(best: Best, player: int) -> Best:
-            return None if wish.without >> player & 1 else _joined(best, costs[player], 1 << player)
+            return None if objective.without >> player & 1 else _joined(best, costs[player], 1 << player)
 
         below: list[Best] = [None, (0, 0)]
         for player, high, low in self._upwards():

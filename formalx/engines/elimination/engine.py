@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.engines.algorithms.engine import OracleEngine
-from formalx.engines.base import FEW, Engine, Family, Known, Wish, least_in
+from formalx.engines.base import FEW, Engine, Family, Known, Objective, least_in
 from formalx.engines.elimination.table import least_by_coalition, table_cells
 from formalx.games import subsets
 from formalx.games.conditions import Conditions
@@ -30,7 +30,7 @@ from formalx.solvers import backend_named
 
 _TABLE = 2**25
 """Floats in one step of the table of all coalitions."""
-_DOUBTS = 4096
+_CLOSE_CALLS = 4096
 """Close calls in that table, past which a search is quicker."""
 _ONE_BY_ONE = 200
 """Primes that are found one by one before the table is made for the rest."""
@@ -56,7 +56,7 @@ class Elimination(OracleEngine):
         from formalx.oracles.adversary import ClauseAdversary
 
         adversary = cache(lambda: ClauseAdversary(naive, backend_named("milp")))
-        self.search.helper = lambda *asked: adversary().breaker(*asked)
+        self.search.helper = lambda *asked: adversary().counterexample(*asked)
 
     def as_if_wide(self) -> bool:
         self.table = None
@@ -76,50 +76,56 @@ class Elimination(OracleEngine):
                 least = least_by_coalition(group.schedule, row, players, self.search.seen, self.clock)
                 sure &= least > group.error
                 maybe &= least >= -group.error
-        if len(doubts := np.flatnonzero(sure != maybe)) > _DOUBTS:
+        if len(close := np.flatnonzero(sure != maybe)) > _CLOSE_CALLS:
             return None
         winning: NDArray[np.bool_] = sure.ravel()
-        winning[doubts] = [self.search.wins_mask(mask, self.clock) for mask in doubts.tolist()]
+        winning[close] = [self.search.wins_mask(mask, self.clock) for mask in close.tolist()]
         primes = subsets.minimal(~winning[::-1] if self._dual else winning).astype(np.uint64)
         return primes[np.argsort(np.bitwise_count(primes), kind="stable"), None]
 
-    def _from_table(self, table: Block, wish: Wish) -> int | None:
-        wanted = np.uint64(0 if wish.containing is None else 1 << wish.containing)
-        table = table[(table[:, 0] & np.uint64(wish.without) == 0) & (table[:, 0] & wanted == wanted)]
-        if wish.costs and len(table):
-            costs = np.array(wish.costs, dtype=object if sum(wish.costs) >> 62 else np.int64)
+    def _from_table(self, table: Block, objective: Objective) -> int | None:
+        wanted = np.uint64(0 if objective.containing is None else 1 << objective.containing)
+        table = table[(table[:, 0] & np.uint64(objective.without) == 0) & (table[:, 0] & wanted == wanted)]
+        if objective.costs and len(table):
+            costs = np.array(objective.costs, dtype=object if sum(objective.costs) >> 62 else np.int64)
             table = table[[np.einsum("ij,j", flags_of(table, self.width), costs).argmin()]]
         return int(table[0, 0]) if len(table) else None
 
-    def _from_fronts(self, wish: Wish) -> int | None:
+    def _from_fronts(self, objective: Objective) -> int | None:
         """The fronts read only the clauses of one literal. Raises `Unsettled` where that does not give the answer."""
         from formalx.engines.elimination.cheapest import Cheapest
 
         groups = self.search.groups
-        if not groups or not groups[0].alone or (self._dual and not groups[-1].alone) or sum(wish.costs or ()) >> 40:
+        if (
+            not groups
+            or not groups[0].alone
+            or (self._dual and not groups[-1].alone)
+            or sum(objective.costs or ()) >> 40
+        ):
             raise Unsettled
-        cheapest = Cheapest(self.search.seen, self._players, wish, self._dual, self.clock)
+        cheapest = Cheapest(self.search.seen, self._players, objective, self._dual, self.clock)
         if not self.narrow:  # as if wide, where prices are needed
             cheapest.unpriced = 0
         if self._dual:
             found = [cheapest(g.schedule.only([row]), g.error) for g in groups for row in range(len(g.literals))]
         else:
             found = [cheapest(groups[0].schedule, groups[0].error)]
-        best = min((mask for mask in found if mask is not None), key=wish.cost, default=None)
+        best = min((mask for mask in found if mask is not None), key=objective.cost, default=None)
         if best is not None and not self.wins(best):
             raise Unsettled
         return best
 
-    def _searched(self, wish: Wish) -> int | None:
-        if wish.containing is None and self.width > self.few:
+    def _searched(self, objective: Objective) -> int | None:
+        if objective.containing is None and self.width > self.few:
             with suppress(Unsettled):
-                return self._from_fronts(wish)
+                return self._from_fronts(objective)
         if self.table is not None:
-            return self._from_table(self.table, wish)
-        return super()._searched(wish)
+            return self._from_table(self.table, objective)
+        return super()._searched(objective)
 
     def _first(self, by_size: bool) -> Iterator[int]:
-        """By size, the next prime lacks a member of each before it. So it is the smallest without some of them."""
+        """No prime holds another, so the next smallest lacks some member of each one before it. It is therefore found
+        by a search for a smallest prime without those members, and every choice of them is tried, smallest first."""
         if not by_size or self.width <= self.narrow:
             yield from super()._first(by_size)
             return
@@ -134,7 +140,7 @@ class Elimination(OracleEngine):
             elif without not in tried:
                 tried.add(without)
                 try:
-                    found = self._from_fronts(Wish(without=without))
+                    found = self._from_fronts(Objective(without=without))
                 except Unsettled:
                     yield from () if given else super()._first(by_size)
                     return

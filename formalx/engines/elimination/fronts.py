@@ -1,8 +1,10 @@
-"""A cheapest set, by dynamic programming over the steps of an elimination, in numba.
+"""A cheapest winning set of a network's claim, by dynamic programming over the steps of an elimination, in numba.
 
-A front holds ways to choose among the players below a step, each with its cost and the table that it passes up. A way
-is dropped if another costs no more and has no lower cell. With a price on each condition's sum, it is also dropped if
-another is sure to be better by more than a gap.
+A partial solution says which of the players below a step are chosen. It has a cost, and a table of margins that it
+passes up to the next step. Each step keeps only the Pareto front of these, as Nemhauser and Ullmann (1969) do for a
+knapsack. A partial solution is dropped if another costs no more and has no lower margin, since that other one then
+serves at least as well in any whole solution. With a price on each condition, it is also dropped if another is sure to
+be better by more than a given gap.
 """
 
 from __future__ import annotations
@@ -23,45 +25,45 @@ _CELLS = 2**24
 
 
 @allocating
-def _pruned(front: Front, prices: Floats, gap: float, fuel: Ints) -> Front:
+def _pruned(front: Front, prices: Floats, gap: float, budget: Ints) -> Front:
     costs, masks, tables = front
     count, cells, rows = tables.shape
     keys, kept, found = costs.copy(), np.empty(count, np.int64), 0
-    for way in range(count):
+    for solution in range(count):  # in the order of these keys, each comes after all that dominate it
         for cell in range(cells):
             for row in range(rows):
-                keys[way] -= tables[way, cell, row] * (prices[row] + 1e-9) / cells  # so that a way follows its betters
-    for way in np.argsort(keys, kind="mergesort"):
+                keys[solution] -= tables[solution, cell, row] * (prices[row] + 1e-9) / cells
+    for solution in np.argsort(keys, kind="mergesort"):
         k = found - 1
         while k >= 0:
             other = kept[k]
-            ahead = costs[way] - costs[other]
+            ahead = costs[solution] - costs[other]
             covered = ahead >= 0
             for row in range(rows):
                 if not covered and gap == np.inf:
                     break
                 lead = np.inf
                 for cell in range(cells):
-                    lead = min(lead, tables[other, cell, row] - tables[way, cell, row])
+                    lead = min(lead, tables[other, cell, row] - tables[solution, cell, row])
                 ahead, covered = ahead + prices[row] * lead, covered and lead >= 0
             if covered or ahead > gap:
                 break
             k -= 1
-        fuel[0] -= (found - k) * cells * rows
-        if fuel[0] < 0:
+        budget[0] -= (found - k) * cells * rows
+        if budget[0] < 0:
             break
         if k < 0:
-            kept[found], found = way, found + 1
+            kept[found], found = solution, found + 1
     return costs[kept[:found]], masks[kept[:found]], tables[kept[:found]]
 
 
 @allocating
-def _joined(one: Front, other: Front, places: Ints, seen: int, floors: Floats, fuel: Ints) -> Front:
+def _joined(one: Front, other: Front, places: Ints, seen: int, floors: Floats, budget: Ints) -> Front:
     """Each pair whose sums at the `seen` cell reach the floors. `places` are the other's cells."""
     (count, cells, rows), more, found = one[2].shape, len(other[0]), 0
-    fuel[0] -= count * more * cells * rows
+    budget[0] -= count * more * cells * rows
     if count * more * cells * rows > _CELLS:
-        fuel[0], count = -1, 0
+        budget[0], count = -1, 0
     costs, tables = np.empty(count * more), np.empty((count * more, cells, rows))
     masks = np.empty((count * more, one[1].shape[1]), np.uint64)
     for a in range(count):
@@ -100,15 +102,16 @@ def last_front(
     spare: float,
     prices: Floats,
     gap: float,
-    fuel: Ints,
+    budget: Ints,
 ) -> tuple[Floats, Block, Floats]:
     """Costs, sets and the conditions' sums. `seen` and `players` are by variable, with -1 for no player; an infinite
     cost bars a player. In the `dual`, a chosen player is free and the sums are negated. Otherwise no sum is below
-    minus `spare`. If the fuel runs out, the answer means nothing."""
+    minus `spare`. If the budget runs out, the answer means nothing."""
     steps, links, gather, own = schedule
     (centres, sums), rows, sign = _centred(steps, links, gather, own, seen), own.shape[1], -1.0 if dual else 1.0
     nobody = np.zeros((1, (len(costs) + 63) // 64), np.uint64)
-    # Tables count from the observation. Freeing more only lowers them, so a way that has lost already is dropped.
+    # Tables are relative to the observation. Freeing more players only lowers them, so a partial solution that is
+    # already below the floor is dropped.
     floors, fronts = -sums - (np.inf if dual else spare), [(np.zeros(1), nobody, np.zeros((1, 1, rows)))][:0]
     for k in range(len(steps)):
         variable, _, size, start, rest, _, first, last = steps[k]
@@ -125,29 +128,29 @@ def last_front(
             front = np.full(1, costs[player] if chosen else 0.0), mask, table
             for link in range(first, last):
                 places, centre = gather[links[link, 1] + cells], centres[k] if free else centres[k] // size
-                front = _joined(front, fronts[links[link, 0]], places, centre, floors, fuel)
+                front = _joined(front, fronts[links[link, 0]], places, centre, floors, budget)
                 if first < link < last - 1:
-                    front = _pruned(front, prices, gap, fuel)
+                    front = _pruned(front, prices, gap, budget)
             options.append(front)
         count, found = len(options[0][0]) + len(options[-1][0]) * (len(options) - 1), 0
         both = np.empty(count), np.empty((count, nobody.shape[1]), np.uint64), np.empty((count, rest, rows))
         for spent, masks, tables in options:
             width = tables.shape[1] // rest
-            for way in range(len(spent)):
-                both[0][found], possible = spent[way], True
+            for solution in range(len(spent)):
+                both[0][found], possible = spent[solution], True
                 for word in range(masks.shape[1]):
-                    both[1][found, word] = masks[way, word]
+                    both[1][found, word] = masks[solution, word]
                 for row in range(rows):
                     for cell in range(rest):
                         least = np.inf
                         for value in range(width):
-                            least = min(least, sign * tables[way, cell * width + value, row])
+                            least = min(least, sign * tables[solution, cell * width + value, row])
                         both[2][found, cell, row] = sign * least
                     possible = possible and both[2][found, centres[k] // size, row] >= floors[row]
                 found += possible
-        fronts.append(_pruned((both[0][:found], both[1][:found], both[2][:found]), prices, gap, fuel))
+        fronts.append(_pruned((both[0][:found], both[1][:found], both[2][:found]), prices, gap, budget))
         for link in range(first, last):
             fronts[links[link, 0]] = np.zeros(1), nobody, np.zeros((1, 1, rows))
-        if fuel[0] < 0:
+        if budget[0] < 0:
             return np.zeros(0), nobody[:0], np.zeros((0, rows))
     return fronts[-1][0], fronts[-1][1], fronts[-1][2][:, 0] + sign * sums

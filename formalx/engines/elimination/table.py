@@ -1,4 +1,8 @@
-"""Every coalition of few players at once: each step's result has one row for each set of the players below it."""
+"""The least margin of a condition for every coalition at once, where the players are few.
+
+It is variable elimination in which each step's result has one column for each set of the players below that step. A
+free player's variable is minimised over, and a fixed one's is read at its observed value.
+"""
 
 from __future__ import annotations
 

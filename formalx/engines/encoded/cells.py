@@ -35,7 +35,7 @@ class CellEncoding(Encoding):
             return
         values, wins = {self.claim.players[i]: self.claim.observed[i] for i in members(mask)}, True
         for number in range(len(self.claim.clauses)):
-            if found := self._adversary.breaker(number, values, self._clock):
+            if found := self._adversary.counterexample(number, values, self._clock):
                 self._losers.append(self._changed(found))
                 wins = False
                 yield number, found
@@ -61,10 +61,10 @@ class CellEncoding(Encoding):
         changed, clause, gates = self._changed(found), self.claim.clauses[number], []
         program.clause([selectors[i] for i in members(changed)])
         counts = (sum(v in self.player and changed >> self.player[v] & 1 for v in s) for s in self.claim.scopes)
-        if max(counts, default=0) > _CHANGED or any(literal not in found.fillings for literal in clause):
+        if max(counts, default=0) > _CHANGED or any(literal not in found.completions for literal in clause):
             return
         for literal in clause:
-            tables = [*self._cells(program, selectors, found.values | found.fillings[literal])]
+            tables = [*self._cells(program, selectors, found.values | found.completions[literal])]
             inputs = [cell for table in tables for cell, _ in table]
             builder, numbers = Builder(len(inputs)), count(1)
             pairs = zip(tables, literal.condition.ratios, strict=True)

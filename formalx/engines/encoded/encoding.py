@@ -111,7 +111,7 @@ class TableEncoding(Encoding):
         """For each longer clause, where one of its conditions holds at every completion."""
         self.circuit = None if self._sufficient else self._split.circuit
 
-    def _breaker(self, number: int, mask: int) -> Point | None:
+    def _counterexample(self, number: int, mask: int) -> Point | None:
         if self._sufficient[number].evaluate(mask):
             return None
         clause, observed = self._tables.clauses[number], self._tables.observed
@@ -119,11 +119,11 @@ class TableEncoding(Encoding):
             point = self._tables.completed(mask, attack)
             if not any(condition.holds(point) for condition in clause):
                 return attack
-        found = self._adversary.breaker(number, mask, self._clock)
+        found = self._adversary.counterexample(number, mask, self._clock)
         return None if found is None else sharpened(clause, observed, mask, found)
 
     def wins(self, mask: int) -> bool:
-        return self._split.wins(mask) and all(self._breaker(number, mask) is None for number in self._sufficient)
+        return self._split.wins(mask) and all(self._counterexample(number, mask) is None for number in self._sufficient)
 
     def require_win(self, program: Program, selectors: Sequence[int]) -> None:
         self._split.require_win(program, selectors)
@@ -134,7 +134,7 @@ class TableEncoding(Encoding):
             program.clause([program.implying(builder.finish(builder.any(gates)), selectors)])
 
         def check(number: int, value: Assignment) -> Callable[[], None] | None:
-            point = self._breaker(number, selected(value, selectors))
+            point = self._counterexample(number, selected(value, selectors))
             return None if point is None else partial(answer, number, point)
 
         program.checks += [partial(check, number) for number in self._sufficient]
@@ -163,11 +163,11 @@ class CubeEncoding(Encoding):
         self._cube, self._clock = cube, clock
         self._adversary = CircuitAdversary(cube.circuit, backend)
 
-    def _breaker(self, mask: int) -> Point | None:
-        return self._adversary.breaker([self._cube.literals[player] for player in members(mask)], self._clock)
+    def _counterexample(self, mask: int) -> Point | None:
+        return self._adversary.counterexample([self._cube.literals[player] for player in members(mask)], self._clock)
 
     def wins(self, mask: int) -> bool:
-        return self._breaker(mask) is None
+        return self._counterexample(mask) is None
 
     def _complete(self, program: Program, selectors: Sequence[int], circuit: Circuit) -> None:
         """Some completion of the selected literals makes the circuit true."""
@@ -197,7 +197,7 @@ class CubeEncoding(Encoding):
         self._complete(program, selectors, self._cube.care or self._cube.circuit)
 
         def check(value: Assignment) -> Callable[[], None] | None:
-            if (point := self._breaker(selected(value, selectors))) is None:
+            if (point := self._counterexample(selected(value, selectors))) is None:
                 return None
             reasons = self._reasons(point)
             pairs = zip(selectors, self._cube.literals, strict=True)

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from formalx.core import limits
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Known, Listed, Standing, Wish
+from formalx.engines.base import Engine, Family, Incumbent, Known, Listed, Objective
 from formalx.engines.encoded import exchange
 from formalx.engines.encoded.encoding import DualEncoding, Encoding, encode
 from formalx.engines.encoded.nested import NestedEncoding
@@ -42,7 +42,7 @@ class SolverEngine(Engine):
         self.backend = backend_named(name)
         encoding = self._encoded(game.primal)
         self.encoding = encoding if game.primal is game else DualEncoding(encoding, game.everyone)
-        self._paused: dict[Wish, tuple[Program, list[int], Standing]] = {}
+        self._paused: dict[Objective, tuple[Program, list[int], Incumbent]] = {}
         """A search that ran out of its budget goes on from there in its next turn."""
 
     def _encoded(self, claim: SimpleGame) -> Encoding:
@@ -89,47 +89,47 @@ class SolverEngine(Engine):
     def signatures(self) -> Sequence[Hashable]:
         return list(self.encoding.signatures())
 
-    def _wished(self, wish: Wish) -> tuple[Program, list[int], Standing]:
-        """The program for a wish, with its symmetries broken. `milp` is not told which players dominate which, so that
-        it checks that argument."""
-        program, selectors = self._needing(needed := wish.containing)
-        costs = wish.costs or (1,) * self.width
-        for player in members(wish.without):
+    def _program_for(self, objective: Objective) -> tuple[Program, list[int], Incumbent]:
+        """The program for an objective, with its symmetries broken. `milp` is not told which players dominate which,
+        so that it checks that argument."""
+        program, selectors = self._needing(needed := objective.containing)
+        costs = objective.costs or (1,) * self.width
+        for player in members(objective.without):
             program.clause([-selectors[player]])
-        free = [player for player in members(self.game.everyone & ~wish.without) if player != needed]
+        free = [player for player in members(self.game.everyone & ~objective.without) if player != needed]
         pairs = [*exchange.symmetric(self.signatures, costs, free)]
         if self.name != "milp" and self.encoding.circuit and needed is None:
             pairs += exchange.dominating(self.encoding.circuit, costs, free)
         for first, second in pairs:
             program.clause([selectors[first], -selectors[second]])
-        return program, selectors, Standing()
+        return program, selectors, Incumbent()
 
-    def smallest(self, wish: Wish) -> int | None:
+    def smallest(self, objective: Objective) -> int | None:
         """Costs are positive, so a cheapest winner is prime. So is a cheapest one that needs a given player."""
-        program, selectors, self.standing = search = self._paused.pop(wish, None) or self._wished(wish)
-        costs = wish.costs or (1,) * self.width
+        program, selectors, self.incumbent = search = self._paused.pop(objective, None) or self._program_for(objective)
+        costs = objective.costs or (1,) * self.width
         if self.backend.optimises and max(costs, default=0).bit_length() <= program.backend.bits(self.width):
             try:
                 value = program.solve(objective=[*zip(selectors, costs, strict=True)])
             finally:
-                self.standing.bound = program.backend.floor
+                self.incumbent.bound = program.backend.floor
             return None if value is None else selected(value, selectors)
         try:
-            return self._from_above(program, selectors, wish)
+            return self._from_above(program, selectors, objective)
         except OverBudget:
-            self._paused[wish] = search
+            self._paused[objective] = search
             raise
 
-    def _from_above(self, program: Program, selectors: list[int], wish: Wish) -> int | None:
+    def _from_above(self, program: Program, selectors: list[int], objective: Objective) -> int | None:
         """Ask for a cheaper prime than the best so far, until there is none."""
-        standing, costs = self.standing, wish.costs or (1,) * self.width
+        incumbent, costs = self.incumbent, objective.costs or (1,) * self.width
         shift = max(0, max(costs, default=0).bit_length() - program.backend.bits(self.width))
-        objective = [(selector, max(1, cost >> shift)) for selector, cost in zip(selectors, costs, strict=True)]
-        while standing.best != 0 and (value := program.solve([], objective)) is not None:
-            standing.offer(prime := self._shrunk(selected(value, selectors), wish.containing), wish)
-            program.clause([program.at_most(selectors, costs, wish.cost(prime) - 1)])
-        standing.bound = wish.cost(standing.best or 0)
-        return standing.best
+        weights = [(selector, max(1, cost >> shift)) for selector, cost in zip(selectors, costs, strict=True)]
+        while incumbent.best != 0 and (value := program.solve([], weights)) is not None:
+            incumbent.offer(prime := self._shrunk(selected(value, selectors), objective.containing), objective)
+            program.clause([program.at_most(selectors, costs, objective.cost(prime) - 1)])
+        incumbent.bound = objective.cost(incumbent.best or 0)
+        return incumbent.best
 
     def nulls(self, known: Known) -> list[int]:
         """Any prime shows that its members are not null, so none need be a smallest."""
@@ -165,7 +165,7 @@ class SolverEngine(Engine):
     def _candidates(self, circuit: Circuit, by_size: bool) -> Iterator[int]:
         if not by_size:
             yield from self._enumerate(circuit, None)
-        elif (least := self.searcher.smallest(Wish())) is not None:
+        elif (least := self.searcher.smallest(Objective())) is not None:
             yield least
             for size in range(least.bit_count(), self.width + 1):
                 yield from (mask for mask in self._enumerate(circuit, size) if mask != least)
@@ -191,7 +191,7 @@ class SolverEngine(Engine):
 
     def _solve_and_block(self, by_size: bool, known: list[int]) -> Iterator[int]:
         """Every prime but the `known`. By size, the first of those is a smallest."""
-        if by_size and not known and (first := self.searcher.smallest(Wish())) is not None:
+        if by_size and not known and (first := self.searcher.smallest(Objective())) is not None:
             yield first
             known = [first]
         program, selectors = self.winning_program(self.backend())

@@ -29,7 +29,7 @@ class Sum(NamedTuple):
     high: int
 
 
-Table = tuple[tuple[int, ...], dict[tuple[int, ...], Sum]]
+SumTable = tuple[tuple[int, ...], dict[tuple[int, ...], Sum]]
 
 
 def _added(sums: Sequence[Sum]) -> Sum:
@@ -88,7 +88,7 @@ class NestedEncoding(CellEncoding):
         def points(scope: Sequence[int]) -> product[tuple[int, ...]]:
             return product(*(range(self.claim.sizes[v]) for v in scope))
 
-        tables: list[Table] = [
+        tables: list[SumTable] = [
             (scope, {z: Sum(log, (), log, log) for z, log in zip(points(scope), logs, strict=True)})
             for scope, logs in zip([*self.claim.scopes, ()], flat, strict=True)
         ]

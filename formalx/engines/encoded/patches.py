@@ -21,7 +21,7 @@ Ints = NDArray[np.int64]
 Order = Sequence[tuple[int, tuple[int, ...]]]
 """The variables from the leaves up, each with the later ones that it shares a table with."""
 
-Logs = Sequence[Any]
+LogTables = Sequence[Any]
 """Of one condition: for each table and last for the prior, a whole number for each cell."""
 
 _MIXES, _MOST = 5, 30_000
@@ -38,7 +38,7 @@ class Patches(NamedTuple):
 
 
 def _tables(
-    claim: Factors, order: Order, logs: Sequence[Logs], seen: Mapping[int, int]
+    claim: Factors, order: Order, logs: Sequence[LogTables], seen: Mapping[int, int]
 ) -> tuple[dict[int, Ints], Ints]:
     """For each variable, the change in its tables by condition, value and parent's value; and the sums as observed."""
     places = {variable: place for place, (variable, _) in enumerate(order)}
@@ -58,8 +58,8 @@ class _Rows:
     """The sums that are followed. A clause of one condition takes each patch at its worst. A longer one is read several
     times, each with the patch at the worst of one mix of its conditions; some condition must hold each time."""
 
-    def __init__(self, clauses: Sequence[Sequence[Logs]]) -> None:
-        self.logs, self.leaders, self.groups = list[Logs](), list[int](), list[range]()
+    def __init__(self, clauses: Sequence[Sequence[LogTables]]) -> None:
+        self.logs, self.leaders, self.groups = list[LogTables](), list[int](), list[range]()
         for clause in clauses:
             shares = [[k, _MIXES + 1 - k] for k in range(1, _MIXES + 1)] if len(clause) == 2 else [[1] * len(clause)]
             for mix in shares:
@@ -105,7 +105,7 @@ def _patches(claim: Factors, order: Order, rows: _Rows, clock: Clock) -> tuple[d
 
 
 def require_affordable(
-    program: Program, claim: Factors, order: Order, clauses: Sequence[Sequence[Logs]], fixed: Mapping[int, int]
+    program: Program, claim: Factors, order: Order, clauses: Sequence[Sequence[LogTables]], fixed: Mapping[int, int]
 ) -> bool:
     """What every winner meets, given each variable's selector. False, with nothing written, if this is no forest or
     the patches are too many."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import networkx as nx
 
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Known, Listed, Wish
+from formalx.engines.base import Engine, Family, Known, Listed, Objective
 from formalx.engines.paths.listing import Lister, Nodes, way
 from formalx.engines.paths.through import Through
 from formalx.games.graphs import Links
@@ -51,9 +51,9 @@ class Paths(Engine):
         graph = self._graph(self.game.everyone & ~mask if self._dual else mask)
         return nx.has_path(graph, self._source, self._target) != self._dual
 
-    def _cut(self, wish: Wish) -> int | None:
-        graph = self._graph(self.game.everyone, wish.costs)
-        for player in members(wish.without):
+    def _cut(self, objective: Objective) -> int | None:
+        graph = self._graph(self.game.everyone, objective.costs)
+        for player in members(objective.without):
             for arc in [*graph.pred[player].values(), *graph.succ[player].values()]:
                 del arc["capacity"]
         with suppress(nx.NetworkXUnbounded):
@@ -65,16 +65,16 @@ class Paths(Engine):
         through = self._watched(lambda: Through(graph, (self._source, self._target), self.clock))
         return lambda player: _edges_among(through.nodes(player) or ()) or None
 
-    def smallest(self, wish: Wish) -> int | None:
-        if wish.containing is not None and not self._links.searchable("holding", self._dual):
+    def smallest(self, objective: Objective) -> int | None:
+        if objective.containing is not None and not self._links.searchable("holding", self._dual):
             self.refuse("takes a required edge only for the paths of an undirected graph; use diagram or sat")
         if self._source == self._target:
-            return None if self._dual or wish.containing is not None else 0
+            return None if self._dual or objective.containing is not None else 0
         if self._dual:
-            return self._cut(wish)
-        graph = self._graph(self.game.everyone & ~wish.without, wish.costs)
-        if wish.containing is not None:
-            return self._through(graph)(wish.containing)
+            return self._cut(objective)
+        graph = self._graph(self.game.everyone & ~objective.without, objective.costs)
+        if objective.containing is not None:
+            return self._through(graph)(objective.containing)
         with suppress(nx.NetworkXNoPath):
             return _edges_among(self._watched(lambda: nx.dijkstra_path(graph, self._source, self._target)))
         return None
@@ -133,7 +133,7 @@ class Paths(Engine):
     def _by_size(self) -> Iterator[int]:
         """Paths come by Yen's algorithm."""
         if self._dual:
-            yield (first := self._cut(Wish()) or 0)
+            yield (first := self._cut(Objective()) or 0)
             yield from filter(first.__ne__, Lister(self._links, self.clock).cuts(self._between))
             return
         paths = nx.shortest_simple_paths(self._graph(self.game.everyone), self._source, self._target)

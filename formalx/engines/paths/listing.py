@@ -1,4 +1,8 @@
-"""Plain searches in a graph. Paths and cuts are listed with polynomial work between one and the next."""
+"""All simple paths and all minimal cuts between two nodes, with polynomial work between one and the next.
+
+Paths are listed by extending a prefix with a shortest path to the target. Each arc that leaves that path starts a new
+prefix, so no path comes twice. Cuts are listed by growing the source's side, as Provan and Shier (1996) do.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +56,6 @@ class Lister:
         return _reached(self._out, self._source, ()), _reached(self._into, self._target, ())
 
     def paths(self) -> Iterator[int]:
-        """A beginning goes on by a shortest way, and each arc that leaves that way makes a new beginning."""
         stack: list[tuple[list[int], int, int, int]] = [([], 0, self._source, 0)]
         while stack:
             self._clock.check()

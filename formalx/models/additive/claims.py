@@ -1,4 +1,4 @@
-"""An additive model's claim: against each rival, the lead must stay up with every free feature at its worst."""
+"""An additive model's claim: against each rival, the margin must stay up with every free feature at its worst."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class AdditiveClaim(ImportedClaim):
         return [column.extent(code) for column, code in zip(self.model._columns, self.x.values(), strict=True)]
 
     def _start(self, rival: int) -> int:
-        """The lead before any feature, less 1 if a tie is lost. The claim then needs a sum of 0 or more."""
+        """The margin before any feature, less 1 if a tie is lost. The claim then needs a sum of 0 or more."""
         constants = self.model._constants
         return constants[self.winner] - constants[rival] - (not self.model._keeps_ties(self.winner, rival))
 
@@ -86,7 +86,7 @@ class AdditiveClaim(ImportedClaim):
     def position(self, feature: int, code: int) -> int | None:
         return self._codes[feature].index(code) if code in self._codes[feature] else None
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         held = members(mask)
         for need, gains, worst in self._known:
             if sum(gains[i] for i in held) < need:
@@ -119,7 +119,7 @@ class _EveryNumber(AdditiveClaim):
             return None
         return doubles.rank_of_code(code)
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         sides, worst, sums = self._last
         for i in compress(range(len(box)), map(is_not, box, sides)):
             side = sides[i] = box[i]

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 from formalx.classifiers.cells import Numbers
-from formalx.classifiers.denial import Box, Denial
+from formalx.classifiers.denial import Denial, PositionBox
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
@@ -26,7 +26,7 @@ _ROUNDS = 60
 class AdditiveDenial(Denial):
     model: Additive
 
-    def _leads(self, point: Point) -> list[int]:
+    def _summed_margins(self, point: Point) -> list[int]:
         """Over each rival, less 1 where a tie is lost. The class wins where none is negative."""
         scores, y = self.model._scores(self.coded(point)), self._wanted
         return [scores[y] - scores[rival] - (not self.model._keeps_ties(y, rival)) for rival in self.rivals]
@@ -44,8 +44,8 @@ class AdditiveDenial(Denial):
             if bend < 0 and low < (turn := Fraction(-slope, 2 * bend)) < high:
                 yield from filter(side.run.__contains__, (doubles.rank(float(turn)) + step for step in (-1, 0, 1)))
 
-    def _best(self, box: Box, shares: list[int]) -> Point:
-        """Where this mix of the leads is greatest."""
+    def _best(self, box: PositionBox, shares: list[int]) -> Point:
+        """Where this mix of the margins is greatest."""
         mix = {self._wanted: sum(shares)} | {rival: -k for rival, k in zip(self.rivals, shares, strict=True)}
 
         def best(i: int) -> int:
@@ -56,7 +56,7 @@ class AdditiveDenial(Denial):
 
         return tuple(map(best, self.features))
 
-    def _mean(self, box: Box, points: list[Point], weights: list[float]) -> Point:
+    def _mean(self, box: PositionBox, points: list[Point], weights: list[float]) -> Point:
         def mean(i: int) -> int:
             heaviest, run = points[weights.index(max(weights))][i], box[i].run
             if not all(point[i] in run for point in points):
@@ -67,10 +67,10 @@ class AdditiveDenial(Denial):
 
         return tuple(map(mean, self.features))
 
-    def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
+    def _together(self, box: PositionBox, points: list[Point], clock: Clock) -> list[Point] | None:
         from scipy.optimize import linprog
 
-        leads, count, used = [*map(self._leads, points)], len(self.rivals), points
+        leads, count, used = [*map(self._summed_margins, points)], len(self.rivals), points
         for _ in range(_ROUNDS):
             clock.check()
             top = max(abs(lead) for row in leads for lead in row) or 1
@@ -87,7 +87,7 @@ class AdditiveDenial(Denial):
                 break
             shares = [max(0, round(-float(dual) * 720720 * 2**20)) for dual in solved.ineqlin.marginals]
             best = self._best(box, shares)
-            if sum(map(int.__mul__, own := self._leads(best), shares)) < 0:
+            if sum(map(int.__mul__, own := self._summed_margins(best), shares)) < 0:
                 return None
             if best in points:
                 break

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes, Leads
+from formalx.classifiers.base import Codes, SummedMargins
 from formalx.classifiers.cells import Cells, Numbers
 from formalx.classifiers.claims import Assertion, ClassClaim, Coded
 from formalx.classifiers.comparing import Estimates
@@ -24,7 +24,7 @@ from formalx.games.axes import Ends
 Polynomial = Sequence[Fraction]
 """Its coefficients, from the constant up."""
 
-Terms = Sequence[Sequence[Sequence[Polynomial]]]
+Polynomials = Sequence[Sequence[Sequence[Polynomial]]]
 """By feature, then by cell, then by class."""
 
 Floats = NDArray[np.float64]
@@ -45,7 +45,7 @@ class Additive(Imported):
     _title = "additive model"
 
     def __init__(
-        self, classes: Iterable[object], columns: Sequence[Cells], ties: Ties, base: Polynomial, terms: Terms
+        self, classes: Iterable[object], columns: Sequence[Cells], ties: Ties, base: Polynomial, terms: Polynomials
     ) -> None:
         super().__init__(classes, columns, ties)
         self._base, self._terms = base, terms
@@ -155,7 +155,7 @@ class Additive(Imported):
         least = [[self._worst(feature, *column.extent(code), y, r)[0] for r in rivals] for code in distinct.tolist()]
         return np.array([[n / one if abs(n) >> 300 < one else math.nan for n in own] for own in least])[inverse]
 
-    def _leads(self, codes: Codes, y: int) -> Leads:
+    def _summed_margins(self, codes: Codes, y: int) -> SummedMargins:
         rivals, base = [k for k in range(len(self.classes)) if k != y], np.array([*map(_rounded, self._base)])
         gains = np.empty((codes.shape[1], len(rivals), len(codes)))
         start, size = np.tile(base[y] - base[rivals], (len(gains), 1)), np.abs(base).max() + 1e-100
@@ -164,7 +164,7 @@ class Additive(Imported):
                 (terms, sizes), worst = self._float_terms(feature, own), self._float_worst(feature, own, y, rivals)
                 gains[:, :, feature], start = terms[:, y, None] - terms[:, rivals] - worst, start + worst
                 size = size + sizes[:, y, None] + sizes[:, rivals] + np.abs(worst)
-        return Leads(gains, start, size * (len(codes) + 4) * 2.0**-48)
+        return SummedMargins(gains, start, size * (len(codes) + 4) * 2.0**-48)
 
     def _predicted_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)

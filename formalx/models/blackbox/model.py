@@ -97,7 +97,7 @@ class BlackBox(Classifier):
 
 
 class BlackBoxClaim(ClassClaim):
-    """`breaker` searches the table of answers. `holds` asks the function again, so that it can check the table."""
+    """`counterexample` searches the table of answers. `holds` asks the function again, and so checks the table."""
 
     model: BlackBox
 
@@ -125,10 +125,10 @@ class BlackBoxClaim(ClassClaim):
             point[place] = int(value)
         return tuple(point) if box[found] else None
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         return self._first(self._failing, mask)
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         flat, sides = np.zeros(1, dtype=np.intp), [[*side] for side in box]
         for side, stride in zip(sides, self.model._strides, strict=True):
             flat = (flat[:, None] + stride * np.array(side, dtype=np.intp)).ravel()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes, Leads
+from formalx.classifiers.base import Codes, SummedMargins
 from formalx.core.clock import Clock
 from formalx.core.exact import LOG_BITS, log2_fixed
 from formalx.games.masks import Block, block_of
@@ -27,7 +27,7 @@ def _log(top: int, bottom: int) -> int:
     return log2_fixed(top, bottom) >> _SHIFT
 
 
-class Logs(NamedTuple):
+class ModelLogs(NamedTuple):
     """Whole numbers whose sums stay below 2**53, so that floats add them exactly. Zero is -inf."""
 
     tables: list[NDArray[np.float64]]
@@ -42,7 +42,7 @@ class Logs(NamedTuple):
         return sums
 
 
-def logs_of(factors: Sequence[Factor]) -> Logs:
+def logs_of(factors: Sequence[Factor]) -> ModelLogs:
     shift = (sum(max(map(max, factor.upper)).bit_length() for factor in factors) >> 20).bit_length()
     tables = [
         np.array(
@@ -50,10 +50,10 @@ def logs_of(factors: Sequence[Factor]) -> Logs:
         ).T.copy()
         for f in factors
     ]
-    return Logs(tables, 2.0 ** (_SHIFT + shift - LOG_BITS))
+    return ModelLogs(tables, 2.0 ** (_SHIFT + shift - LOG_BITS))
 
 
-def undominated(logs: Logs, rows: Codes, clock: Clock) -> tuple[NDArray[np.bool_], list[int]]:
+def undominated(logs: ModelLogs, rows: Codes, clock: Clock) -> tuple[NDArray[np.bool_], list[int]]:
     """For each row and class, whether the class remains possible; and the rows too close to call."""
     classes, size, error = logs.tables[0].shape[1] // 2, rows.shape[1], 4 * len(logs.tables)
     kept = np.empty((size, classes), dtype=bool)
@@ -72,7 +72,7 @@ def undominated(logs: Logs, rows: Codes, clock: Clock) -> tuple[NDArray[np.bool_
 
 
 def likeliest(
-    prior: Factor, logs: Logs, codes: Codes, kept: NDArray[np.bool_]
+    prior: Factor, logs: ModelLogs, codes: Codes, kept: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """For each row, the possible class of greatest lower posterior, and whether that is sure. See `posteriors`."""
     lower, upper = (np.array([n / prior.scale for (n,) in side]) for side in (prior.lower, prior.upper))
@@ -95,11 +95,14 @@ def likeliest(
             spare = gathered.take(last) + np.minimum(wanted - starts.take(last), widths.take(last)) * ranked.take(last)
             total = (most @ lower)[:, None] + spare
             rivals = total - (lower[order] + wanted - free) * ranked
-            own, doubt = (
+            own, error_bound = (
                 np.take_along_axis(np.where(kept[rows], lower * least, -1), order, axis=1),
                 error * total + 1e-9,
             )
-            low, high = own / (rivals + doubt) * (1 - error), own / np.maximum(rivals - doubt, 0) * (1 + error)
+            low, high = (
+                own / (rivals + error_bound) * (1 - error),
+                own / np.maximum(rivals - error_bound, 0) * (1 + error),
+            )
             best = np.arange(len(order)), low.argmax(axis=1)
             guesses[rows], high[best] = order[best], -1
             sure[rows] = low[best] > high.max(axis=1)
@@ -138,7 +141,7 @@ def smallest_of_two(factors: Sequence[Factor], codes: Codes, y: int) -> Iterator
         yield block_of(own <= np.where(size > 0, ordered[last], -1)[:, None]), sure
 
 
-def leads(logs: Logs, codes: Codes, y: int) -> Leads:
+def leads(logs: ModelLogs, codes: Codes, y: int) -> SummedMargins:
     """A bound of zero makes some of them infinite, or NaN."""
     count = logs.tables[0].shape[1] // 2
     rivals = count + np.delete(np.arange(count), y)
@@ -149,4 +152,4 @@ def leads(logs: Logs, codes: Codes, y: int) -> Leads:
         for feature, (table, values) in enumerate(zip(ratios, codes, strict=True)):
             worst = np.where((values >= 0)[:, None], table[:-1].min(axis=0, initial=2.0**52), 0)
             gains[:, :, feature], start = table.take(values, axis=0) - worst, start + worst
-    return Leads(gains, start, np.full((len(gains), 1), 8.0 * len(logs.tables)))
+    return SummedMargins(gains, start, np.full((len(gains), 1), 8.0 * len(logs.tables)))

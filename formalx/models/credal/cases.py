@@ -1,4 +1,4 @@
-"""Random naive credal classifiers for campaigns, rich in ties, near ties, zeros, gaps and twins."""
+"""Random naive credal classifiers for campaigns, rich in ties, near ties, zeros, gaps and symmetric features."""
 
 from __future__ import annotations
 

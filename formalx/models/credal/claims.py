@@ -19,11 +19,11 @@ from formalx.models.credal.conditions import Compiler
 if TYPE_CHECKING:
     from formalx.oracles.adversary import ClauseAdversary
 
-Terms = tuple[int, int, bool, bool]
+Comparison = tuple[int, int, bool, bool]
 """A condition: a class, its rival, whether dominance is strict, and whether it is denied."""
 
 
-def clauses_of(assertion: Assertion, count: int) -> Iterator[list[Terms]]:
+def clauses_of(assertion: Assertion, count: int) -> Iterator[list[Comparison]]:
     """Strict dominance is transitive. So the prediction stays if no member beats another and each outsider is
     beaten by some member, which may change with the completion."""
     kind, classes = assertion
@@ -60,7 +60,7 @@ def breach(conditions: Conditions, mask: int, clock: Clock, solver: Callable[[],
             if len(clause) == 1 or not any(condition.holds(point) for condition in clause):
                 return point
         unsettled.append(number)
-    found = (solver().breaker(number, mask, clock) for number in unsettled)
+    found = (solver().counterexample(number, mask, clock) for number in unsettled)
     return next((point for point in found if point is not None), None)
 
 
@@ -85,7 +85,7 @@ class CredalClaim(ClassClaim):
         places = [*map({i: place for place, i in enumerate(self.features)}.__getitem__, kept)]
         return conditions_within(self._conditions(clock), values, places, clock)
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         conditions = self.description(Conditions, clock)
         assert conditions is not None
         return breach(conditions, mask, clock, lambda: self._adversary)
@@ -94,7 +94,7 @@ class CredalClaim(ClassClaim):
     def _adversary(self) -> ClauseAdversary:
         return _adversary(self._compiled[Conditions])
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         """The same claim over tables that hold only the values of the box, with nothing fixed."""
         conditions, sides = self.description(Conditions, clock), [[*side] for side in box]
         assert conditions is not None

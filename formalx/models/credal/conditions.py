@@ -50,17 +50,17 @@ def can_tie(factors: Sequence[Factor], y: int, rival: int) -> bool:
 def strict_dominance(factors: Sequence[Factor], y: int, rival: int) -> Condition:
     """L(y) >= U(rival), unless the rival dominates y too, which takes L = U = the same for both.
 
-    Where that cannot happen, this is dominance. Elsewhere every bound moves a hair into its interval and the
-    comparison turns strict. A tie then counts exactly when some interval has width, and the hair is too thin
-    to bridge any real gap, which is at least 1 between integers.
+    Where that cannot happen, this is dominance. Elsewhere every bound moves inwards by 1 / `scale` of its
+    interval, and the comparison turns strict. A tie then counts exactly when some interval has width. The move is too
+    small to bridge any real gap, which is at least 1 between integers.
     """
     if not can_tie(factors, y, rival):
         return dominance(factors, y, rival)
     precise = all(f.lower[c] == f.upper[c] for f in factors for c in (y, rival))
-    hair = 1 if precise else 4 * len(factors) * math.prod(max(1, *f.upper[y], *f.upper[rival]) for f in factors)
+    scale = 1 if precise else 4 * len(factors) * math.prod(max(1, *f.upper[y], *f.upper[rival]) for f in factors)
     (prior,), *tables = (
         tuple(
-            (low * hair + (high - low), their_high * hair - (their_high - their_low))
+            (low * scale + (high - low), their_high * scale - (their_high - their_low))
             for low, high, their_low, their_high in zip(
                 f.lower[y], f.upper[y], f.lower[rival], f.upper[rival], strict=True
             )

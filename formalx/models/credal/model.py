@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Leads, Observation
+from formalx.classifiers.base import Classifier, Codes, Observation, SummedMargins
 from formalx.classifiers.claims import Assertion, Coded
 from formalx.classifiers.comparing import Estimates
 from formalx.classifiers.features import Feature
@@ -150,7 +150,7 @@ class CredalModel(Classifier):
         return guesses
 
     @cached_property
-    def _logs(self) -> batch.Logs:
+    def _logs(self) -> batch.ModelLogs:
         return batch.logs_of([self._prior, *self._factors])
 
     def _explained_rows(
@@ -162,7 +162,7 @@ class CredalModel(Classifier):
                 block, sure = map(np.concatenate, zip(*chunks, strict=True))
                 yield places[sure], block[sure]
 
-    def _leads(self, codes: Codes, y: int) -> Leads:
+    def _summed_margins(self, codes: Codes, y: int) -> SummedMargins:
         return batch.leads(self._logs, codes, y)
 
     def save(self, path: FilePath) -> None:

@@ -20,7 +20,7 @@ from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.errors import Unsupported
 from formalx.games.buckets import Scoped, buckets, eliminated
-from formalx.models.networks.views import CLASS, Table
+from formalx.models.networks.views import CLASS, IntervalTable
 
 if TYPE_CHECKING:
     from formalx.models.networks.model import Network
@@ -32,7 +32,7 @@ _CELLS = 2**20
 """Floats in the largest array of one pass."""
 
 
-def logs_of(table: Table) -> Floats:
+def logs_of(table: IntervalTable) -> Floats:
     """By side, class and cell. Zero is minus infinity."""
     scale = math.log(table.scale)
     log = np.frompyfunc(lambda n: math.log(n) - scale if n else -math.inf, 1, 1)
@@ -66,7 +66,7 @@ class Batch:
                 kept[parent] = kept[parent] | kept[variable]
         return {v: rows for v in gaps if not (rows := kept[v]).all()}
 
-    def _at(self, table: Table, codes: Codes, kept: Flags | None) -> Scoped:
+    def _at(self, table: IntervalTable, codes: Codes, kept: Flags | None) -> Scoped:
         """By row, side, class and hidden feature."""
         logs, hidden = self._model._logs[table.variable], tuple(v for v in table.scope if v in self._hidden)
         seen = [(2 + k, v) for k, v in enumerate(table.scope) if v not in self._hidden]

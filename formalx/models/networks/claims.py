@@ -18,7 +18,7 @@ from formalx.errors import Unsupported
 from formalx.games.conditions import Point
 from formalx.games.factors import Factors, Literal
 from formalx.games.simple import Offers
-from formalx.models.credal.claims import CredalClaim, Terms, clauses_of
+from formalx.models.credal.claims import Comparison, CredalClaim, clauses_of
 from formalx.models.credal.conditions import can_tie
 from formalx.models.networks.model import Network
 from formalx.models.networks.views import CLASS
@@ -40,8 +40,8 @@ class NetworkClaim(ClassClaim):
         self._naive = view.naive and CredalClaim(model, x, assertion, view.naive)
         self.offers |= self._naive.offers if self._naive else {Factors: self._factors}
 
-    def _with_ties(self) -> Iterator[list[Terms]]:
-        """With open features, two classes may tie at only some fillings, so strict dominance is no single condition.
+    def _with_ties(self) -> Iterator[list[Comparison]]:
+        """With open features, two classes may tie at only some completions, so strict dominance is no single condition.
 
         The prediction stays if a member that dominates another ties with it, some member dominates each outsider,
         and no outsider dominates a member.
@@ -80,9 +80,9 @@ class NetworkClaim(ClassClaim):
         values = [{i: side.codes for i, side in box.items()} for box in boxes]
         return factors_within(self._factors(clock), values, kept, clock)
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         if self._naive:
-            return self._naive.breaker_in(box, clock)
+            return self._naive.counterexample_in(box, clock)
         from formalx.oracles.factors.search import FactorSearch
 
         claim = self.description(Factors, clock)
@@ -90,24 +90,24 @@ class NetworkClaim(ClassClaim):
         try:
             self._search = self._search or FactorSearch(claim, clock)
         except Unsupported:  # too wide to eliminate
-            from formalx.oracles.cells import breaker_in
+            from formalx.oracles.cells import counterexample_in
             from formalx.solvers.cpsat import CpSat
 
-            return breaker_in(claim, CpSat, box, clock)
-        return self._search.breaker_in(box, clock)
+            return counterexample_in(claim, CpSat, box, clock)
+        return self._search.counterexample_in(box, clock)
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         if self._naive:
-            return self._naive.breaker(mask, clock)
+            return self._naive.counterexample(mask, clock)
         sizes = self.model._sizes
-        return self.breaker_in(
+        return self.counterexample_in(
             [(k,) if mask >> i & 1 else range(sizes[v]) for i, (v, k) in enumerate(self.x.items())], clock
         )
 
-    def least_breaker(self, mask: int, clock: Clock) -> Point | None:
-        if (point := self.breaker(mask, clock)) is None or self._search is None:
+    def least_counterexample(self, mask: int, clock: Clock) -> Point | None:
+        if (point := self.counterexample(mask, clock)) is None or self._search is None:
             return point
-        return self.breaker(self.everyone & ~(self._search.contrast_outside(mask, clock) or 0), clock)
+        return self.counterexample(self.everyone & ~(self._search.contrast_outside(mask, clock) or 0), clock)
 
     def _reversal(self, kept: int, clock: Clock) -> Point | None:
         return self._naive._reversal(kept, clock) if self._naive else self._reversing(kept, clock)
@@ -120,9 +120,9 @@ class NetworkClaim(ClassClaim):
         assert claim is not None
         denial = self.view.compiler.get(tuple(range(len(claim.scopes))), rival, winner, False, True)
         with suppress(Unsupported):
-            return FactorSearch(replace(claim, clauses=[[*claim.clauses[0], Literal(denial, True)]]), clock).breaker(
-                kept, clock
-            )
+            return FactorSearch(
+                replace(claim, clauses=[[*claim.clauses[0], Literal(denial, True)]]), clock
+            ).counterexample(kept, clock)
         return None
 
     def graph(self) -> nx.DiGraph[str]:

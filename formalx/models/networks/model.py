@@ -22,7 +22,7 @@ from formalx.core.text import fixing
 from formalx.errors import InputError
 from formalx.models.credal.intervals import Factor, Interval, contaminated, posteriors, tighten
 from formalx.models.networks import batch
-from formalx.models.networks.views import CLASS, Table, View
+from formalx.models.networks.views import CLASS, IntervalTable, View
 
 
 class Variable(NamedTuple):
@@ -87,14 +87,14 @@ class Network(Classifier):
                 )
         return [known[id(row)] for row in variable.rows]
 
-    def _table(self, v: int) -> Table:
+    def _table(self, v: int) -> IntervalTable:
         axes, factor = [*self._variables[v].parents, v], Factor.of(self._tight[v])
         lower, upper = (
             np.array(side, dtype=object).reshape([self._sizes[a] for a in axes]).transpose(np.argsort(axes))
             for side in factor[:2]
         )
         lead = () if CLASS in axes else (None,)
-        return Table(v, tuple(sorted({*axes} - {CLASS})), lower[lead], upper[lead], factor.scale, CLASS in axes)
+        return IntervalTable(v, tuple(sorted({*axes} - {CLASS})), lower[lead], upper[lead], factor.scale, CLASS in axes)
 
     @cached_property
     def _logs(self) -> list[NDArray[np.float64]]:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 CLASS = -1
 
 
-class Table(NamedTuple):
+class IntervalTable(NamedTuple):
     """A variable's tightened bounds, as whole numbers over `scale`. The first axis is the class, or has one place."""
 
     variable: int
@@ -75,7 +75,7 @@ class View:
         plan = [*buckets([scope for scope, _ in tables], self._sizes, self.open, limit)]
         return eliminated(tables, plan, np.multiply, np.sum, clock)
 
-    def bounds(self, z: Coded, tables: Sequence[Table]) -> tuple[list[int], list[int]]:
+    def bounds(self, z: Coded, tables: Sequence[IntervalTable]) -> tuple[list[int], list[int]]:
         """Each class's products of lower and of upper bounds, with any open features summed out."""
 
         def total(arrays: list[Scoped]) -> list[int]:
@@ -87,7 +87,7 @@ class View:
         return lower, lower if self._precise else total([table.at(z, table.upper) for table in tables])
 
     def dominates(self, z: Coded, y: int, rival: int) -> bool:
-        """Whether L(y) >= U(rival) at every filling. A ratio over 0 is infinite, and stays so when multiplied by 0."""
+        """Whether L(y) >= U(rival) at every completion. A ratio over 0 is infinite, even when multiplied by 0."""
         many = len(self.tables) + 1
         ratio = np.frompyfunc(lambda a, b: Exact(0, Fraction(a, b)) if a and b else Exact(-1 if b else many), 2, 1)
         tables = [(t.at(z, t.lower), t.at(z, t.upper)) for t in self.tables]

@@ -39,7 +39,7 @@ class EnsembleClaim(ImportedClaim):
     def __init__(self, model: Ensemble, x: Coded, assertion: Assertion) -> None:
         super().__init__(model, x, assertion)
         self.offers[Forest] = self._described
-        self._cells, self._domain = model._threats.cells, model._threats.domain
+        self._cells, self._domain = model._margins.cells, model._margins.domain
         self._seen = model._cells(x)
         if unusual := {i for i, cell in enumerate(self._seen) if not self._domain[i] >> cell & 1}:
             self._cells = [model._columns[i].domain(x[i]) if i in unusual else own for i, own in enumerate(self._cells)]
@@ -48,10 +48,10 @@ class EnsembleClaim(ImportedClaim):
     @cached_property
     def _forest(self) -> Forest:
         model, kind, y = self.model, self.assertion.kind, self.winner
-        threats = tuple(model._threats.of(y, rival) for rival in self.rivals)
-        judge = partial(model._threats.judge, y, kind == "dominates")
+        margins = tuple(model._margins.of(y, rival) for rival in self.rivals)
+        judge = partial(model._margins.judge, y, kind == "dominates")
         seen = np.array(self._seen, dtype=np.int64)
-        return Forest(model._trees, threats, seen, self._domain, np.arange(len(seen)), judge)
+        return Forest(model._trees, margins, seen, self._domain, np.arange(len(seen)), judge)
 
     def _described(self, clock: Clock, **narrower: Any) -> Forest:
         return self._forest._replace(**narrower)
@@ -91,8 +91,8 @@ class EnsembleClaim(ImportedClaim):
     def _point(self, cells: Sequence[int] | None) -> Point | None:
         return None if cells is None else tuple(map(bisect_left, self._cells, cells))
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
-        return self._point(self._search.breaker(mask, clock))
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
+        return self._point(self._search.counterexample(mask, clock))
 
     def prime_inside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
         return self._search.prime_inside(mask, clock, order)
@@ -101,14 +101,14 @@ class EnsembleClaim(ImportedClaim):
         return self._search.contrast_outside(mask, clock, order)
 
     def wins_mask(self, mask: int, clock: Clock) -> bool:
-        return self._search.breaker(mask, clock) is None
+        return self._search.counterexample(mask, clock) is None
 
-    def breaker_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         def mask(cells: list[int], side: Sequence[int]) -> int:
             run, others = (side.run, side.others) if isinstance(side, Positions) else (range(0), side)
             return mask_of(cells[p] for p in others) | (((1 << len(run)) - 1) << cells[run[0]] if run else 0)
 
-        return self._point(self._search.breaker(0, clock, [*map(mask, self._cells, box)]))
+        return self._point(self._search.counterexample(0, clock, [*map(mask, self._cells, box)]))
 
     def axis(self, feature: int) -> Axis:
         column, cells = self.model._columns[feature], self._cells[feature]

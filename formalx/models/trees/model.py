@@ -25,7 +25,7 @@ from formalx.errors import InputError
 from formalx.games.forests import Ints, Split, Trees
 
 if TYPE_CHECKING:
-    from formalx.models.trees.threats import Threats
+    from formalx.models.trees.margins import Margins
 
 Floats = NDArray[np.float64]
 
@@ -77,10 +77,10 @@ class Ensemble(Imported):
         return Trees([column.size for column in self._columns], roots, splits)
 
     @cached_property
-    def _threats(self) -> Threats:
-        from formalx.models.trees.threats import Threats
+    def _margins(self) -> Margins:
+        from formalx.models.trees.margins import Margins
 
-        return Threats(self)
+        return Margins(self)
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Ints, Ints, NDArray[Any]]:

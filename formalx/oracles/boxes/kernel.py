@@ -1,11 +1,12 @@
-"""Branch and bound over boxes, in numba.
+"""A point in a box at which a tree ensemble's claim fails, by branch and bound, in numba.
 
-A box is a set of cells for each feature. A threat's bound is the sum of each tree's worst reachable leaf. Below 0,
-the box is closed. If those leaves share a point, the bound is met there. Otherwise they conflict on some features,
-and a few cuts of each are tried: where one side closes at once the other is taken, and failing that the search
-branches where the product of the bound's two drops is greatest.
+A box is a set of cells for each feature. A rival's margin in the box is at most the sum, over the trees, of the highest
+leaf that the box reaches. If that bound is below 0, the box is closed. If those leaves share a point, the bound is met
+there. Otherwise they conflict on some features, and a few cuts of each are tried. Where one side of a cut closes at
+once, the search goes on in the other. Failing that, it branches on the cut whose two sides lower the bound most, by the
+product of the two drops. The open boxes always cover every point at which the claim could still fail.
 
-All state is in `Work`, so that the kernel can return at any node, to hear the clock or ask about a tie, and go on.
+All state is in `Work`, so that the kernel can return at any node, to look at the clock or ask about a tie, and go on.
 numba fails to type some uses of `:=`, so the kernels have none.
 """
 
@@ -25,7 +26,7 @@ from formalx.oracles.boxes.masks import Masks
 HOLDS, BROKEN, PAUSED, TIE, FULL = range(5)
 """Why the kernel returned. TIE: the library must judge the box `meet`. FULL: the stack must grow."""
 
-MODE, STEP, THREAT, TRIED, DEPTH, VERDICT, FUEL = range(7)
+MODE, STEP, MARGIN, TRIED, DEPTH, VERDICT, BUDGET = range(7)
 """The places of `Work.state`."""
 
 TEST, SHRINK, GROW = range(3)
@@ -154,19 +155,19 @@ def _narrow(m: Masks, w: Work, depth: int, f: int, row: int, inside: bool, first
 
 
 @compiled
-def _descend(m: Masks, w: Work, threat: int) -> int:
-    """Work off the stack of boxes for one threat."""
+def _descend(m: Masks, w: Work, margin: int) -> int:
+    """Work off the stack of boxes for one margin."""
     state, width = w.state, len(m.words)
-    start, stop = m.threats[threat, 0], m.threats[threat + 1, 0]
+    start, stop = m.margins[margin, 0], m.margins[margin + 1, 0]
     first, last, chosen = m.tree_word[start], m.tree_word[stop], width + 2
     while state[DEPTH] >= 0:
         depth = state[DEPTH]
-        if state[FUEL] < 0:
+        if state[BUDGET] < 0:
             return PAUSED
         if depth + width + 2 > len(w.boxes):
             return FULL
-        state[FUEL] -= width + last - first
-        box, bound = w.boxes[depth], m.threats[threat, 1]
+        state[BUDGET] -= width + last - first
+        box, bound = w.boxes[depth], m.margins[margin, 1]
         for tree in range(start, stop):
             word = m.tree_word[tree]
             while w.alive[depth, word] == _NONE:
@@ -212,7 +213,7 @@ def _descend(m: Masks, w: Work, threat: int) -> int:
             _narrow(m, w, depth, feature, chosen, False, first, last)
             _narrow(m, w, depth + 1, feature, chosen, True, first, last)
             state[DEPTH] += 1
-        elif bound >= m.threats[threat, 2]:
+        elif bound >= m.margins[margin, 2]:
             return BROKEN
         else:  # what is left of the box, once `meet` is taken out, stays open
             for f in range(width):
@@ -252,20 +253,20 @@ def _nearest(meet: Block, f: int, cell: int) -> int:
 
 @compiled
 def _test(m: Masks, w: Work) -> int:
-    """Try each threat on the root, starting with the one that last came true."""
-    state, threats = w.state, len(m.threats) - 1
+    """Try each margin on the root, starting with the one that last gave a counterexample."""
+    state, margins = w.state, len(m.margins) - 1
     if state[VERDICT]:
         state[VERDICT] = 0
         return BROKEN
     while True:
-        status = _descend(m, w, state[THREAT]) if state[TRIED] else HOLDS
+        status = _descend(m, w, state[MARGIN]) if state[TRIED] else HOLDS
         if status != HOLDS:
             return status
-        if state[TRIED] == threats:
+        if state[TRIED] == margins:
             return HOLDS
-        state[THREAT] = threat = (state[THREAT] + (state[TRIED] > 0)) % threats
+        state[MARGIN] = margin = (state[MARGIN] + (state[TRIED] > 0)) % margins
         state[TRIED], state[DEPTH] = state[TRIED] + 1, 0
-        first, last = m.tree_word[m.threats[threat, 0]], m.tree_word[m.threats[threat + 1, 0]]
+        first, last = m.tree_word[m.margins[margin, 0]], m.tree_word[m.margins[margin + 1, 0]]
         alive = w.alive[0, first:last]
         alive[:] = ~_NONE
         for f in range(len(m.words)):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.errors import Unsupported
-from formalx.games.forests import Ints, Threat, Trees
+from formalx.games.forests import Ints, Margin, Trees
 from formalx.games.masks import Block, pack
 
 _KEPT_BYTES = 2**29
@@ -31,7 +31,7 @@ class Leaves(NamedTuple):
 
 
 class Masks(NamedTuple):
-    """A claim's threats, one after another. A tree has whole words of 64 slots, with its leaves worst first.
+    """A claim's margins, one after another. A tree has whole words of 64 slots, with its leaves worst first.
 
     An entry is the leaves of one word that need one set. Entries are ordered by feature, and then by word.
     """
@@ -42,8 +42,8 @@ class Masks(NamedTuple):
     needs: Ints
     words: Ints
     """How many words the cells of each feature take."""
-    threats: Ints
-    """Of each: its first tree, its constant and its doubt. A last row ends the trees."""
+    margins: Ints
+    """Of each: its first tree, its constant and its error bound. A last row ends the trees."""
     tree_word: Ints
     slots: Ints
     """The value and the leaf in each."""
@@ -98,14 +98,14 @@ def _ranks(counts: Ints) -> Ints:
     return np.arange(counts.sum()) - np.repeat(_offsets(counts)[:-1], counts)
 
 
-def _masks(trees: Trees, leaves: Leaves, threats: Sequence[Threat]) -> Masks:
-    used = np.array([tree for threat in threats for tree in threat.trees], dtype=np.int64)
-    tree_start = _offsets(np.array([len(threat.trees) for threat in threats], dtype=np.int64))
+def _masks(trees: Trees, leaves: Leaves, margins: Sequence[Margin]) -> Masks:
+    used = np.array([tree for margin in margins for tree in margin.trees], dtype=np.int64)
+    tree_start = _offsets(np.array([len(margin.trees) for margin in margins], dtype=np.int64))
     counts = np.diff(leaves.first)[used]
     leaf, ends = np.repeat(leaves.first[used], counts) + _ranks(counts), _offsets(counts)[tree_start]
     value = np.zeros(len(leaf), dtype=np.int64)
-    for threat, start, stop in zip(threats, ends, ends[1:], strict=False):
-        value[start:stop] = threat.values[leaves.nodes[leaf[start:stop]]]
+    for margin, start, stop in zip(margins, ends, ends[1:], strict=False):
+        value[start:stop] = margin.values[leaves.nodes[leaf[start:stop]]]
     order = np.lexsort((-value, np.repeat(np.arange(len(used)), counts)))
     leaf, value, tree_word = leaf[order], value[order], _offsets((counts + 63) // 64)
     width, slot = int(tree_word[-1]), np.repeat(64 * tree_word[:-1], counts) + _ranks(counts)
@@ -120,7 +120,7 @@ def _masks(trees: Trees, leaves: Leaves, threats: Sequence[Threat]) -> Masks:
     keys, entry = np.unique(keys, return_inverse=True)
     entry_leaves = np.zeros(len(keys), dtype=np.uint64)
     np.bitwise_or.at(entry_leaves, entry, np.repeat(bits, depths))
-    rows = [(start, threat.constant, threat.doubt) for start, threat in zip(tree_start, threats, strict=False)]
+    rows = [(start, margin.constant, margin.error_bound) for start, margin in zip(tree_start, margins, strict=False)]
     return Masks(
         leaves.sets,
         leaves.facts,
@@ -137,14 +137,14 @@ def _masks(trees: Trees, leaves: Leaves, threats: Sequence[Threat]) -> Masks:
     )
 
 
-def masks_of(trees: Trees, threats: tuple[Threat, ...]) -> Masks:
+def masks_of(trees: Trees, margins: tuple[Margin, ...]) -> Masks:
     """Rows with one prediction share their masks."""
     kept = trees.compiled.setdefault(Masks, {})
-    if (masks := kept.get(threats)) is None:
+    if (masks := kept.get(margins)) is None:
         if Leaves not in trees.compiled:
             trees.compiled[Leaves] = _leaves(trees)
         if len(kept) > 500 or sum(array.nbytes for old in kept.values() for array in old[4:]) > _KEPT_BYTES:
             kept.clear()
-        masks = kept[threats] = _masks(trees, trees.compiled[Leaves], threats)
+        masks = kept[margins] = _masks(trees, trees.compiled[Leaves], margins)
     found: Masks = masks
     return found

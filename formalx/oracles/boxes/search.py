@@ -14,7 +14,7 @@ from formalx.games.oracle import Oracle
 from formalx.oracles.boxes import kernel
 from formalx.oracles.boxes.masks import masks_of
 
-_FUEL = 100_000
+_BUDGET = 100_000
 """The work between two looks at the clock: about a hundredth of a second."""
 
 _BITS, _DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01")
@@ -26,7 +26,7 @@ class BoxSearch(Oracle):
     def __init__(self, forest: Forest) -> None:
         self.forest, self._width, self._bits = forest, len(forest.domain), max(forest.trees.sizes)
         self.everyone = (1 << len(forest.players)) - 1
-        self._masks = masks = masks_of(forest.trees, forest.threats)
+        self._masks = masks = masks_of(forest.trees, forest.margins)
         last = forest.trees.compiled.get(BoxSearch)
         if last is None or last[0] is not forest.domain:  # most rows share the model's own domain
             uses = np.bincount(masks.facts[masks.needs, 0], minlength=self._width)
@@ -59,7 +59,7 @@ class BoxSearch(Oracle):
         state[kernel.MODE], state[kernel.STEP], state[kernel.TRIED], state[kernel.VERDICT] = mode, -1, 0, 0
         while True:
             clock.check()
-            state[kernel.FUEL], work = _FUEL, self._work
+            state[kernel.BUDGET], work = _BUDGET, self._work
             status = run(kernel.sweep, clock, self._masks, work, domain, forest.observed, fixed, features)
             if status in (kernel.HOLDS, kernel.BROKEN):
                 return status == kernel.HOLDS, int(b"0" + fixed[players].tobytes().translate(_DIGITS)[::-1], 2)
@@ -67,11 +67,11 @@ class BoxSearch(Oracle):
                 boxes, alive = (np.concatenate([stack, stack]) for stack in (work.boxes, work.alive))
                 self._work = work._replace(boxes=boxes, alive=alive)
             elif status == kernel.TIE:
-                cells = forest.judge(forest.threats[state[kernel.THREAT]], unpack(work.meet[: self._width]), clock)
+                cells = forest.judge(forest.margins[state[kernel.MARGIN]], unpack(work.meet[: self._width]), clock)
                 if cells is not None:
                     work.meet[: self._width], state[kernel.VERDICT] = pack([1 << c for c in cells], self._bits), 1
 
-    def breaker(self, mask: int, clock: Clock, box: Sequence[int] | None = None) -> list[int] | None:
+    def counterexample(self, mask: int, clock: Clock, box: Sequence[int] | None = None) -> list[int] | None:
         """Cells at which the claim fails, with the features of `mask` as observed and the others in the box."""
         domain = self._domain if box is None else pack(box, self._bits)
         return None if self._sweep(kernel.TEST, mask, None, domain, clock)[0] else self._work.point.tolist()
@@ -88,6 +88,6 @@ class BoxSearch(Oracle):
         return None if holds else self.everyone & ~kept
 
     def idle(self, clock: Clock) -> list[int]:
-        """The features that no leaf of any threat needs."""
+        """The features that no leaf of any margin needs."""
         used = self._masks.facts[self._masks.entries[:, 0], 0]
         return np.flatnonzero(~np.isin(self.forest.players, used)).tolist()

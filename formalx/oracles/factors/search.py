@@ -1,7 +1,9 @@
-"""The completions that break a network's claim.
+"""The counterexamples to a network's claim, which is a conjunction of clauses over conditions.
 
-A clause of one literal takes one elimination. For a longer one, a mix of its literals that holds throughout a box
-shows that some literal holds at each point. Where no mix does, the box is split.
+A clause of one condition fails somewhere in a box exactly when the least product of its tables does, and one variable
+elimination finds that. In a longer clause, the condition that holds can change from point to point. If some weighted
+sum of the conditions' logarithms holds throughout a box, then at each point one of them holds. Where no such sum is
+found, the box is split.
 """
 
 from __future__ import annotations
@@ -163,7 +165,7 @@ class FactorSearch(Oracle):
                 values[row] = math.inf
         return None
 
-    def breaker_in(self, sides: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+    def counterexample_in(self, sides: Sequence[Sequence[int]], clock: Clock) -> Point | None:
         claim, box = self.claim, self._box(0)
         for variable, side in zip(claim.players, sides, strict=True):
             box ^= self._bits(variable, [v for v in range(claim.sizes[variable]) if v not in side])
@@ -173,7 +175,7 @@ class FactorSearch(Oracle):
             point[v] if point[v] in side else next(iter(side)) for v, side in zip(claim.players, sides, strict=True)
         )
 
-    def breaker(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, mask: int, clock: Clock) -> Point | None:
         point = self._counterexample(self._box(mask), clock, True)
         return None if point is None else tuple(point[variable] for variable in self.claim.players)
 

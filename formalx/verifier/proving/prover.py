@@ -82,7 +82,7 @@ class Prover:
         with self._budget.allowing():
             return bool(own & own >> self._game.width) or Writer(self._adversary).play(own)[0]
 
-    def breaker(self, mask: int) -> dict[str, str] | None:
+    def counterexample(self, mask: int) -> dict[str, str] | None:
         """A completion of these players at which the claim fails, if there is one."""
         if (own := self._own(mask)) & own >> self._game.width:
             return None

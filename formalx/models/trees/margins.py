@@ -1,6 +1,6 @@
-"""A rival's lead over the winner, as whole numbers that leave room for the library's rounding.
+"""A rival's margin over the winner, as whole numbers that leave room for the library's rounding.
 
-Each addition is wrong by at most half a unit in the last place of the running sum. A lead within that drift of 0 is
+Each addition is wrong by at most half a unit in the last place of the running sum. A margin within that drift of 0 is
 in doubt, and the library's arithmetic is replayed there. Leaves that are short binary fractions, such as a forest's
 votes, add up with no drift at all. So only the other leaves carry it, and a tie of votes needs no replay.
 """
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from formalx.core.clock import Clock
-from formalx.games.forests import Threat
+from formalx.games.forests import Margin
 from formalx.games.masks import mask_of
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ def _values(tree: Tree, y: int) -> Floats:
     return tree.leaves[:, y - tree.first] if inside else np.zeros(len(tree.leaves))
 
 
-class Threats:
+class Margins:
     def __init__(self, model: Ensemble) -> None:
-        self._model, self._known = model, dict[tuple[int, int], Threat]()
+        self._model, self._known = model, dict[tuple[int, int], Margin]()
         self.domain = tuple(mask_of(column.domain(None)) for column in model._columns)
         self.cells = [column.domain(None) for column in model._columns]
 
@@ -43,14 +43,14 @@ class Threats:
             row[tree.first : tree.first + tree.leaves.shape[1]] = np.abs(tree.leaves).max(axis=0)
         return np.where(sizes > 0, sizes.cumsum(axis=0), 0)
 
-    def of(self, y: int, rival: int) -> Threat:
+    def of(self, y: int, rival: int) -> Margin:
         if (y, rival) not in self._known:
             if len(self._known) * len(self._model._trees.splits) > 2**25:
                 self._known.clear()
-            self._known[y, rival] = self._threat(y, rival)
+            self._known[y, rival] = self._margin(y, rival)
         return self._known[y, rival]
 
-    def _threat(self, y: int, rival: int) -> Threat:
+    def _margin(self, y: int, rival: int) -> Margin:
         model, scoring, sums = self._model, self._model._scoring, self._sums[:, [y, rival]]
         used, roots = np.flatnonzero(sums[1:].any(axis=1)).tolist(), model._trees.roots
         largest = max(sums.max(), 2.0**-60, scoring.divisor * scoring.softmax)
@@ -70,20 +70,20 @@ class Threats:
             values[roots[place] : roots[place + 1]] = lead(_values(tree, y), _values(tree, rival))
         base = int(lead(*np.array(scoring.base)[[y, rival], None])[0])
         if can_be_exact:
-            return Threat(rival, used, values, base - model._keeps_ties(y, rival), (len(used) + 2) * (drift + 2))
-        return Threat(rival, used, values, base + drift, 2 * drift + 2 * len(used) + 2)
+            return Margin(rival, used, values, base - model._keeps_ties(y, rival), (len(used) + 2) * (drift + 2))
+        return Margin(rival, used, values, base + drift, 2 * drift + 2 * len(used) + 2)
 
-    def judge(self, y: int, alone: bool, threat: Threat, box: Sequence[int], clock: Clock) -> list[int] | None:
+    def judge(self, y: int, alone: bool, margin: Margin, box: Sequence[int], clock: Clock) -> list[int] | None:
         """Cells at which y loses to the rival, if they are taken `alone`, or else among all the classes."""
-        model, stack, pair = self._model, [[*box]], sorted([y, threat.rival])
+        model, stack, pair = self._model, [[*box]], sorted([y, margin.rival])
         while stack:
             clock.check()
             cells = [(mask & -mask).bit_length() - 1 for mask in stack[-1]]
             scores = model._scores_at(np.array([cells], dtype=np.int64))[0].tolist()
             if (pair[model._pick([scores[k] for k in pair])] if alone else model._pick(scores)) != y:
                 return cells
-            behind = scores[y] >= scores[threat.rival] and model._keeps_ties(y, threat.rival)
-            if alone or behind or not 0 < abs(scores[y] - scores[threat.rival]) < 1e-6 * model._scoring.softmax:
+            behind = scores[y] >= scores[margin.rival] and model._keeps_ties(y, margin.rival)
+            if alone or behind or not 0 < abs(scores[y] - scores[margin.rival]) < 1e-6 * model._scoring.softmax:
                 return None
             stack += self._halves(stack.pop())  # whether two probabilities round to one depends on the other classes
         return None

@@ -1,4 +1,4 @@
-"""Where a class's lead over each rival is a sum over the features, many rows are explained together."""
+"""Where a class's margin over each rival is a sum over the features, many rows are explained together."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ def explained(
         places = np.flatnonzero(marked)
         for rows in (places[start : start + step] for start in range(0, len(places), step)):
             clock.check()
-            if (leads := model._leads(codes[:, rows], y)) is None:
+            if (margins := model._summed_margins(codes[:, rows], y)) is None:
                 return
             with np.errstate(all="ignore"):
-                finite = (np.abs(leads.gains).sum(axis=2) + np.abs(leads.start) + leads.error < 1e100).all(axis=1)
-            gains, start, error = (array[finite] for array in leads)
+                finite = (np.abs(margins.gains).sum(axis=2) + np.abs(margins.start) + margins.error < 1e100).all(axis=1)
+            gains, start, error = (array[finite] for array in margins)
             sums = np.maximum(gains, TINY), -start - 2 * error, -start + 2 * error
             block, sure = many.smallest(*sums, clock) if smallest else many.by_deletion(*sums)
             yield rows[finite][sure], block[sure]
