@@ -90,7 +90,7 @@ def _finding(game: SimpleGame, source: Source, mask: int) -> Finding:
     if contradictory(game, mask):
         return Finding(game.names(mask), "contradictory")
     if not source.wins(mask):
-        completion = source.breaker(mask) if isinstance(game, Claim) else None
+        completion = source.counterexample(mask) if isinstance(game, Claim) else None
         if not isinstance(game.primal, Claim):
             on = mask if game.primal is game else ~mask
             completion = {name: label(bool(on >> place & 1)) for place, name in enumerate(game.players)}

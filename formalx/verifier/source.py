@@ -21,7 +21,7 @@ from formalx.verifier.proving import prover_for
 class Source(Protocol):
     def wins(self, mask: int) -> bool: ...
 
-    def breaker(self, mask: int) -> dict[str, str] | None:
+    def counterexample(self, mask: int) -> dict[str, str] | None:
         """For the claim, and not its dual: a completion at which it fails."""
 
     def holds(self, point: Mapping[str, Any]) -> bool: ...
@@ -62,7 +62,7 @@ class _Definition:
         points = np.concatenate(found)
         return points, points[:, [at for at, _ in claim.fixes]] == [value for _, value in claim.fixes]
 
-    def breaker(self, mask: int) -> dict[str, str] | None:
+    def counterexample(self, mask: int) -> dict[str, str] | None:
         claim = self.game.primal
         assert isinstance(claim, Claim)
         if claim.offers or claim.points() > limits.FUNCTION_POINTS:
@@ -84,8 +84,8 @@ class _Definition:
         if not isinstance(self.game.primal, Claim):
             return self.game.wins_mask(mask, self.clock)
         if self.game.primal is self.game:
-            return self.breaker(mask) is None
-        return self.breaker(self.game.everyone & ~mask) is not None
+            return self.counterexample(mask) is None
+        return self.counterexample(self.game.everyone & ~mask) is not None
 
     def flaw(self, mask: int) -> str | None:
         if contradictory(self.game, mask):

@@ -55,7 +55,7 @@ def test_true_answers_are_certified_and_false_ones_refuted(batch):
     assert refuted > 100
 
 
-def test_wins_flaws_and_breakers_follow_the_definition():
+def test_wins_flaws_and_counterexamples_follow_the_definition():
     for seed in range(120):
         _, statement, truth, prover = case(seed, most=3)
         literals = len(truth.players) > len(truth.domains)
@@ -64,7 +64,7 @@ def test_wins_flaws_and_breakers_follow_the_definition():
             assert (prover.flaw(mask) is None) == (names in truth.primes), seed
             if "care" not in statement["model"] and not any(f"~{name}" in names for name in names):
                 assert prover.wins(mask) == any(prime <= names for prime in truth.primes), seed
-            point = prover.breaker(mask)
+            point = prover.counterexample(mask)
             if not statement["claim"].get("contrastive"):
                 assert (point is None) == prover.wins(mask)
             if point is not None:
@@ -137,7 +137,7 @@ def choices(width, size):
 
 
 @pytest.mark.parametrize(("excess", "size"), [(0, 7), (Fraction(1, 10**40), 8)])
-def test_twins_at_a_tie_and_a_hair_from_it(excess, size, monkeypatch):
+def test_symmetric_players_at_a_tie_and_very_near_one(excess, size, monkeypatch):
     monkeypatch.setattr(repeats, "HELD_BYTES", 4096)
     prover, primes = pair([3] * 14, 3**7 + excess), choices(14, size)
     assert prover.check_whole([pack(primes, 14)]) == ("sum over ranges", len(primes))

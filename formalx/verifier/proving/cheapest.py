@@ -1,4 +1,16 @@
-"""The tree that shows that no prime is cheaper: branch and bound, with every bound confirmed in integers."""
+"""The steps that show that no prime is cheaper than a given one, or that those up to a cost are all listed.
+
+The method is branch and bound over the players. A node stands for the sets that hold `inside`, avoid `outside` and
+cost less than the bound. The invariant is that any prime that would refute the answer is in a node on the stack.
+How a node is closed depends on the game:
+
+- For contrasts, the oracle shows that no affordable change breaks the claim.
+- For inequalities, a linear programme gives multipliers that show that the affordable players gain too little.
+- For a circuit, the node's largest set loses.
+- For any other claim, a winning set must meet every contrast, and some disjoint contrasts use up the budget.
+
+Floats propose the bounds, and the checker's integers confirm each before it is written.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +19,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formalx.checker import Function, Point, Wanted, members
+from formalx.checker import Constraints, Function, Point, completed, falls_short, members
 from formalx.games.masks import mask_of
-from formalx.verifier.proving.adversary import undecided_variable
-from formalx.verifier.proving.logs import Floats, Logs, Purse, flags, maximin, rounded, solving_work
-from formalx.verifier.proving.outcomes import Breach, Refuted, step
+from formalx.verifier.proving.clauses import ClauseStrategy
+from formalx.verifier.proving.gates import undecided_variable
+from formalx.verifier.proving.kernel import Counterexample, Refuted, step
+from formalx.verifier.proving.logs import Floats, Knapsack, flags, maximin, rounded, solving_work
 from formalx.verifier.proving.writing import Writer
 
 
@@ -19,27 +32,33 @@ class Node(NamedTuple):
     inside: int
     outside: int
     assumed: tuple[int, ...] = ()
-    """Rows of `Cuts`."""
+    """The rows of the relaxation that these sets meet."""
     unmet: Sequence[int] = ()
+    """The contrasts that the parent's `inside` did not meet, among the first `known` that were found."""
     known: int = 0
-    """Of the first `known` contrasts, those that are `unmet` by the players inside."""
 
 
-class Cuts:
-    """Clauses read at points. Every winning set meets some row of each cut, and a row is linear in the set."""
+class Relaxation:
+    """Linear conditions that every winning set meets.
 
-    def __init__(self, logs: Logs) -> None:
-        self.logs = logs
+    A row is a member of a clause, read at a point with the set's features as observed. Its sum is `floor` plus the
+    `gains` of the set's players. A group has the rows of one clause at one point. A winning set meets some row of
+    each group.
+    """
+
+    def __init__(self, strategy: ClauseStrategy) -> None:
+        self.strategy, self.logs = strategy, strategy.logs
         self.rows: list[tuple[int, int, Point]] = []
         """Clause, member and point."""
         self.starts = [0]
-        self.floor, self.gains = np.zeros(0), np.zeros((0, len(logs.features)))
+        """The first row of each group, and then the number of rows."""
+        self.floor, self.gains = np.zeros(0), np.zeros((0, len(self.logs.features)))
         self._places: dict[tuple[int, ...], int] = {}
 
-    def add(self, breaches: list[Breach]) -> int:
-        """The place of the last of these cuts."""
+    def add(self, counterexamples: list[Counterexample]) -> int:
+        """Add the group of each counterexample, unless it is there already. Gives the number of the last one."""
         floors, gains, place = [self.floor], [self.gains], 0
-        for point, clause in breaches:
+        for point, clause in counterexamples:
             if (place := self._places.setdefault((clause, *point), len(self._places))) == len(self.starts) - 1:
                 floor, gain = self.logs.at(clause, point)
                 self.rows += [(clause, member, point) for member in range(len(floor))]
@@ -51,43 +70,44 @@ class Cuts:
 
 
 class Cheapest:
-    def __init__(self, writer: Writer, wanted: Wanted, listed: Sequence[int] = ()) -> None:
-        """The `listed` primes are excused."""
+    def __init__(self, writer: Writer, constraints: Constraints, listed: Sequence[int] = ()) -> None:
+        """The `listed` primes may meet the constraints. No other may."""
         self.listed = {prime: place for place, prime in enumerate(listed)}
-        self.writer, self.game, self.adversary, self.wanted = writer, writer.game, writer.adversary, wanted
+        self.writer, self.game, self.oracle, self.constraints = writer, writer.game, writer.oracle, constraints
         self.clauses = self.game.claim.clauses or []
-        self.cuts = None
-        if self.adversary.logs is not None and not self.game.dual:
-            self.cuts = Cuts(self.adversary.logs)
+        self.relaxation = None
+        strategy = self.oracle.strategy
+        self.logs = strategy.logs if isinstance(strategy, ClauseStrategy) else None
+        if isinstance(strategy, ClauseStrategy) and not self.game.dual:
+            self.relaxation = Relaxation(strategy)
             ranked = sorted(enumerate(self.clauses), key=lambda pair: len(pair[1]))
-            self.cuts.add([Breach(test.worst, c) for c, clause in ranked for test in clause])
+            self.relaxation.add([Counterexample(member.worst, c) for c, clause in ranked for member in clause])
         self.certain = [*range(sum(len(clause) == 1 for clause in self.clauses))]
-        """The rows that need no assuming."""
+        """The rows of the clauses of one member, which every winning set meets."""
         self.contrasts: list[tuple[int, int]] = []
-        """What each failing point changes, and its place in the proof."""
+        """For each counterexample found, the features that it changes, and its number in the proof."""
 
     def write(self) -> None:
-        game, wanted = self.game, self.wanted
-        possible = not wanted.containing & (wanted.without | ~game.everyone)
-        stack = [Node(wanted.containing, wanted.without & game.everyone)] if possible else []
+        game, constraints = self.game, self.constraints
+        stack = [Node(*root) for root in constraints.roots(game)]
         while stack:
             node = stack.pop()
-            prices, budget = game.prices(node.inside, node.outside, wanted)
+            prices, budget = constraints.prices(game, node.inside, node.outside)
             if budget <= 0:
                 continue
             node = node._replace(outside=game.everyone & ~node.inside & ~mask_of(prices))
             if (held := self._held(node.inside)) is not None:
                 self.writer.steps.append(f"listed {self.listed[held]}")
-            elif wanted.containing and (spared := self.writer.play(node.inside & ~wanted.containing))[0]:
+            elif constraints.containing and (spared := self.oracle.play(node.inside & ~constraints.containing))[0]:
                 self.writer.write(spared[1], "spare")
             elif game.dual:
-                stack += self._contrast(node, prices, budget)[::-1]
-            elif self.adversary.pursuit:
-                stack += self._hitting(node, prices, budget)[::-1]
-            elif self.cuts is None:
-                stack += self._unbounded(node, prices)[::-1]
+                stack += self._in_dual(node, prices, budget)[::-1]
+            elif self.relaxation is not None:
+                stack += self._by_relaxation(node, prices, budget, self.relaxation)[::-1]
+            elif isinstance(game.model, Function):
+                stack += self._by_gates(node, prices, game.model)[::-1]
             else:
-                stack += self._bounded(node, prices, budget, self.cuts)[::-1]
+                stack += self._by_hitting_sets(node, prices, budget)[::-1]
 
     def _held(self, mask: int) -> int | None:
         """A listed prime within a set."""
@@ -101,35 +121,40 @@ class Cheapest:
         return [node._replace(inside=node.inside | 1 << player), node._replace(outside=node.outside | 1 << player)]
 
     def _winner(self, node: Node, mask: int) -> list[Node]:
-        """A cheap winning set refutes the answer, unless it can spare the player that it must hold."""
-        game, containing = self.game, self.wanted.containing
+        """Act on a cheap winning set of this node.
+
+        It refutes the answer, unless it holds a listed prime or wins without the player that it must hold. In those
+        cases, branch on one of its players.
+        """
+        game, containing = self.game, self.constraints.containing
         if (held := self._held(mask)) is not None:
             return self._branch(node, members(held & ~node.inside)[0])
-        if not containing or not self.writer.play(mask & ~containing)[0]:
+        if not containing or not self.oracle.play(mask & ~containing)[0]:
             fault = "not listed" if self.listed else "cheaper than any given"
-            raise Refuted(f"the prime {game.braced(self.writer.shrunk(mask))} qualifies, and is {fault}")
-        logs, added = self.adversary.logs, members(mask & ~node.inside)
+            raise Refuted(f"the prime {game.braced(self.oracle.shrunk(mask))} qualifies, and is {fault}")
+        logs, added = self.logs, members(mask & ~node.inside)
         return self._branch(node, added[0] if logs is None else added[int(logs.gains[:, added].sum(axis=0).argmax())])
 
-    def _contrast(self, node: Node, prices: dict[int, int], budget: int) -> list[Node]:
-        found = self.adversary.attack(node.outside, prices, budget)
-        if isinstance(found, Breach):
+    def _in_dual(self, node: Node, prices: dict[int, int], budget: int) -> list[Node]:
+        """Write a node's step, and give its branches from first to last. The three `_by` methods do likewise."""
+        found = self.oracle.search(node.outside, prices, budget)
+        if isinstance(found, Counterexample):
             changed = mask_of(i for i in prices if found.point[i] != self.game.x[i])
-            if self.wanted.cost(changed) >= budget:  # an argument of the model's own does not count prices
+            if self.constraints.cost(changed) >= budget:  # the strategy ignored the prices
                 return self._branch(node, members(changed)[0])
             return self._winner(node, node.inside | changed)
         self.writer.write(found, "loses")
         return []
 
-    def _hitting(self, node: Node, prices: dict[int, int], budget: int) -> list[Node]:
-        """Contrasts that share no player bound the cost. Failing that, branch within the shortest."""
+    def _by_hitting_sets(self, node: Node, prices: dict[int, int], budget: int) -> list[Node]:
+        """Pack contrasts that share no undecided player. If they leave some budget, branch within the shortest."""
         game, contrasts, free = self.game, self.contrasts, ~node.outside
         unmet = [k for k in [*node.unmet, *range(node.known, len(contrasts))] if not contrasts[k][0] & node.inside]
         if not unmet:
-            found = self.adversary.attack(node.inside, sparing=True)
-            if not isinstance(found, Breach):
+            found = self.oracle.search(node.inside, few_changes=True)
+            if not isinstance(found, Counterexample):
                 return self._winner(node, node.inside)
-            point = game.completed(node.inside, found.point)
+            point = completed(game.x, node.inside, found.point)
             unmet.append(len(contrasts))
             contrasts.append(
                 (mask_of(i for i, value in enumerate(point) if value != game.x[i]), self.writer.point(point))
@@ -148,79 +173,95 @@ class Cheapest:
         player = max(members(shortest), key=lambda i: sum(changed >> i & 1 for changed in near) / prices[i])
         return self._branch(node._replace(unmet=unmet, known=len(contrasts)), player)
 
-    def _unbounded(self, node: Node, prices: dict[int, int]) -> list[Node]:
-        game, function = self.game, self.game.model
-        wins, evidence = self.writer.play(game.everyone & ~node.outside)
+    def _by_gates(self, node: Node, prices: dict[int, int], function: Function) -> list[Node]:
+        game = self.game
+        wins, evidence = self.oracle.play(game.everyone & ~node.outside)
         if not wins:
             self.writer.write(evidence, "loses")
             return []
-        if self.writer.play(node.inside)[0]:
+        if self.oracle.play(node.inside)[0]:
             return self._winner(node, node.inside)
-        assert isinstance(function, Function)
+        # Take the players inside as observed and those outside as changed, and see which the output still depends on.
         sure = function.sure([(0, 1) if i in prices else (v ^ node.outside >> i & 1,) for i, v in enumerate(game.x)])
         decided = sure[function.output] or sure[-function.output]
         return self._branch(node, next(iter(prices)) if decided else undecided_variable(function, sure))
 
-    def _bounded(self, node: Node, prices: dict[int, int], budget: int, cuts: Cuts) -> list[Node]:
-        game, logs, purse, rows = self.game, cuts.logs, Purse(prices, budget), [*self.certain, *node.assumed]
-        unmet = self.adversary.open_clauses(game.everyone & ~node.outside)
+    def _by_relaxation(self, node: Node, prices: dict[int, int], budget: int, relaxation: Relaxation) -> list[Node]:
+        """Try to close the node by one row, and then by a mix of rows. Otherwise take cases, or branch on a player."""
+        game, logs, knapsack, rows = (
+            self.game,
+            relaxation.logs,
+            Knapsack(prices, budget),
+            [*self.certain, *node.assumed],
+        )
+        unmet = relaxation.strategy.open_clauses(game.x, game.everyone & ~node.outside)
         if unmet and len(self.clauses[unmet[0]]) == 1:
-            self.writer.write(Breach(self.clauses[unmet[0]][0].worst), "loses")
+            self.writer.write(Counterexample(self.clauses[unmet[0]][0].worst), "loses")
             return []
-        game.meter.spend(2000 + cuts.gains.size // 4)
-        base, gains = cuts.floor + cuts.gains @ flags(node.inside, game.width), cuts.gains[:, purse.players]
-        reach = base + purse.reach(gains)
-        for row in sorted((row for row in rows if reach[row] <= logs.margin), key=reach.__getitem__)[:3]:
-            promising = base[row] + purse.best(gains[[row]])[0] <= logs.margin
-            if promising and self._bound(node, prices, budget, cuts, [row], np.ones(1)):
+        game.meter.spend(2000 + relaxation.gains.size // 4)
+        base, gains = (
+            relaxation.floor + relaxation.gains @ flags(node.inside, game.width),
+            relaxation.gains[:, knapsack.players],
+        )
+        reach = base + knapsack.reach(gains)
+        for row in sorted((row for row in rows if reach[row] <= logs.error), key=reach.__getitem__)[:3]:
+            promising = base[row] + knapsack.best(gains[[row]])[0] <= logs.error
+            if promising and self._bound(node, prices, budget, relaxation, [row], np.ones(1)):
                 return []
-        rows = [row for row in rows if base[row] + gains[row].clip(max=0).sum() <= logs.margin]
-        chances = purse.greedy(gains[rows])[0].astype(np.float64) if rows else np.zeros(len(prices))
+        # Keep the rows that some set could fail. `chances` is a fractional set that meets them as well as any does.
+        rows = [row for row in rows if base[row] + gains[row].clip(max=0).sum() <= logs.error]
+        chances = knapsack.greedy(gains[rows])[0].astype(np.float64) if rows else np.zeros(len(prices))
         if len(rows) > 1 and prices:
             game.meter.spend(solving_work(gains[rows]))
-            if (solved := maximin(base[rows], gains[rows], purse.shares[None])) is not None:
+            if (solved := maximin(base[rows], gains[rows], knapsack.shares[None])) is not None:
                 chances, mixes = solved[0], rounded(solved[1])
-                bounds = mixes @ base[rows] + purse.best(mixes @ gains[rows])
-                for mix in mixes[bounds <= logs.margin * mixes.sum(axis=1)][:2]:
-                    if self._bound(node, prices, budget, cuts, rows, mix):
+                bounds = mixes @ base[rows] + knapsack.best(mixes @ gains[rows])
+                for mix in mixes[bounds <= logs.error * mixes.sum(axis=1)][:2]:
+                    if self._bound(node, prices, budget, relaxation, rows, mix):
                         return []
         slack = base + gains @ chances
-        if (cut := self._broken(node, cuts, slack, reach)) is not None:
-            return self._cases(node, cuts, cut)
-        chosen = purse.greedy((chances * purse.shares)[None])[0]
-        candidate = node.inside | mask_of(purse.players[chosen].tolist())
-        if not prices or (base[rows] + gains[rows] @ chosen >= -logs.margin).all():
-            found = self.adversary.attack(candidate)
-            if not isinstance(found, Breach):
+        if (group := self._broken(node, relaxation, slack, reach)) is not None:
+            return self._cases(node, relaxation, group)
+        # Round it to a set. If that meets the rows, it either wins, or gives a counterexample and so a new group.
+        chosen = knapsack.greedy((chances * knapsack.shares)[None])[0]
+        candidate = node.inside | mask_of(knapsack.players[chosen].tolist())
+        if not prices or (base[rows] + gains[rows] @ chosen >= -logs.error).all():
+            found = self.oracle.search(candidate)
+            if not isinstance(found, Counterexample):
                 return self._winner(node, candidate)
             if not prices:
                 self.writer.write(found, "loses")
                 return []
             if len(self.clauses[found.clause]) > 1:
-                cut = cuts.add([found])
-                if not any(cuts.starts[cut] <= row < cuts.starts[cut + 1] for row in node.assumed):
-                    return self._cases(node, cuts, cut)
+                group = relaxation.add([found])
+                if not any(relaxation.starts[group] <= row < relaxation.starts[group + 1] for row in node.assumed):
+                    return self._cases(node, relaxation, group)
         weight = np.abs(gains[rows] if rows else gains).max(axis=0)
-        return self._branch(node, int(purse.players[(weight * (np.minimum(chances, 1 - chances) + 1e-4)).argmax()]))
+        return self._branch(node, int(knapsack.players[(weight * (np.minimum(chances, 1 - chances) + 1e-4)).argmax()]))
 
-    def _broken(self, node: Node, cuts: Cuts, slack: Floats, reach: Floats) -> int | None:
-        """Of the cuts that the relaxed set breaks, the one with the fewest members that can still hold."""
-        starts = cuts.starts[:-1]
+    def _broken(self, node: Node, relaxation: Relaxation, slack: Floats, reach: Floats) -> int | None:
+        """Of the groups in which the fractional set meets no row, the one with the fewest rows that can be met."""
+        starts = relaxation.starts[:-1]
         best, alive = np.maximum.reduceat(slack, starts), np.add.reduceat(reach > 0, starts)
         best[: len(self.certain)] = best[np.searchsorted(starts, node.assumed, side="right") - 1] = 0
-        broken = np.flatnonzero(best < -cuts.logs.margin)
-        return int(min(broken, key=lambda cut: (alive[cut], best[cut]))) if len(broken) else None
+        broken = np.flatnonzero(best < -relaxation.logs.error)
+        return int(min(broken, key=lambda group: (alive[group], best[group]))) if len(broken) else None
 
-    def _cases(self, node: Node, cuts: Cuts, cut: int) -> list[Node]:
-        clause, _, point = cuts.rows[cuts.starts[cut]]
+    def _cases(self, node: Node, relaxation: Relaxation, group: int) -> list[Node]:
+        clause, _, point = relaxation.rows[relaxation.starts[group]]
         self.writer.steps.append(step("cases", clause, self.writer.point(point)))
-        return [node._replace(assumed=(*node.assumed, row)) for row in range(*cuts.starts[cut : cut + 2])]
+        return [node._replace(assumed=(*node.assumed, row)) for row in range(*relaxation.starts[group : group + 2])]
 
-    def _bound(self, node: Node, prices: dict[int, int], budget: int, cuts: Cuts, rows: list[int], mix: Floats) -> bool:
-        used = [cuts.rows[row] for row, k in zip(rows, mix, strict=True) if k]
-        multipliers = cuts.logs.multipliers(mix[mix > 0], [cuts.logs.starts[c] + m for c, m, _ in used])
+    def _bound(
+        self, node: Node, prices: dict[int, int], budget: int, relaxation: Relaxation, rows: list[int], mix: Floats
+    ) -> bool:
+        """Write this mix of rows as a `bound` step, if the checker accepts it."""
+        used = [relaxation.rows[row] for row, k in zip(rows, mix, strict=True) if k]
+        multipliers = relaxation.logs.multipliers(mix[mix > 0], [relaxation.logs.starts[c] + m for c, m, _ in used])
         terms = [(k, c, m, point) for k, (c, m, point) in zip(multipliers, used, strict=True)]
-        if not self.game.falls_short([(k, self.clauses[c][m], z) for k, c, m, z in terms], node.inside, prices, budget):
+        if not falls_short(
+            self.game, [(k, self.clauses[c][m], z) for k, c, m, z in terms], node.inside, prices, budget
+        ):
             return False
         self.writer.steps.append(step("bound", *(n for k, c, m, z in terms for n in (k, c, m, self.writer.point(z)))))
         return True

@@ -1,15 +1,22 @@
-"""Proofs by the checker's own diagram: choosing its variable order, and reading counterexamples off it."""
+"""Proofs about a Boolean function by the checker's own decision diagram of all its primes.
+
+Such a proof is only an order of the variables. A good order keeps the diagram small, and no order makes it wrong.
+This module chooses one, builds the diagram as the checker will, and names the fault if the answer is wrong.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from formalx.checker import Diagram, Function, Game, Wanted
-from formalx.verifier.proving.outcomes import Refuted
+from formalx.checker import Constraints, Diagram, Function, Game
+from formalx.verifier.proving.kernel import Refuted
 
 
 def variable_order(function: Function) -> list[int]:
-    """Depth first through the gates: the heaviest input first, and among equals the one with most kinds of weight."""
+    """The variables as a depth-first walk from the output meets them.
+
+    A gate's heaviest input is visited first. Of equal inputs, it is the one above the gate with most distinct weights.
+    """
     kinds: dict[int, int] = {}
     for number, gate in function.gates.items():
         kinds[number] = max([len(set(gate.weights)), *(kinds.get(abs(x), 1) for x in gate.inputs)])
@@ -37,15 +44,17 @@ def every_prime(diagram: Diagram) -> Iterator[int]:
         if node == 1:
             yield mask
         elif node:
-            level, high, low = diagram.sets[node]
+            level, high, low = diagram.zdd[node]
             stack += [(low, mask), (high, mask | 1 << diagram.player[level])]
 
 
-def confirm(diagram: Diagram, primes: list[int], complete: bool, wanted: Wanted | None, most: int | None) -> None:
+def confirm(
+    diagram: Diagram, primes: list[int], complete: bool, constraints: Constraints | None, most: int | None
+) -> None:
     """Do what the checker will, and name a counterexample if it would refuse."""
     game = diagram.game
     for prime in primes:
-        if not diagram.holds(prime):
+        if not diagram.contains(prime):
             raise Refuted(f"{game.braced(prime)} is no prime")
     if most is not None and diagram.count_up_to(most) != sum(prime.bit_count() <= most for prime in primes):
         raise Refuted(f"the list lacks a prime of size {most} or less")
@@ -53,10 +62,10 @@ def confirm(diagram: Diagram, primes: list[int], complete: bool, wanted: Wanted 
         listed = set(primes)
         missing = next(prime for prime in every_prime(diagram) if prime not in listed)
         raise Refuted(f"the list lacks the prime {game.braced(missing)}")
-    if wanted and (least := diagram.least(wanted))[diagram.root][1] < wanted.below:
+    if constraints and (least := diagram.least(constraints))[diagram.root][1] < constraints.below:
         node, mask = diagram.root, 0
         while node > 1:
-            (level, high, low), owing = diagram.sets[node], not mask & wanted.containing
+            (level, high, low), owing = diagram.zdd[node], not mask & constraints.containing
             taken = least[low][owing] != least[node][owing]
             node, mask = high if taken else low, mask | taken << diagram.player[level]
         raise Refuted(f"the prime {game.braced(mask)} qualifies, and is cheaper than any given")

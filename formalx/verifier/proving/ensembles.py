@@ -1,97 +1,91 @@
-"""The cuts that show that no rival wins in a box of a tree ensemble, or a point at which one does."""
+"""The strategy for tree ensembles, which shows that a rival loses throughout a box.
+
+A part is closed when the rival's best leaves, one from each tree, add up to a margin below 0. If they do not, either
+some point reaches all those leaves, and is very likely a counterexample; or two of them need different cells of a
+feature. Cutting between those cells parts the two leaves, and so tends to lower the bound on both sides.
+
+Every cut leaves fewer cells on each side, and a single cell is decided exactly, so the search ends.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from formalx.checker import Boxes, Lead, Point, members
-from formalx.verifier.proving.outcomes import Breach, step
-
-Side = tuple[int, list[int]]
-"""Some cells of one feature, and the leaves that they reach."""
+from formalx.checker import Beats, Box, Point, Reach, Region, members
+from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy
 
 
 def _edges(cells: int) -> list[int]:
+    """The inverse of the checker's `cells_between`."""
     return members(cells ^ cells << 1)
 
 
-def _conflicts(lead: Lead, box: list[int], reached: list[int]) -> tuple[list[int], dict[int, list[int]]]:
-    """What the worst leaves share of the box, and the parts of each feature that they need."""
-    shared, parts = [*box], dict[int, list[int]]()
-    for needs, leaves in zip(lead.needs, reached, strict=True):
-        for i, cells in needs[leaves.bit_length()].items():
+def _conflicts(part: Reach) -> tuple[list[int], dict[int, list[int]]]:
+    """For each feature, the cells that margin to all the rival's best leaves, and those that each such leaf needs."""
+    box, shared, needs = part.cells, [*part.cells], dict[int, list[int]]()
+    for paths, leaves in zip(part.margin.paths, part.leaves, strict=True):
+        for i, cells in paths[leaves.bit_length()].items():
             if box[i] & ~cells:
                 shared[i] &= cells
-                parts.setdefault(i, []).append(box[i] & cells)
-    return shared, parts
+                needs.setdefault(i, []).append(box[i] & cells)
+    return shared, needs
 
 
-def _middle(parts: list[int]) -> int:
-    """Of the parts that some other lies apart from, the one whose border is in the middle."""
-    low, high = max(part & -part for part in parts), min(part.bit_length() for part in parts)
-    borders = [(part.bit_length(), part) for part in parts if part < low]
-    borders += [((part & -part).bit_length(), part) for part in parts if not part & (1 << high) - 1]
-    return sorted(borders)[len(borders) // 2][1] if borders else min(parts, key=int.bit_count)
+def _middle(needs: list[int]) -> int:
+    """Of the sets of cells that lie wholly below or above another, the one with the median border."""
+    low, high = max(cells & -cells for cells in needs), min(cells.bit_length() for cells in needs)
+    borders = [(cells.bit_length(), cells) for cells in needs if cells < low]
+    borders += [((cells & -cells).bit_length(), cells) for cells in needs if not cells & (1 << high) - 1]
+    return sorted(borders)[len(borders) // 2][1] if borders else min(needs, key=int.bit_count)
 
 
-class Pursuit:
-    """Branches where the bound falls most on both sides, and first takes any cut with a side that closes at once."""
+def _nearest(bound: Beats, x: Point, box: Box, allowed: list[int]) -> Point:
+    """A point of the box in the allowed cells. Each feature keeps its observed cell if it can."""
+    point = []
+    for cells, seen, side, mask in zip(bound.cells, x, box, allowed, strict=True):
+        cell = cells[seen] if mask >> cells[seen] & 1 else mask.bit_length() - 1
+        point.append(cells.index(cell) if len(side) == len(cells) else next(k for k in side if cells[k] == cell))
+    return point
 
-    def __init__(self, boxes: Boxes) -> None:
-        self.boxes, self._spend = boxes, boxes.meter.spend
 
-    def point(self, cells: Sequence[int]) -> Point:
-        each = zip(self.boxes.cells, self.boxes.sides, cells, strict=True)
-        return [
-            own.index(cell) if len(side) == len(own) else next(k for k in side if own[k] == cell)
-            for own, side, cell in each
-        ]
+class EnsembleStrategy(Strategy):
+    takes_hints = True
 
     def located(self, texts: Sequence[str]) -> Point | None:
-        columns = self.boxes.model.columns
-        cells = [column.read(text, self.boxes.meter).cell for column, text in zip(columns, texts, strict=True)]
-        return self.point(cells) if all(map(list.__contains__, self.boxes.cells, cells)) else None
+        bound = self.claim.bounds[0]
+        assert isinstance(bound, Beats)
+        cells = [column.read(text, self.meter).cell for column, text in zip(bound.model.columns, texts, strict=True)]
+        return [*map(list.index, bound.cells, cells)] if all(map(list.__contains__, bound.cells, cells)) else None
 
-    def _sides(self, lead: Lead, box: list[int], reached: list[int], i: int, inner: int) -> list[Side]:
-        self._spend(2 * len(lead.groups[i]) + len(reached))
-        return [(cells, lead.narrowed(reached, i, cells)) for cells in (inner, box[i] & ~inner)]
+    def decide(self, bound: Beats, region: Region, part: Reach) -> Evidence | Split:
+        self.meter.spend(30)
+        if bound.settled(part):
+            return ["settled"]
+        shared, needs = _conflicts(part)
+        cuts = {i: _middle(needs[i]) for i in sorted(needs, key=lambda i: -len(needs[i])) if not shared[i]}
+        if not cuts:
+            if not self.holds(point := _nearest(bound, region.x, region.box, shared)):
+                return Counterexample(point)
+            # The scores are within rounding of a tie. Cut down to single leaves, and if need be to a single cell.
+            singles = ((i, cells & -cells) for i, cells in enumerate(part.cells) if cells & cells - 1)
+            cuts = {i: own[0] for i, own in needs.items()} or dict([next(singles)])
+        return self._best(part, cuts)
 
-    def _best(self, lead: Lead, box: list[int], reached: list[int], cuts: dict[int, int]) -> tuple[int, list[Side]]:
-        bound, best = lead.bound(reached), (-1, 0, list[Side]())
-        for i, inner in cuts.items():
-            sides = self._sides(lead, box, reached, i, inner)
-            first, second = (lead.bound(leaves) for _, leaves in sides)
-            sides = sides if first >= second else sides[::-1]
-            if min(first, second) < 0:
-                return i, sides
-            if (merit := (bound - first + bound // 64 + 1) * (bound - second + bound // 64 + 1)) > best[0]:
-                best = merit, i, sides
-        return best[1:]
+    def _best(self, part: Reach, cuts: dict[int, int]) -> Split:
+        """The first cut with a side that closes at once, or else the one that lowers the bound most on both sides.
 
-    def _nearest(self, box: list[int]) -> list[int]:
-        return [
-            seen if cells >> seen & 1 else cells.bit_length() - 1
-            for cells, seen in zip(box, self.boxes.seen, strict=True)
-        ]
-
-    def attack(self, fixed: int, holds: Callable[[Point], bool]) -> Breach | list[str]:
-        boxes, steps = self.boxes, []
-        for rival in boxes.rivals:
-            stack = [boxes.root(lead := boxes.model.lead(boxes.y, rival, boxes.meter), fixed)]
-            while stack:
-                box, reached = stack.pop()
-                self._spend(50 + 2 * len(reached) + len(box))
-                if lead.bound(reached) < 0 or boxes.beaten(rival, box, reached):
-                    steps.append("settled")
-                    continue
-                shared, parts = _conflicts(lead, box, reached)
-                cuts = {i: _middle(parts[i]) for i in sorted(parts, key=lambda i: -len(parts[i])) if not shared[i]}
-                if not cuts and not holds(point := self.point(self._nearest(shared))):
-                    return Breach(point)
-                if not cuts:  # within rounding of a tie: go down to single leaves, and if need be to a point
-                    singles = ((i, cells & -cells) for i, cells in enumerate(box) if cells & cells - 1)
-                    cuts = {i: own[0] for i, own in parts.items()} or dict([next(singles)])
-                i, sides = self._best(lead, box, reached, cuts)
-                steps.append(step("cut", i, *_edges(sides[0][0])))
-                stack += [([*box[:i], cells, *box[i + 1 :]], leaves) for cells, leaves in reversed(sides)]
-        return steps
+        The side with the greater bound is searched first, as it is the likelier to hold a counterexample.
+        """
+        whole, splits = part.margin.bound(part.leaves), []
+        for i, cells in cuts.items():
+            self.meter.spend(2 * len(part.margin.groups[i]) + len(part.leaves))
+            halves = [part.narrowed(i, part.cells[i] & ~cells), part.narrowed(i, cells)]
+            low, high = (half.margin.bound(half.leaves) for half in halves)
+            if low > high:
+                halves, low, high = halves[::-1], high, low
+            if low < 0:
+                break
+            splits.append(((whole - low + whole // 64 + 1) * (whole - high + whole // 64 + 1), i, halves))
+        else:
+            _, i, halves = max(splits, key=lambda split: split[0])
+        return Split([i, *_edges(halves[1].cells[i])], halves)

@@ -1,21 +1,35 @@
-"""The splits that show that a claim holds wherever what is given does, or a point at which it fails."""
+"""The strategy for a claim with fixed features or a given formula, or one that any of several rivals may settle.
+
+A part is closed if the formula is false throughout it, or if the model's own strategy shows the inner claim
+throughout it. A point at which the inner claim fails is a counterexample only if it satisfies the formula. If it does
+not, the part is split on an undecided atom of the formula.
+
+For the claim that an ensemble does not predict a class, each rival is an alternative. When no one rival wins
+throughout a part, it is split between the points at which the rivals were seen to lose.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from formalx.checker import Box, Game, Knowledge, Point, halves
-from formalx.verifier.proving.outcomes import Breach, step
+from formalx.checker import Claim, Knowledge, Meter, Point, Region
+from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, step
 
 
-class Narrowing:
-    def __init__(self, known: Knowledge, game: Game, adversary: Callable[[Game], Any]) -> None:
-        self.known, self.game, self._adversary = known, game, adversary
-        self._for_clauses = known.inner.clauses is not None and adversary(known.inside(game, game.box(0), 0))
+class KnowledgeStrategy(Strategy):
+    takes_hints = True
+
+    def __init__(
+        self, claim: Claim, meter: Meter, known: Knowledge, strategy: Callable[[Claim, Meter], Strategy]
+    ) -> None:
+        super().__init__(claim, meter)
+        self.known, inner = known, known.inner
+        if inner.alternatives:  # The search of one alternative stops at any point that it cannot close.
+            inner = inner._replace(holds=lambda point: False)
+        self._inner = [strategy(inner._replace(bounds=bounds), meter) for bounds in known.alternatives]
 
     def located(self, texts: Sequence[str]) -> Point | None:
-        """A number that is not listed goes to the next one up that is. The stored model then judges the guess."""
+        """A number that the claim does not list is replaced by the next listed one above it."""
 
         def place(i: int, values: list[str], text: str) -> int:
             if text in values:
@@ -23,41 +37,25 @@ class Narrowing:
             numbers = [(n, k) for k, n in enumerate(self.known.numbers[i]) if n is not None]
             return min((pair for pair in numbers if pair[0] >= float(text)), default=max(numbers))[1]
 
-        return [*map(place, self.known.players, self.game.claim.values.values(), texts)]
+        return [*map(place, self.known.players, self.claim.values.values(), texts)]
 
-    def _inside(self, box: Box, case: int) -> Point | list[str]:
-        game = self.known.inside(self.game, box, case)
-        if self.known.inner.cases:  # any point that this case does not settle will do, to split on
-            game.claim = game.claim._replace(holds=lambda point: False)
-        adversary = self._for_clauses or self._adversary(game)
-        adversary.game = game
-        if not isinstance(found := adversary.attack(0), Breach):
-            return [step("inside", case), *found]
-        return tuple(found.point[i] for i in self.known.players)
-
-    def _weigh(self, box: Box, holds: Callable[[Point], bool]) -> Breach | list[str] | tuple[int, ...]:
-        """A breach, the steps that close the box, or a split."""
-        if (verdict := self.known.verdict(self.known.whole(box))) is False:
+    def decide(self, bound: Knowledge, region: Region, part: Region) -> Evidence | Split:
+        box = part.box
+        given = bound.evaluate(bound.with_fixed(box))
+        if given is False:
             return ["barred"]
         points = []
-        for case in range(len(self.known.cases)):
-            if isinstance(found := self._inside(box, case), list):
-                return found
-            if not holds(found):
-                return Breach(found)
-            points.append(found)
-        if verdict is not True:
-            return self.known.players.index(verdict[0]), *verdict[1]
+        for alternative, strategy in enumerate(self._inner):
+            found = strategy.search(bound.inside(part))
+            if not isinstance(found, Counterexample):
+                return [step("inside", alternative), *found]
+            if not self.holds(point := [found.point[i] for i in bound.players]):
+                return Counterexample(point)
+            points.append(point)
+        if given is not True:
+            feature, values = given
+            return Split([bound.players.index(feature), *values])
         free = [i for i, side in enumerate(box) if len(side) > 1]
         i = max(free, key=lambda i: len({point[i] for point in points}))
         low, high = min(point[i] for point in points), max(point[i] for point in points)
-        return i, *([k for k in box[i] if 2 * k <= low + high] if low < high else [low])
-
-    def attack(self, fixed: int, holds: Callable[[Point], bool]) -> Breach | list[str]:
-        steps, stack = list[str](), [self.game.box(fixed)]
-        while stack:
-            if isinstance(found := self._weigh(box := stack.pop(), holds), Breach):
-                return found
-            steps += found if isinstance(found, list) else [step("split", *found)]
-            stack += [] if isinstance(found, list) else halves(box, found)
-        return steps
+        return Split([i, *([k for k in box[i] if 2 * k <= low + high] if low < high else [low])])

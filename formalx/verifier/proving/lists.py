@@ -1,4 +1,9 @@
-"""Checking a function's list of primes in bulk: each is a prime, none repeats, and their number is right."""
+"""Checking a list of a Boolean function's primes that is too long for a certificate.
+
+The list is right if each set is a prime, none repeats, and there are as many as the checker's diagram has. Sets are
+tested many at a time, with one bit for each: by evaluating the gates if the function is monotone, and otherwise by
+walking the diagram. `Layout` reads the caller's blocks of sets, here and for `ranges`.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ from formalx.checker import Diagram, Function, Game, Gate, members
 from formalx.core.clock import Clock
 from formalx.games.masks import Block, mask_of, pack, unpack
 from formalx.verifier.proving.diagrams import every_prime
-from formalx.verifier.proving.outcomes import Refuted
+from formalx.verifier.proving.kernel import Refuted
 from formalx.verifier.proving.repeats import Store
 
 Bits = NDArray[np.uint8]
@@ -71,13 +76,15 @@ class Layout:
 
 
 def _passes(gate: Gate, inputs: list[Bits], none: Bits) -> Bits:
+    """For each set, whether the weights of a gate's true inputs reach its quota. `none` is all zeros."""
     if not inputs or not 0 < gate.quota <= sum(gate.weights):
         return ~none if gate.quota <= 0 else none
     if gate.quota <= min(gate.weights):
         return reduce(np.bitwise_or, inputs)
     if gate.quota > sum(gate.weights) - min(gate.weights):
         return reduce(np.bitwise_and, inputs)
-    top = sum(gate.weights).bit_length()  # binary addition from 2^top - quota, whose digit `top` is the answer
+    # Add the weights in binary to 2^top - quota. They reach the quota exactly when digit `top` of the total is 1.
+    top = sum(gate.weights).bit_length()
     digits = [~none if (1 << top) - gate.quota >> k & 1 else none for k in range(top + 1)]
     for bits, weight in zip(inputs, gate.weights, strict=True):
         carry = none
@@ -100,7 +107,7 @@ def _wins(game: Game, function: Function, held: Bits) -> Bits:
 
 
 def _by_gates(game: Game, function: Function, held: Bits, clock: Clock) -> Bits:
-    """Round k takes each set's k-th member away."""
+    """Whether each set wins, and loses without any one member. Round k tries each without its k-th member."""
     prime: Bits = _wins(game, function, held[: game.width]) & ~np.bitwise_or.reduce(held[game.width :], axis=0)
     held = held[: game.width]
     untried = held.copy()
@@ -139,7 +146,7 @@ def check_by_diagram(layout: Layout, diagram: Diagram, blocks: Iterable[Block], 
     game, function, count = layout.game, layout.game.model, 0
     assert isinstance(function, Function)
     total, by_gates = diagram.counts()[diagram.root], function.monotone and not game.care
-    nodes = np.array([] if by_gates else diagram.sets, dtype=np.intp)
+    nodes = np.array([] if by_gates else diagram.zdd, dtype=np.intp)
     with Store(layout.words, clock) as store:
         for block in layout.batches(blocks, clock):
             held = _columns(layout, block)
@@ -167,6 +174,6 @@ def _players(diagram: Diagram) -> Iterator[int]:
     reached = {diagram.root}
     for node in range(diagram.root, 1, -1):
         if node in reached:
-            level, high, low = diagram.sets[node]
+            level, high, low = diagram.zdd[node]
             reached |= {high, low}
             yield diagram.player[level]

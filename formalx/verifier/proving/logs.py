@@ -1,4 +1,8 @@
-"""A claim's inequalities as sums of floats. They steer a search; the checker's integers decide every close case."""
+"""A claim's inequalities as sums of floats, and the knapsacks and linear programmes that are solved over them.
+
+The logarithm of an inequality's product is a sum with one term for each feature, which numpy can search quickly.
+These sums only steer. A sum that is within `error` of 0 is left to the checker's integers.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.checker import Game, Inequality, Point, Weight
+from formalx.checker import Inequality, Point, Weight
 
 Floats = NDArray[np.float64]
 
@@ -25,43 +29,46 @@ def log_ratio(weight: Weight) -> float:
     return math.log(weight[1]) - math.log(weight[2])
 
 
-class Sums(NamedTuple):
+class _Terms(NamedTuple):
     base: float
     tables: Floats
     """By feature and value. A short table is padded with its last value."""
     unit: int
     """What the orders were divided by."""
-    margin: float
+    error: float
     """Far more than any sum's rounding error."""
 
 
-_known: WeakKeyDictionary[Inequality, Sums] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Inequality, _Terms] = WeakKeyDictionary()
 
 
-def _sums(test: Inequality) -> Sums:
-    if test not in _known:
+def _terms(test: Inequality) -> _Terms:
+    if test not in _cache:
         tables = [[test.base], *test.tables]
         unit = 1 if test.bits else max(1, *(abs(w[0]) for table in tables for w in table))
         step = max(1000, 2 * test.bits) if test.bits else 1  # one order outweighs all the ratios together
         length = max(map(len, tables))
         rows = [[w[0] / unit * step + log_ratio(w) for w in table] for table in tables]
         padded = np.array([row + row[-1:] * (length - len(row)) for row in rows])
-        margin = 1e-10 * (1 + test.bits + float(np.abs(padded).max(axis=1).sum()))
-        _known[test] = Sums(rows[0][0], padded[1:], unit, margin)
-    return _known[test]
+        error = 1e-10 * (1 + test.bits + float(np.abs(padded).max(axis=1).sum()))
+        _cache[test] = _Terms(rows[0][0], padded[1:], unit, error)
+    return _cache[test]
 
 
 class Logs:
-    """Every inequality of a claim that has some, numbered through the clauses."""
+    """The sums of a claim's inequalities, which are numbered in one sequence through all the clauses.
 
-    def __init__(self, game: Game, clauses: list[list[Inequality]]) -> None:
-        self.tests = [test for clause in clauses for test in clause]
+    `floor` is each sum with every feature at its worst, and `gains` is what fixing a feature as observed adds to that.
+    """
+
+    def __init__(self, x: Point, clauses: list[list[Inequality]]) -> None:
+        self.members = [test for clause in clauses for test in clause]
         self.starts = [*accumulate(map(len, clauses), initial=0)]
-        sums = [*map(_sums, self.tests)]
+        sums = [*map(_terms, self.members)]
         self.base, self.tables = np.array([s.base for s in sums]), np.stack([s.tables for s in sums])
-        self.units, self.margin = [s.unit for s in sums], max(s.margin for s in sums)
-        self.features = np.arange(game.width)
-        self.seen: Floats = self.tables[:, self.features, np.array(game.x, dtype=np.intp)]
+        self.units, self.error = [s.unit for s in sums], max(s.error for s in sums)
+        self.features = np.arange(len(x))
+        self.seen: Floats = self.tables[:, self.features, np.array(x, dtype=np.intp)]
         least = self.tables.min(axis=2)
         self.floor: Floats = self.base + least.sum(axis=1)
         self.gains: Floats = self.seen - least
@@ -78,7 +85,7 @@ class Logs:
     def multipliers(self, whole: Floats, tests: Sequence[int]) -> list[int]:
         """Whole multipliers of these sums, as multipliers of the inequalities themselves."""
         most = max(self.units[test] for k, test in zip(whole, tests, strict=True) if k)
-        fine = 1 if any(self.tests[test].bits for test in tests) or len({self.units[t] for t in tests}) < 2 else 2**20
+        fine = 1 if any(self.members[test].bits for test in tests) or len({self.units[t] for t in tests}) < 2 else 2**20
         return [int(k) * min(fine * most // self.units[test], 10**14) for k, test in zip(whole, tests, strict=True)]
 
 
@@ -88,8 +95,8 @@ def rounded(shares: Floats) -> Floats:
     return result
 
 
-class Purse:
-    """Players with prices, of which a set may be bought for less than a budget."""
+class Knapsack:
+    """Players with prices, from which to choose a set that costs less than a budget. `shares` are of that budget."""
 
     def __init__(self, prices: dict[int, int], budget: int) -> None:
         self.players = np.array([*prices], dtype=np.intp)
@@ -106,6 +113,7 @@ class Purse:
         return taken & (gains > 0)
 
     def reach(self, gains: Floats) -> Floats:
+        """For each row of gains, what the greedy set gains."""
         result: Floats = (gains * self.greedy(gains)).sum(axis=1)
         return result
 
@@ -122,8 +130,10 @@ class Purse:
 
 
 def maximin(base: Floats, gains: Floats, limits: Floats) -> tuple[Floats, Floats] | None:
-    """The x in [0, 1] with `limits @ x <= 1` that makes the least of `base + gains @ x` greatest, and the dual
-    shares of those rows. None if the solver fails."""
+    """Maximise the least entry of `base + gains @ x`, for x in [0, 1] with `limits @ x <= 1`.
+
+    Gives x and the dual value of each entry, or None if the solver fails.
+    """
     from ortools.linear_solver import linear_solver_pb2
 
     from formalx.core.linear_solver import pywraplp

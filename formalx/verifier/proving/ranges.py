@@ -14,13 +14,13 @@ from itertools import accumulate, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.checker import Inequality, compare, members, product, ranked
+from formalx.checker import Inequality, compare, gains_of, members, product, ranked
 from formalx.core.clock import Clock
 from formalx.errors import Unsupported
 from formalx.games.masks import Block, distinct_rows, unpack
+from formalx.verifier.proving.kernel import Refuted
 from formalx.verifier.proving.lists import Layout
 from formalx.verifier.proving.logs import log_ratio
-from formalx.verifier.proving.outcomes import Refuted
 from formalx.verifier.proving.repeats import Store
 
 Sums = NDArray[np.int64]
@@ -33,7 +33,7 @@ class Scale:
 
     def __init__(self, layout: Layout, test: Inequality, clock: Clock) -> None:
         game, self.clock, self.width = layout.game, clock, layout.game.width
-        base, gains = game.gains(test)
+        base, gains = gains_of(game, test)
         by_bit = {layout.bit[i]: gain for i, gain in gains.items()}
         self.places = [*by_bit]
         self._exactly = lru_cache(2**16)(
@@ -50,18 +50,19 @@ class Scale:
         values = [w[0] * step + log for w, log in zip(terms, logs, strict=True)]
         shift = max(0, sum(map(abs, values)).bit_length() - 61)
         self.base, *self.gains = (value >> shift for value in values)
-        self.doubt = 0 if exact and not shift else 2 * len(terms)
+        self.error = 0 if exact and not shift else 2 * len(terms)
         self.bits = layout.packed([1 << j for j in self.places])
-        twins = ([*group] for _, group in groupby(self.places, key=lambda j: ranked(by_bit[j])))
-        self._twins = [layout.packed([*accumulate((1 << j for j in group), initial=0)]) for group in twins]
+        symmetric = ([*group] for _, group in groupby(self.places, key=lambda j: ranked(by_bit[j])))
+        # For each group of players of equal gain, the sets of its first 0, 1, 2 ... players.
+        self._prefixes = [layout.packed([*accumulate((1 << j for j in group), initial=0)]) for group in symmetric]
 
     def wins(self, sums: Sums, sets: Block, change: Block) -> NDArray[np.bool_]:
         """Whether each of `sets ^ change` wins, given its rounded sum."""
-        wins = sums > self.doubt
-        if self.doubt and (close := ~wins & (sums >= -self.doubt)).any():
+        wins = sums > self.error
+        if self.error and (close := ~wins & (sums >= -self.error)).any():
             unsure = sets[close] ^ (change if change.ndim == 1 else change[close])
             alike = np.zeros_like(unsure)
-            for heads in self._twins:  # players of equal gain are interchangeable
+            for heads in self._prefixes:  # Sets that differ only in symmetric players need just one exact test.
                 alike |= heads[np.bitwise_count(unsure & heads[-1]).sum(axis=1)]
             distinct, inverse = distinct_rows(alike)
             self.clock.check()
@@ -71,8 +72,8 @@ class Scale:
     def walk(self) -> Iterator[tuple[int, int, Block]]:
         """Decide the players in order, while a set so begun may yet win or lose.
 
-        Gives a number of players decided, how many beginnings of that length have just lost, and those that have
-        just won.
+        Each item is a number of players decided, a count of the partial sets that can no longer win from that
+        decision on, and the partial sets that it made win. Those are primes.
         """
         words, rest = self.bits.shape[1], [*accumulate(reversed(self.gains), initial=0)][::-1]
         nobody = np.zeros((1, words), dtype=np.uint64)

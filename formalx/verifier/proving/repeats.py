@@ -1,4 +1,8 @@
-"""Finding a repeat among more sets than memory should hold."""
+"""Finding a repeat among more sets than memory should hold.
+
+The sets are dealt into 256 buckets by a hash, and written to a temporary file when there are many. Equal sets share a
+bucket, so each bucket is searched alone. Sets are kept whole, and a repeat is reported only when two compare equal.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +36,7 @@ def _hashes(block: Block) -> NDArray[np.uint64]:
 
 
 class Store(ExitStack):
-    """Whole sets, dealt into buckets by a hash. Equal sets share a bucket, and the hash decides nothing else."""
+    """The sets added so far. Leaving it as a context removes its file."""
 
     def __init__(self, words: int, clock: Clock) -> None:
         super().__init__()
