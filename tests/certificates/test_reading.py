@@ -124,6 +124,35 @@ def test_a_small_file_cannot_ask_for_endless_work(certificate, monkeypatch):
         checker.check(first_line(model | {"output": 121}) | stated)
 
 
+@pytest.mark.parametrize("part", ["steps", "points"])
+def test_reading_a_proof_is_charged_for(part, certificate, monkeypatch):
+    monkeypatch.setattr(checker, "WORK", 10**5)
+    assert checker.check(certificate).ok
+    certificate["proof"][part] *= 10**5
+    with pytest.raises(checker.Malformed, match="work"):
+        checker.check(certificate)
+
+
+def test_reading_gates_is_charged_for(monkeypatch):
+    monkeypatch.setattr(checker, "WORK", 10**5)
+    model = {"format": "formalx/function", "version": 1, "variables": ["a"], "output": 1}
+    with pytest.raises(checker.Malformed, match="work"):
+        checker.Checker(model | {"gates": [{"op": "or", "of": [1] * 10**5}]})
+
+
+def test_a_split_is_charged_for_the_values_that_it_copies(monkeypatch):
+    values = [f"v{k}" for k in range(2000)]
+    model = MODEL | {"features": {"a": {value: {"yes": "1/2000", "no": "1/2000"} for value in values}}}
+    judge = checker.Checker(model)
+    claim = {"kind": "dominates", "winner": "yes", "over": [], "given": ["and"]}
+    body = {"at": {"a": "v0"}, "claim": claim, "primes": [[]]}
+    monkeypatch.setattr(checker, "WORK", 10**6)
+    assert judge.check(body | {"proof": {"points": [], "steps": ["split 0 0", "inside 0", "inside 0"]}}).ok
+    steps = [step for k in range(1999) for step in (f"split 0 {k}", "inside 0")]
+    with pytest.raises(checker.Malformed, match="work"):
+        judge.check(body | {"proof": {"points": [], "steps": [*steps, "inside 0"]}})
+
+
 def test_a_diagram_may_be_deeper_than_pythons_usual_limit():
     names, limit = [*map(str, range(3000))], sys.getrecursionlimit()
     model = {"format": "formalx/function", "version": 1, "variables": names, "output": 3001}

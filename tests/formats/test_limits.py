@@ -119,7 +119,7 @@ def test_depth_within_the_limits_is_read(write):
 
 STORED = ROOT / "tests" / "formats" / "version-1"
 SAMPLES = {
-    **{path.name: (path.read_bytes(), fx.load) for path in [*STORED.glob("*"), INSTANCES / "cooling.xml"]},
+    **{path.name: (path.read_bytes(), fx.load) for path in [*STORED.glob("*.json"), INSTANCES / "cooling.xml"]},
     "table.csv": (text().encode(), lambda path: fx.fit(path, "kind")),
     "table.arff": (ARFF.encode(), lambda path: fx.fit(path, "y")),
     "truth.csv": (b"a,b,f\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n", fx.load),
@@ -185,7 +185,7 @@ def places(value, path=()):
         yield from places(value[key], (*path, key))
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.json")), ids=lambda path: path.name)
 def test_any_json_value_in_any_place_is_read_or_refused(path, write):
     refused = 0
     for *parents, key in [*places(json.loads(path.read_text()))][1:]:

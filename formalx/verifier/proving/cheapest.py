@@ -24,7 +24,7 @@ from formalx.games.masks import mask_of
 from formalx.verifier.proving.clauses import ClauseStrategy
 from formalx.verifier.proving.gates import undecided_variable
 from formalx.verifier.proving.kernel import Counterexample, Refuted, step
-from formalx.verifier.proving.logs import Floats, Knapsack, flags, maximin, rounded, solving_work
+from formalx.verifier.proving.logs import Floats, Knapsack, flags, maximin, solving_work, whole_mixes
 from formalx.verifier.proving.writing import Writer
 
 
@@ -156,9 +156,8 @@ class Cheapest:
                 return self._winner(node, node.inside)
             point = completed(game.x, node.inside, found.point)
             unmet.append(len(contrasts))
-            contrasts.append(
-                (mask_of(i for i, value in enumerate(point) if value != game.x[i]), self.writer.point(point))
-            )
+            changed = mask_of(i for i, value in enumerate(point) if value != game.x[i])
+            contrasts.append((changed, self.writer.point(point)))
         game.meter.spend(300 + 3 * len(unmet))
         unmet.sort(key=lambda k: (contrasts[k][0] & free).bit_count())
         taken, used = 0, []
@@ -188,21 +187,15 @@ class Cheapest:
 
     def _by_relaxation(self, node: Node, prices: dict[int, int], budget: int, relaxation: Relaxation) -> list[Node]:
         """Try to close the node by one row, and then by a mix of rows. Otherwise take cases, or branch on a player."""
-        game, logs, knapsack, rows = (
-            self.game,
-            relaxation.logs,
-            Knapsack(prices, budget),
-            [*self.certain, *node.assumed],
-        )
+        game, logs = self.game, relaxation.logs
+        knapsack, rows = Knapsack(prices, budget), [*self.certain, *node.assumed]
         unmet = relaxation.strategy.open_clauses(game.x, game.everyone & ~node.outside)
         if unmet and len(self.clauses[unmet[0]]) == 1:
             self.writer.write(Counterexample(self.clauses[unmet[0]][0].worst), "loses")
             return []
         game.meter.spend(2000 + relaxation.gains.size // 4)
-        base, gains = (
-            relaxation.floor + relaxation.gains @ flags(node.inside, game.width),
-            relaxation.gains[:, knapsack.players],
-        )
+        base = relaxation.floor + relaxation.gains @ flags(node.inside, game.width)
+        gains = relaxation.gains[:, knapsack.players]
         reach = base + knapsack.reach(gains)
         for row in sorted((row for row in rows if reach[row] <= logs.error), key=reach.__getitem__)[:3]:
             promising = base[row] + knapsack.best(gains[[row]])[0] <= logs.error
@@ -214,7 +207,7 @@ class Cheapest:
         if len(rows) > 1 and prices:
             game.meter.spend(solving_work(gains[rows]))
             if (solved := maximin(base[rows], gains[rows], knapsack.shares[None])) is not None:
-                chances, mixes = solved[0], rounded(solved[1])
+                chances, mixes = solved[0], whole_mixes(solved[1])
                 bounds = mixes @ base[rows] + knapsack.best(mixes @ gains[rows])
                 for mix in mixes[bounds <= logs.error * mixes.sum(axis=1)][:2]:
                     if self._bound(node, prices, budget, relaxation, rows, mix):

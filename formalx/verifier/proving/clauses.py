@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from formalx.checker import Box, Claim, Clause, Meter, Point, Region, completed
 from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, search_region, step
-from formalx.verifier.proving.logs import Floats, Knapsack, Logs, flags, maximin, rounded, solving_work
+from formalx.verifier.proving.logs import Floats, Knapsack, Logs, flags, maximin, solving_work, whole_mixes
 
 
 class ClauseStrategy(Strategy):
@@ -102,7 +102,7 @@ class ClauseStrategy(Strategy):
         home = [part.x[i] if i in part.prices else values[0] for i, values in enumerate(box)]
         if size > 1 and (relaxed := self._relax(c, box, home, knapsack)) is not None:
             chances, shares = relaxed
-            found, points = attempt(rounded(shares))
+            found, points = attempt(whole_mixes(shares))
             likeliest = chances.argmax(axis=1)
             if found is None and sum(price for i, price in part.prices.items() if likeliest[i] != x[i]) < part.budget:
                 found = counterexample(likeliest[None], np.tensordot(shares[None], tables, 1))

@@ -89,7 +89,7 @@ class Logs:
         return [int(k) * min(fine * most // self.units[test], 10**14) for k, test in zip(whole, tests, strict=True)]
 
 
-def rounded(shares: Floats) -> Floats:
+def whole_mixes(shares: Floats) -> Floats:
     """Whole numbers in about these proportions, a row for each precision. The smallest are cheapest to check."""
     result: Floats = np.rint(np.outer([1, 2, 3, 5, 8, 13, 21, 40, 80, 200], shares / shares.max()))
     return result
