@@ -12,7 +12,7 @@ To trust a certificate, read sections 1 to 4, and then those that its model need
 
     1. Untrusted input       5. Inequalities                       9. Additive models (with 5 and 8)
     2. The kernel            6. Naive credal classifiers (with 5)  10. Tree ensembles (with 8)
-    3. Proofs about primes   7. Boolean functions (with 5)         11. Networks (with the start of 6)
+    3. Proofs about primes   7. Boolean functions (with 5)         11. Networks (with 6)
     4. Statements and files  8. Imported models                    12. Fixed features and given formulas
 """
 
@@ -567,6 +567,22 @@ def read_constraints(game: Game, body: Document, primes: list[int]) -> Constrain
     return Constraints(costs, below, without, containing)
 
 
+def asserted(stated: Document, classes: dict[str, int]) -> tuple[str, list[int], str]:
+    """A claim about a classifier: its kind, its classes with any winner first, and its words."""
+    kind, names = stated["kind"], stated.get("classes")
+    keyed(stated, "kind contrastive fixed given " + ("winner over" if kind == "dominates" else "classes"), "the claim")
+    if kind == "dominates":
+        names = [stated.get("winner"), *shaped(stated.get("over"), list, '"over"')]
+    named = [find(name, classes, "a class") for name in places(names, "the claim")]
+    names = shaped(names, list, "the claim")
+    if kind == "dominates":
+        return kind, named, f"{shown(names[0])} dominates {braced(names[1:])}"
+    if kind == "not" and len(named) == 1:
+        return kind, named, f"{braced(names)} is not exactly the prediction"
+    expect(named if kind == "prediction" else (kind, len(named)) == ("undecided", 2), "the claim is unknown")
+    return kind, named, f"{braced(names)} {'is exactly the prediction' if kind == 'prediction' else 'are undecided'}"
+
+
 def in_words(game: Game, body: Document, constraints: Constraints | None) -> str:
     noun = "minimal contrast" if game.dual else "prime implicant"
     sets, seen = body["primes"], zip(game.claim.values.items(), game.x, strict=True)
@@ -933,22 +949,6 @@ def primes_of(game: Game, sole: Inequality) -> Iterator[int]:
 # Each probability is an interval. L(y) and U(y) are the products of a class's lower and upper bounds at a point. A
 # class y *dominates* r if L(y) >= U(r), and the prediction is the classes that no other dominates strictly. `holds`
 # computes just that. For the bounds, each dominance becomes an inequality that is true at exactly the same points.
-
-
-def asserted(stated: Document, classes: dict[str, int]) -> tuple[str, list[int], str]:
-    """A claim about a classifier: its kind, its classes with any winner first, and its words."""
-    kind, names = stated["kind"], stated.get("classes")
-    keyed(stated, "kind contrastive fixed given " + ("winner over" if kind == "dominates" else "classes"), "the claim")
-    if kind == "dominates":
-        names = [stated.get("winner"), *shaped(stated.get("over"), list, '"over"')]
-    named = [find(name, classes, "a class") for name in places(names, "the claim")]
-    names = shaped(names, list, "the claim")
-    if kind == "dominates":
-        return kind, named, f"{shown(names[0])} dominates {braced(names[1:])}"
-    if kind == "not" and len(named) == 1:
-        return kind, named, f"{braced(names)} is not exactly the prediction"
-    expect(named if kind == "prediction" else (kind, len(named)) == ("undecided", 2), "the claim is unknown")
-    return kind, named, f"{braced(names)} {'is exactly the prediction' if kind == 'prediction' else 'are undecided'}"
 
 
 def by_dominance(kind: str, named: list[int], classes: Collection[int], dominates: Callable[[int, int], bool]) -> bool:
@@ -1408,6 +1408,13 @@ class Value(NamedTuple):
     number: Fraction = Fraction(0)
 
 
+def read_range(stored: Document, key: str, meter: Meter) -> tuple[Fraction, Fraction]:
+    """A pair [low, high]. An end that is null is infinite, and twice the greatest double stands for infinity."""
+    expect(len(pair := shaped(stored.get(key), list, f'"{key}"')) == 2, f'"{key}" is not [low, high]')
+    low = -2 * LARGEST if pair[0] is None else double(pair[0], meter)
+    return low, 2 * LARGEST if pair[1] is None else double(pair[1], meter)
+
+
 class Column:
     """A feature of an imported model, and its cells.
 
@@ -1424,21 +1431,18 @@ class Column:
         meter.spend(100 + 5 * len(self.cells))
         self.unseen = self.numeric or find(stored.get("unseen"), {"refused": 0, "accepted": 1, "whole": 1}, '"unseen"')
         for name in ("?",) if self.numeric else ("(other)", "?"):
-            while name in self.cells:
+            while name in self.cells:  # a category has this name already
                 name = f"({name})"
             self.cells[name] = len(self.cells)
         self.written = [*map(str, shaped(stored.get("cuts", []), list, '"cuts"'))]
         self.cuts = [double(cut, meter) for cut in self.written]
         expect(self.numeric or not self.cuts, "a feature has both categories and cuts")
         expect(all(a < b for a, b in pairwise(self.cuts)), "the cuts of a feature do not rise")
-        self.size, ends = len(self.cuts) + len(self.cells) + self.numeric, []
-        for key in ("accepts", "bounds") if self.numeric else ():
-            expect(len(pair := shaped(stored.get(key), list, f'"{key}"')) == 2, f'"{key}" is not [low, high]')
-            ends.append(
-                [2 * s * LARGEST if end is None else double(end, meter) for s, end in zip((-1, 1), pair, strict=True)]
-            )
-        self.accepts = ends[0] if ends else []
-        self.span = [max([-LARGEST, *(low for low, _ in ends)]), min([LARGEST, *(high for _, high in ends)])]
+        self.size = len(self.cuts) + len(self.cells) + self.numeric
+        self.accepts = self.span = -LARGEST, LARGEST  # the numbers that may be observed, and that a point may take
+        if self.numeric:
+            self.accepts, bounds = read_range(stored, "accepts", meter), read_range(stored, "bounds", meter)
+            self.span = max(-LARGEST, self.accepts[0], bounds[0]), min(LARGEST, self.accepts[1], bounds[1])
         expect(self.span[0] <= self.span[1], "a feature has no value")
 
     def read(self, text: object, meter: Meter) -> Value:
@@ -1702,13 +1706,12 @@ class Ensemble(Imported):
                 self.drift[k] += 2 * self.largest[k]
         expect(max(self.largest) < self.unit << 100 and len(trees) < 2**22, "the scores are past the limit")
         self.leaves = sum(len(path) + 5 for tree in self.trees for path, _ in tree)
-        self.nodes = [
-            [
-                n if isinstance(n[-1], list) else dict(enumerate(map(whole_of.get, map(value, n)), t["class"]))
-                for n in t["nodes"]
-            ]
-            for t in document["trees"]
-        ]
+
+        def scaled(node: list[Any], first: int) -> Any:
+            """A split stays [feature, left, right, edges]. A leaf becomes what it adds to each class."""
+            return node if isinstance(node[-1], list) else {k: whole_of[value(n)] for k, n in enumerate(node, first)}
+
+        self.nodes = [[scaled(node, tree["class"]) for node in tree["nodes"]] for tree in document["trees"]]
         self.cache: dict[tuple[int, int], Margin] = {}
 
     def read_leaves(
@@ -1739,7 +1742,7 @@ class Ensemble(Imported):
         sums, walked = [*self.base], 0
         for nodes in self.nodes:
             node = nodes[0]
-            while isinstance(node, list):
+            while isinstance(node, list):  # A cell goes left if an odd number of edges are at or below it.
                 node, walked = nodes[node[2 - bisect_right(node[3], cells[node[0]]) % 2]], walked + 3
             for k, n in node.items():
                 total, walked = sums[k] + n, walked + 5
@@ -1916,26 +1919,26 @@ def eliminate(
     `ways` gives a variable's values, and how to gather over them: by sum, least or greatest. Only the factors that
     name a variable are multiplied for it, as the others do not depend on it. `domain` gives any variable's values.
     """
-    left, naming = dict(enumerate(factors)), {v: set[int]() for v in ways}
+    left = dict(enumerate(factors))
+    naming = {v: set[int]() for v in ways}  # the factors that name each variable
     for k, (scope, _) in left.items():
         for v in naming.keys() & scope:
             naming[v].add(k)
-    near = {v: {u for k in ks for u in left[k][0]} for v, ks in naming.items() if ks}
+    near = {v: {u for k in ks for u in left[k][0]} for v, ks in naming.items() if ks}  # the variables in those factors
     rank = {v: place for place, v in enumerate(near)}
-    waiting = sorted((len(near[v]), rank[v], v) for v in near)
+    waiting = sorted((len(near[v]), rank[v], v) for v in near)  # a heap
     for k in range(len(factors), len(factors) + len(near)):
         width, _, variable = heappop(waiting)
-        while len(near.get(variable, ())) != width:
+        while len(near.get(variable, ())) != width:  # the entry is out of date
             width, _, variable = heappop(waiting)
         own, rest = [left.pop(j) for j in sorted(naming[variable])], tuple(sorted(near.pop(variable) - {variable}))
         (values, gather), entries = ways[variable], {}
         pay(prod(len(domain(v)) for v in rest) * len(values) * len(own))
-        places = [([(*rest, variable).index(v) for v in scope], table) for scope, table in own]
+        lookups = [([(*rest, variable).index(v) for v in scope], table) for scope, table in own]
         for setting in grid(*map(domain, rest)):
             points = [(*setting, value) for value in values]
-            entries[setting] = gather(
-                [reduce(multiply, [t[(*map(z.__getitem__, at),)] for at, t in places]) for z in points]
-            )
+            products = [reduce(multiply, [t[(*map(z.__getitem__, at),)] for at, t in lookups]) for z in points]
+            entries[setting] = gather(products)
         left[k] = rest, entries
         for v in near.keys() & rest:
             naming[v], near[v] = naming[v] - naming[variable] | {k}, (near[v] | {*rest}) - {variable}
@@ -1966,10 +1969,8 @@ class Network:
                 law = read_law(cells, meter)
                 for k, bounds in enumerate(zip(law.lower, law.upper, strict=True)):
                     entries[*setting, k] = [Fraction(bound, law.scale) for bound in bounds]
-            expect(
-                len(entries) == len(rows) * len(self.values[name]) == prod(map(len, [*sides, self.values[name]])) > 0,
-                "a table lacks a row, or repeats one",
-            )
+            size, settings = len(self.values[name]), prod(map(len, sides))
+            expect(len(entries) == len(rows) * size == settings * size > 0, "a table lacks a row, or repeats one")
             self.tables[name] = (*parents, name), entries
         graph = TopologicalSorter({name: scope[:-1] for name, (scope, _) in self.tables.items()})
         try:
@@ -2040,7 +2041,8 @@ class Products:
     def values(self, name: str) -> Sequence[int]:
         return range(len(self.model.values[name]))
 
-    def fixing(self, table: Factor, fixed: dict[str, int]) -> Factor:
+    def restricted(self, table: Factor, fixed: dict[str, int]) -> Factor:
+        """The factor that is left when some of its variables are fixed."""
         scope, free = table[0], tuple(v for v in table[0] if v not in fixed)
         self.meter.spend(prod(len(self.values(v)) for v in free) * (10 + 3 * len(scope)))
         settings = (fixed | dict(zip(free, setting, strict=True)) for setting in grid(*map(self.values, free)))
@@ -2049,7 +2051,7 @@ class Products:
     def factors(self, y: int, side: int, fixed: dict[str, int]) -> list[Factor]:
         """The factors of L(y) for side 0, or of U(y) for side 1. A Bayesian network sums its hidden variables out."""
         fixed = fixed | {self.model.target: y}
-        own = [self.fixing(table, {v: fixed[v] for v in table[0] if v in fixed}) for table in self.tables]
+        own = [self.restricted(table, {v: fixed[v] for v in table[0] if v in fixed}) for table in self.tables]
         own = [(scope, {z: pair[side] for z, pair in entries.items()}) for scope, entries in own]
         ways: Any = {v: (self.values(v), sum) for v in self.hidden if self.model.precise}
         return eliminate(own, ways, mul, self.values, self.pay)
@@ -2057,17 +2059,14 @@ class Products:
     def ratios(self, lower: list[Factor], upper: list[Factor]) -> list[Factor]:
         """Factors whose product is at least (0, 1) exactly where L >= U. One zero in U outweighs all those in L."""
         self.pay(sum(len(entries) for _, entries in lower))
-        one, many = Fraction(1), len(lower) + 1
-        return [
-            (
-                scope,
-                {
-                    z: (0, Fraction(n, theirs[z])) if n and theirs[z] else (-1 if theirs[z] else many, one)
-                    for z, n in own.items()
-                },
-            )
-            for (scope, own), (_, theirs) in zip(lower, upper, strict=True)
-        ]
+
+        def ratio(low: Fraction, high: Fraction) -> Ratio:
+            if not high:
+                return len(lower) + 1, Fraction(1)
+            return (0, Fraction(low, high)) if low else (-1, Fraction(1))
+
+        pairs = zip(lower, upper, strict=True)
+        return [(scope, {z: ratio(own[z], theirs[z]) for z in own}) for (scope, own), (_, theirs) in pairs]
 
     def dominance(self, point: Point) -> Callable[[int, int], bool]:
         """The test of whether, at this point, L(y) >= U(r) for every completion of the hidden variables."""
@@ -2106,9 +2105,8 @@ class Products:
             signed = k if said else -k
             for scope, entries in self.cache[y, r, said]:
                 named = tuple((v, term if v in self.hidden else -1) for v in scope)
-                tables.append(
-                    (named, entries if signed == 1 else {z: (o * signed, n**signed) for z, (o, n) in entries.items()})
-                )
+                raised = entries if signed == 1 else {z: (o * signed, n**signed) for z, (o, n) in entries.items()}
+                tables.append((named, raised))
             ways |= {(v, term): (self.values(v), min if said else max) for v in self.hidden}
         return tables, ways
 
@@ -2194,10 +2192,9 @@ class Knowledge(RegionBound):
             if op == "in":
                 named = places(parts[1], "the values of an atom")
                 categories = {name: k for k, name in enumerate(values) if self.numbers[i][k] is None}
-                for name in named.keys() - categories.keys():  # missing or unseen may be outside the domain
-                    expect(
-                        re.fullmatch(r"\(*(\?|\(other\))\)*", name), f"{name!a:.60} is not a category of its feature"
-                    )
+                for name in named.keys() - categories.keys():  # Only missing or unseen may be outside the domain.
+                    special = re.fullmatch(r"\(*(\?|\(other\))\)*", name)
+                    expect(special, f"{name!a:.60} is not a category of its feature")
                 inside = [name for name in named if name in categories]
                 return ("in", i, {categories[name] for name in inside}), f"{shown(parts[0])} in {braced(inside)}"
             expect(any(n is not None for n in self.numbers[i]), "a category is compared as a number")
@@ -2208,10 +2205,14 @@ class Knowledge(RegionBound):
         expect(op in ("and", "or", "xor", "atleast") or (op, len(parts)) == ("not", 1), "a formula is unknown")
         read, self.size = [self.read(part, depth + 1) for part in parts], self.size + 10
         words = [words for _, words in read]
-        text = (
-            f"({f' {op} '.join(words)})" if op in ("and", "or", "xor") else f"at least {least} of ({', '.join(words)})"
-        )
-        text = f"not {words[0]}" if op == "not" else text if words else str(op == "and" or least < 1).lower()
+        if not words:
+            text = str(op == "and" or least < 1).lower()
+        elif op == "not":
+            text = f"not {words[0]}"
+        elif op == "atleast":
+            text = f"at least {least} of ({', '.join(words)})"
+        else:
+            text = f"({f' {op} '.join(words)})"
         return (op, len(read) if op == "and" else least, [part for part, _ in read]), text
 
     def evaluate(self, box: Box, formula: tuple[Any, ...] | None = None) -> bool | tuple[int, list[int]]:

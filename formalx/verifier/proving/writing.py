@@ -94,11 +94,9 @@ class Writer:
             inside, outside, alive, lacking = stack.pop()
             game.meter.spend(200 + len(alive) // 4)
             if not len(alive):
-                wins, evidence = self.oracle.play(game.everyone & ~outside)
+                wins, evidence = self.oracle.play(largest := game.everyone & ~outside)
                 if wins:
-                    raise Refuted(
-                        f"the list lacks the prime {game.braced(self.oracle.shrunk(game.everyone & ~outside))}"
-                    )
+                    raise Refuted(f"the list lacks the prime {game.braced(self.oracle.shrunk(largest))}")
                 self.write(evidence, "loses")
             elif not (fewest := lacking.min()):
                 self.steps.append(f"listed {alive[lacking.argmin()]}")
