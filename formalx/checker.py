@@ -44,7 +44,7 @@ DIGITS = 1_000  # in a number, and the size of its exponent
 BITS = 2**13  # in a common denominator
 FEATURES = 20_000
 DEPTH = 100_000  # of the recursion in a diagram
-WORK = 400_000_000  # for a model, and for each certificate; a unit is about a tenth of a microsecond
+WORK = 400_000_000  # each, to read a model, to read a proof and to check it; a unit is about 0.1 microseconds
 
 T = TypeVar("T")
 Part = TypeVar("Part")
@@ -232,16 +232,17 @@ class Steps:
         steps = shaped(proof.get("steps"), list, '"steps"')
         self.left, self.meter, self.cost = iter(steps), meter, 20 + (len(sizes) >> 3)
         self.parsed: dict[str, tuple[str, list[int]]] = {}
-        meter.spend(2 * len(steps))
+        reading = Meter()
+        reading.spend(2 * len(steps))
         for step in steps:
             if shaped(step, str, "a step") not in self.parsed:
-                meter.spend(len(step) // 2)
+                reading.spend(len(step) // 2)
                 expect(re.fullmatch("[a-z]+(?: [0-9]{1,18})*+", step), f"{step!a:.60} is no step")
                 word, *numbers = step.split()
                 self.parsed[step] = word, [*map(int, numbers)]
         self.points = shaped(proof.get("points"), list, '"points"')
         for point in self.points:
-            meter.spend(10 + 2 * len(shaped(point, list, "a point")))
+            reading.spend(10 + 2 * len(shaped(point, list, "a point")))
             expect(all(shaped(v, int, "a value") >= 0 for v in point), "a value is negative")
             require(len(point) == len(sizes) and all(map(int.__lt__, point, sizes)), "a point does not fit the model")
 
@@ -359,7 +360,7 @@ class Game:
     def region(self, mask: int, prices: dict[int, int] | None = None, budget: int = 1) -> Region:
         """The points that agree with a set of players."""
         x, fixed = self.fixing(mask)
-        self.meter.spend(self.width >> 1)
+        self.meter.spend(0 if self.claim.bounds else self.width)  # otherwise the bounds' own charges cover this
         box = [(x[i],) if fixed >> i & 1 else side for i, side in enumerate(self.sides)]
         return Region(x, fixed, box, prices or {}, budget)
 
