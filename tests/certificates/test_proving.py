@@ -137,7 +137,7 @@ def choices(width, size):
 
 
 @pytest.mark.parametrize(("excess", "size"), [(0, 7), (Fraction(1, 10**40), 8)])
-def test_twins_at_a_tie_and_a_hair_from_it(excess, size, monkeypatch):
+def test_symmetric_players_at_a_tie_and_very_near_one(excess, size, monkeypatch):
     monkeypatch.setattr(repeats, "HELD_BYTES", 4096)
     prover, primes = pair([3] * 14, 3**7 + excess), choices(14, size)
     assert prover.check_whole([pack(primes, 14)]) == ("sum over ranges", len(primes))
