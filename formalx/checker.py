@@ -8,7 +8,7 @@ claim when the claim holds at every point that agrees with the observation on th
 of a game, and the sets that force the claim *win* it. In the dual game, of contrasts, a set wins when the features
 outside it do not force the claim. A *prime* wins, and no proper subset of it does. Sets are bit masks.
 
-To trust a certificate, read sections 1 to 4, and then those that its model needs:
+To trust a certificate, read sections 1 to 4, `claim_of` and `MODELS` in 12, and the sections that its model needs:
 
     1. Untrusted input       5. Inequalities                       9. Additive models (with 5 and 8)
     2. The kernel            6. Naive credal classifiers (with 5)  10. Tree ensembles (with 8)
@@ -169,8 +169,9 @@ def braced(names: Iterable[str]) -> str:
 #
 # The problem is to show that a claim holds at every point of a box, when there are far too many points to try. The
 # method is branch and bound: the proof splits the box until a bound closes each part. `check_region` follows those
-# steps for every kind of model. Its invariant is that each point of the box lies in a part that is closed, or in one
-# that is still on the stack. A model supplies a `Claim`, which has `holds` for one point and bounds for a box.
+# steps for every kind of model. Its invariant is that each point of the region lies in a part that is closed, or in
+# one that is still on the stack. A region is a box, or those of its points that are cheap enough to reach. A model
+# supplies a `Claim`, which has `holds` for one point and bounds for a region.
 
 
 class Model(Protocol):
@@ -301,10 +302,10 @@ class RegionBound(Bound[Region]):
         return region.tightened(self.meter) if self.uses_prices else region
 
     def halves(self, part: Region, numbers: Sequence[int]) -> list[Region]:
-        """The numbers are a feature and some of its values. One half lacks those values, and one has only those."""
+        """The numbers are a feature and some of its values. The proof first takes the half that has those values."""
         box = part.box
         side, i, chosen = item(box, numbers), numbers[0], set(numbers[1:])
-        self.meter.spend(len(side))
+        self.meter.spend(len(side) // 2)
         sides = [v for v in side if v not in chosen], [v for v in side if v in chosen]
         require(all(sides), "a split has an empty side")
         return [self.start(part._replace(box=[*box[:i], half, *box[i + 1 :]])) for half in sides]
@@ -1506,7 +1507,7 @@ def marks_of(stated: Document, meter: Meter) -> Marks:
             n, own = double(part[2], meter), marks.setdefault(shaped(part[1], str, "a feature"), set())
             own.add(n if part[0] in ("<=", ">") else rounded(n - TINY, way=floor))
             meter.spend(200 * len(own))
-        elif isinstance(part, list):
+        elif isinstance(part, list) and part[:1] != ["in"]:
             stack += part[1:]
     return {name: sorted(own) for name, own in marks.items()}
 
@@ -2034,6 +2035,7 @@ class Products:
 
     def __init__(self, model: Network, seen: list[str], tables: list[Factor], hidden: list[str], meter: Meter) -> None:
         self.model, self.seen, self.tables, self.hidden, self.meter = model, seen, tables, hidden, meter
+        self.places = {name: place for place, name in enumerate(seen)}
         self.cache: dict[Dominance, list[Factor]] = {}
 
     def pay(self, products: int) -> None:
@@ -2133,7 +2135,8 @@ class Dominances(RegionBound):
         if not terms:
             return False
         factors, ways = self.products.mixed(terms)
-        ways |= {(name, -1): (side, min) for name, side in zip(self.products.seen, box, strict=True)}
+        places = {self.products.places[v] for scope, _ in factors for v, term in scope if term == -1}
+        ways |= {(self.products.seen[i], -1): (box[i], min) for i in sorted(places)}
         most = max(k for k, _ in terms)
         left = eliminate(factors, ways, times, lambda v: ways[v][0], lambda work: self.products.pay(work * most))
         least = reduce(times, [entries[()] for _, entries in left])

@@ -207,3 +207,12 @@ def test_damaged_files_never_crash_the_checker(write, seed=0, rounds=40):
         _, certificate = true_certificate(rng)
         codes += [checker.main([str(write("damaged.json", fuzzed(rng, certificate)))]) for _ in range(15)]
     assert set(codes) == {0, 1, 2} and codes.count(2) > len(codes) / 2
+
+
+def test_categories_that_look_like_a_comparison_are_still_categories():
+    feature = {"name": "t", "values": ["<", "=", ">", "z"], "unseen": "refused", "missing": "refused"}
+    model = {"format": "formalx/trees", "version": 1, "classes": ["y", "n"], "ties": "first", "base": [1, 0]}
+    model |= {"features": [feature], "precision": "double", "softmax": False, "divisor": 1, "trees": []}
+    claim = {"kind": "dominates", "winner": "y", "over": ["n"], "given": ["in", "t", ["<", "=", ">"]]}
+    statement = {"model": model, "at": {"t": "="}, "claim": claim}
+    assert checker.check(prover_for(statement, ["t"], Clock()).certificate([0], smallest=True)).ok
