@@ -79,7 +79,10 @@ class Auto(Engine):
             if engine not in self._searching:
                 engine.incumbent = Incumbent()
                 self._searching.append(engine)
-            return engine.smallest(objective)
+            engine.bounded_by = None
+            prime = engine.smallest(objective)
+            self.name = engine.bounded_by or engine.name
+            return prime
 
         self._objective, self._searching = objective, []
         return self._answer(objective.query, search)

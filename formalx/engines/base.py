@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, NoReturn
+from typing import ClassVar, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -229,6 +229,11 @@ class Engine(ABC):
 
     most_counted: float = math.inf
     """Counting by listing gives up past this many primes."""
+    algorithms: ClassVar[str | None] = None
+    """The general algorithms that it uses, if it does. Engines that share these are one opinion on whether a prime is
+    a smallest, and on whether a list is complete."""
+    bounded_by: str | None = None
+    """Another engine, if the latest call of `smallest` rests on that one's search."""
 
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         self.name, self.game, self.clock = name, game, clock

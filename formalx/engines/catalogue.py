@@ -15,7 +15,6 @@ from formalx.games.simple import SimpleGame
 
 _QUICK_POINTS = 2**16
 
-_ORACLE_LOOPS = "hitting sets and MARCO"
 _SOLVERS = "solver encoding"
 
 
@@ -27,9 +26,6 @@ class Method(NamedTuple):
     """Of the class, inside this package."""
     checks: Callable[[SimpleGame], bool] = lambda game: True
     """Whether it takes part in a verification unasked."""
-    loops: str | None = None
-    """The general algorithms that it uses, if it does. Engines that share these are one opinion on whether a prime is
-    a smallest, and on whether a list is complete."""
     forms: Collection[Form] = tuple(Form)
     """The games that it is taken for. The first entry of a name that fits is taken."""
 
@@ -46,18 +42,18 @@ def _definable(game: SimpleGame) -> bool:
 def _solver(name: str, unasked: bool = True) -> list[Method]:
     encoded = Method(name, _SOLVERS, "encoded.engine:SolverEngine", lambda game: unasked)
     return [
-        encoded._replace(address="learning:OverTrees", loops=_ORACLE_LOOPS, forms=[Form.TREES]),
-        encoded._replace(address="learning:OverAnyGame", loops=_ORACLE_LOOPS, forms=[Form.NONE]),
+        encoded._replace(address="learning:OverTrees", forms=[Form.TREES]),
+        encoded._replace(address="learning:OverAnyGame", forms=[Form.NONE]),
         encoded,
     ]
 
 
 METHODS = [
-    Method("boxes", "box search", "boxes:Boxes", _of(Form.TREES), _ORACLE_LOOPS),
+    Method("boxes", "box search", "boxes:Boxes", _of(Form.TREES)),
     Method("branch", "branch and bound", "branching.engine:Branching", _of(Form.NAIVE, Form.ADDITIVE)),
     Method("closed", "closed form", "closed.engine:Closed"),
     Method("diagram", "diagram", "diagram.engine:Diagram"),
-    Method("elimination", "elimination", "elimination.engine:Elimination", _of(Form.NETWORK), _ORACLE_LOOPS),
+    Method("elimination", "elimination", "elimination.engine:Elimination", _of(Form.NETWORK)),
     Method("exhaustive", "definition", "exhaustive:Exhaustive", _definable),
     Method("paths", "graph search", "paths.engine:Paths", _of(Form.GRAPH)),
     *_solver("milp"),

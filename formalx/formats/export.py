@@ -39,13 +39,18 @@ class _Clauses(Sat):
 
 
 def _record_contrasts(game: SimpleGame, copy: Backend, clock: Clock, exactly: bool) -> tuple[list[int], bool]:
-    """A game that has no compact encoding is one clause for each contrast. Listing every prime finds them all."""
+    """A game that has no compact encoding is one clause for each contrast. Listing every prime finds them all.
+
+    If there are too many to list, it gets only some contrasts, which share no player.
+    """
     program, engine = Program(copy, clock), OverAnyGame("sat", game, clock)
     selectors = program.variables(len(game.players))
     if exactly:
         contrasts = engine.learnt.contrasts if engine.primes.count() else [0]
-        for contrast in contrasts:
-            program.clause([selectors[player] for player in members(contrast)])
+    else:
+        contrasts = [*game.disjoint_contrasts(clock)]
+    for contrast in contrasts:
+        program.clause([selectors[player] for player in members(contrast)])
     return selectors, exactly
 
 

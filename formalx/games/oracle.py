@@ -9,7 +9,7 @@ abductive explanation. In the dual game it gives a contrast, a minimal set that 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from formalx.core.clock import Clock
 from formalx.games.masks import members
@@ -67,6 +67,13 @@ class Oracle(ABC):
 
         found = core(self.everyone & ~mask)
         return None if found is None else deletion(found, members(found) if order is None else order, core)
+
+    def disjoint_contrasts(self, clock: Clock) -> Iterator[int]:
+        """Contrasts that share no player, until their players win together. A winner holds a member of each."""
+        taken = 0
+        while contrast := self.contrast_outside(taken, clock):
+            yield contrast
+            taken |= contrast
 
     def idle(self, clock: Clock) -> list[int]:
         """Some players that are in no prime, as far as that shows without a search."""

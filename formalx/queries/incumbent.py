@@ -54,8 +54,8 @@ def salvaged(game: SimpleGame, objective: Objective, engine: Engine | None, time
         ):
             incumbent.offer(prime, objective)
     with suppress(Timeout):
-        clock, taken, bound = Clock(grace), 0, 0
-        while contrast := game.contrast_outside(taken, clock):
-            taken, bound = taken | contrast, bound + min(objective.cost(1 << player) for player in members(contrast))
+        bound = 0
+        for contrast in game.disjoint_contrasts(Clock(grace)):
+            bound += min(objective.cost(1 << player) for player in members(contrast))
             incumbent.bound = max(incumbent.bound, bound)
     return incumbent

@@ -163,7 +163,9 @@ class Comparison:
                 status = "skipped" if too_long else "out of time"
                 detail += f"; {too_long}only the first {len(run.primes):,} were listed"
             self.report.engines[name] = Outcome("disagreed" if faults else status, detail)
-            self.report.families |= {(objective and method.loops) or method.family} if status == "agreed" else set()
+            self.report.families |= (
+                {(objective and self._engines[name].algorithms) or method.family} if status == "agreed" else set()
+            )
 
     def smallest(self, names: Sequence[str], shown: Sequence[int], objective: Objective | None) -> None:
         """Compare the engines on a smallest prime, and judge those `shown`. The first must meet any objective."""

@@ -70,11 +70,28 @@ def test_deletion_gives_primes_and_contrasts_from_wins_alone(seed):
             assert own.prime_inside(mask, Clock(), random.sample(players, 6)) in (inside or {None})
 
 
-def test_a_fault_in_a_shared_algorithm_is_not_cross_checked(monkeypatch):
+def any_of_three():
     rows = [[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
-    model = fx.from_sklearn(DecisionTreeClassifier().fit(rows, [a | b | c for a, b, c in rows]))
+    return fx.from_sklearn(DecisionTreeClassifier().fit(rows, [a | b | c for a, b, c in rows])).why([1, 1, 1])
+
+
+def test_a_fault_in_a_shared_algorithm_is_not_cross_checked(monkeypatch):
     monkeypatch.setattr(over_an_oracle, "marco", lambda *arguments: iter(()))
-    game = model.why([1, 1, 1])
+    game = any_of_three()
     assert len([*fx.primes(game, engine="milp")]) == len([*fx.primes(game, engine="boxes")]) == 1
     assert not fx.verify(game, engines=["boxes", "milp"]).ok
     assert fx.verify(game).disagreements
+
+
+def test_auto_names_the_engine_whose_search_proved_the_minimum(monkeypatch):
+    steps = {"holding": [plan.Step("boxes")], "cheapest": [plan.Step("exhaustive")]}
+    monkeypatch.setattr(plan, "steps", lambda form, query: steps[query])
+    monkeypatch.setattr(over_an_oracle.OracleEngine, "narrow", 0)
+    assert repr(fx.explain(any_of_three(), containing="x0")).endswith("None is smaller (exhaustive engine).")
+
+
+def test_a_relaxed_export_of_trees_still_has_contrasts(monkeypatch, tmp_path):
+    monkeypatch.setattr("formalx.formats.export.MOST_PRIMES", 1)
+    variables = fx.export(any_of_three(), tmp_path / "model.cnf")
+    head, *lines = (tmp_path / "model.cnf").read_text().splitlines()
+    assert "relaxed" in head and " ".join([*variables.values(), "0"]) in lines

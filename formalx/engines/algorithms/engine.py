@@ -27,6 +27,7 @@ _FRUITLESS = 200
 class OracleEngine(Engine):
     """A subclass gives the oracle."""
 
+    algorithms = "hitting sets and MARCO"
     solver = "sat"
     """The one that proposes sets."""
     few: float = 0
@@ -63,7 +64,9 @@ class OracleEngine(Engine):
             and wide
             and (prime := self._near_cheapest(objective, objective.containing))
         ):
+            self.bounded_by = self.searcher.name
             return prime
+        self.bounded_by = None
         return self._searched(objective)
 
     def _near_cheapest(self, objective: Objective, player: int) -> int | None:
