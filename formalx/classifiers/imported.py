@@ -22,7 +22,7 @@ from formalx.core.documents import Document, field, name_list, shaped
 from formalx.core.lazy import Mapped
 from formalx.core.names import Names
 from formalx.errors import InputError, Unsupported
-from formalx.games.axes import Axis
+from formalx.games.axes import Axis, Ends
 from formalx.games.conditions import Point
 
 Ties = Literal["first", "last"]
@@ -106,6 +106,13 @@ def read_head(document: Document) -> tuple[list[str], list[Cells], Ties, Library
     return classes, columns, choice(document, "ties", ("first", "last")), taken.kind(c.name for c in columns)
 
 
+def _range_in_words(name: str, ends: Ends) -> str:
+    words = (
+        f"{word} {doubles.text(end)}" for word, end in zip(("from", "up to"), ends, strict=True) if math.isfinite(end)
+    )
+    return " ".join([name, *words])
+
+
 class ImportedClaim(ClassClaim):
     """Each position of a feature's domain stands for one code."""
 
@@ -152,6 +159,22 @@ class ImportedClaim(ClassClaim):
     @property
     def shown_as_rule(self) -> bool:  # type: ignore[override]
         return any(column.exact for column in self.model._columns)
+
+    @cached_property
+    def _assumed(self) -> dict[str, Ends]:
+        """The range of each number that has bounds, from `bounds` or from the data. An open end is infinite."""
+        numbers = (
+            (c, code) for c, code in zip(self.model._columns, self.x.values(), strict=True) if isinstance(c, Numbers)
+        )
+        return {c.name: c.shown(c.span(code)) for c, code in numbers if any(map(math.isfinite, c.bounds))}
+
+    def remarks(self) -> list[str]:
+        ranges = "; ".join(_range_in_words(name, ends) for name, ends in self._assumed.items())
+        return [f"Nothing is claimed outside these ranges: {ranges}."] if ranges else []
+
+    def details(self) -> Document:
+        ranges = {name: [None if math.isinf(end) else end for end in ends] for name, ends in self._assumed.items()}
+        return super().details() | ({"ranges": ranges} if ranges else {})
 
     def coded(self, point: Point) -> Coded:
         return {feature: self._codes[feature][position] for feature, position in enumerate(point)}

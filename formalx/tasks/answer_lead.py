@@ -69,10 +69,11 @@ def lead(
     """`shown` are the answer's first primes. What the answer does not hold is searched for here."""
 
     def reason() -> list[str]:
+        within = " within the ranges below" * (isinstance(claim, ClassClaim) and "ranges" in claim.details())
         found = [] if answer.search.contrastive else sorted(shown, key=len)
         if not (prime := next(iter(found or searches.primes(claim, timeout=_SECONDS)))):
-            return ["This holds whatever the values are."]
-        return [f"It is enough that {_values(claim, prime)}. With that, no other value can change this."]
+            return [f"This holds whatever the values are{within}."]
+        return [f"It is enough that {_values(claim, prime)}. With that, no other value{within} can change this."]
 
     def shared() -> list[str]:
         vetoes = searches.veto_players(claim, timeout=_SECONDS)

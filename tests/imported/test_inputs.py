@@ -312,3 +312,14 @@ def test_a_classifier_whose_predict_gives_no_class_is_refused():
     x, y = counts(float)
     with pytest.raises(fx.InputError, match="binary objective"):
         fx.from_sklearn(xgb(objective="multi:softprob", num_class=2).fit(x, y))
+
+
+def test_an_answer_states_the_ranges_that_it_rests_on(tmp_path):
+    x = pd.DataFrame({"income": [20.0, 40, 70, 90], "age": [30.0, 31, 30, 31]})
+    estimator = LogisticRegression().fit(x, [0, 0, 1, 1])
+    assert 0 in estimator.predict(pd.DataFrame({"income": [95, 95], "age": [-1e9, 1e9]}))
+    game = fx.from_sklearn(estimator, x).why({"income": 95, "age": 30}, allowed={"age": (-1e9, 1e9)})
+    (result := fx.explain(game)).save(tmp_path / "page.html")
+    sentence, page = "ranges: income from 20 up to 95; age from 30 up to 31.", (tmp_path / "page.html").read_text()
+    assert sentence in repr(result) and sentence in page and "no other value within the ranges below" in page
+    assert result.fields()["ranges"] == {"income": [20, 95], "age": [30, 31]}
