@@ -182,6 +182,7 @@ class Classifier(ABC):
     def _encode(self, x: Observation) -> dict[int, int]:
         """An observation by positions, in the model's order and without its missing features."""
         found: dict[int, int] = {}
+        x = as_pandas(x)
         for name, value in self._named(x).items():
             if label(name) in self._ignored.names:
                 continue
@@ -194,7 +195,7 @@ class Classifier(ABC):
                 f"the observation leaves out {absent}, and an imported model needs every feature; if one is missing, "
                 "give it as NaN, or on the command line as ?"
             )
-        self._require_kind(as_pandas(x))
+        self._require_kind(x)
         return {place: value for place, value in sorted(found.items()) if value != GAP}
 
     @cached_property

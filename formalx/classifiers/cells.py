@@ -194,7 +194,7 @@ class Numbers(Cells):
         return [*range(low, high + 1), *[self.size - 1] * (self.missing == "possible" or code == doubles.NAN)]
 
     def stored(self) -> Document:
-        accepts, bounds = ([None if math.isinf(end) else end for end in ends] for ends in (self.accepts, self.bounds))
+        accepts, bounds = self.accepts.in_json(), self.bounds.in_json()
         return {"name": self.name, "cuts": [*self.cuts], "accepts": accepts, "bounds": bounds, "missing": self.missing}
 
 

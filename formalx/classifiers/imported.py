@@ -173,7 +173,7 @@ class ImportedClaim(ClassClaim):
         return [f"Nothing is claimed outside these ranges: {ranges}."] if ranges else []
 
     def details(self) -> Document:
-        ranges = {name: [None if math.isinf(end) else end for end in ends] for name, ends in self._assumed.items()}
+        ranges = {name: ends.in_json() for name, ends in self._assumed.items()}
         return super().details() | ({"ranges": ranges} if ranges else {})
 
     def coded(self, point: Point) -> Coded:

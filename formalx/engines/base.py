@@ -233,7 +233,7 @@ class Engine(ABC):
     """The general algorithms that it uses, if it does. Engines that share these are one opinion on whether a prime is
     a smallest, and on whether a list is complete."""
     bounded_by: str | None = None
-    """Another engine, if the latest call of `smallest` rests on that one's search."""
+    """Another engine, if a call of `smallest` rested on that one's search. `auto` clears it before each call."""
 
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         self.name, self.game, self.clock = name, game, clock

@@ -48,7 +48,7 @@ _CHAMBERS = Condition(
 _CLAUSES = Condition("it is 30 rules or more", lambda shape: shape.game.primal is shape.game and shape.rules >= 30)
 _COUNTLESS = Condition("its sums are countless", lambda shape: shape.countless_sums)
 _FEW_SUMS = Condition("its sums are few", lambda shape: not (shape.large_diagram or shape.countless_sums))
-_NO_CHAMBERS = Condition("not " + _CHAMBERS.words.removeprefix("it is "), lambda shape: not _CHAMBERS.holds(shape))
+_NO_CHAMBERS = Condition("not several weighted rules of over 40 players", lambda shape: not _CHAMBERS.holds(shape))
 
 # A solver gives its first answers long before a huge diagram is built.
 _TINY, _GLANCE, _QUICK = (Budget(2**power, Work.NODES) for power in (13, 17, 22))

@@ -106,9 +106,9 @@ class Shape:
     def countless_sums(self) -> bool:
         """Whether it is one weighted rule of so many players and distinct sums that few such diagrams are in reach."""
         weights, sums = self._weights, {0}
-        for weight in (
-            weights if len(weights) > limits.STREAMED_PLAYERS and sum(weights) >= limits.SMALL_WEIGHTS else ()
-        ):
+        if len(weights) <= limits.STREAMED_PLAYERS or sum(weights) < limits.SMALL_WEIGHTS:
+            return False
+        for weight in weights:
             sums |= {total + weight for total in sums}
             if len(sums) > _MANY_SUMS:
                 return True

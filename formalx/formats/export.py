@@ -43,9 +43,10 @@ def _record_contrasts(game: SimpleGame, copy: Backend, clock: Clock, exactly: bo
 
     If there are too many to list, it gets only some contrasts, which share no player.
     """
-    program, engine = Program(copy, clock), OverAnyGame("sat", game, clock)
+    program = Program(copy, clock)
     selectors = program.variables(len(game.players))
     if exactly:
+        engine = OverAnyGame("sat", game, clock)
         contrasts = engine.learnt.contrasts if engine.primes.count() else [0]
     else:
         contrasts = [*game.disjoint_contrasts(clock)]

@@ -20,6 +20,10 @@ class Ends(NamedTuple):
     def of_ranks(cls, run: range) -> Ends:
         return cls(doubles.from_rank(run.start), doubles.from_rank(run.stop - 1))
 
+    def in_json(self) -> list[float | None]:
+        """An infinite end is null."""
+        return [None if math.isinf(end) else end for end in self]
+
     def ranks(self) -> range:
         """Those of the doubles in the range."""
         return range(doubles.rank(self.low), doubles.rank(self.high) + 1)

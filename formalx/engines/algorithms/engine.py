@@ -66,7 +66,6 @@ class OracleEngine(Engine):
         ):
             self.bounded_by = self.searcher.name
             return prime
-        self.bounded_by = None
         return self._searched(objective)
 
     def _near_cheapest(self, objective: Objective, player: int) -> int | None:

@@ -26,7 +26,7 @@ _ROUNDS = 60
 class AdditiveDenial(Denial):
     model: Additive
 
-    def _summed_margins(self, point: Point) -> list[int]:
+    def _margins_at(self, point: Point) -> list[int]:
         """Over each rival, less 1 where a tie is lost. The class wins where none is negative."""
         scores, y = self.model._scores(self.coded(point)), self._wanted
         return [scores[y] - scores[rival] - (not self.model._keeps_ties(y, rival)) for rival in self.rivals]
@@ -70,7 +70,7 @@ class AdditiveDenial(Denial):
     def _together(self, box: PositionBox, points: list[Point], clock: Clock) -> list[Point] | None:
         from scipy.optimize import linprog
 
-        leads, count, used = [*map(self._summed_margins, points)], len(self.rivals), points
+        leads, count, used = [*map(self._margins_at, points)], len(self.rivals), points
         for _ in range(_ROUNDS):
             clock.check()
             top = max(abs(lead) for row in leads for lead in row) or 1
@@ -87,7 +87,7 @@ class AdditiveDenial(Denial):
                 break
             shares = [max(0, round(-float(dual) * 720720 * 2**20)) for dual in solved.ineqlin.marginals]
             best = self._best(box, shares)
-            if sum(map(int.__mul__, own := self._summed_margins(best), shares)) < 0:
+            if sum(map(int.__mul__, own := self._margins_at(best), shares)) < 0:
                 return None
             if best in points:
                 break

@@ -21,7 +21,7 @@ def _edges(cells: int) -> list[int]:
 
 
 def _conflicts(part: Reach) -> tuple[list[int], dict[int, list[int]]]:
-    """For each feature, the cells that margin to all the rival's best leaves, and those that each such leaf needs."""
+    """For each feature, the cells that lead to all the rival's best leaves, and those that each such leaf needs."""
     box, shared, needs = part.cells, [*part.cells], dict[int, list[int]]()
     for paths, leaves in zip(part.margin.paths, part.leaves, strict=True):
         for i, cells in paths[leaves.bit_length()].items():
