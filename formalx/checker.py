@@ -38,11 +38,12 @@ from math import ceil, floor, gcd, lcm, prod
 from operator import ge, getitem, gt, itemgetter, le, lt, mul
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-FORMAT, VERSION = "formalx/certificate", 1
+FORMAT, VERSIONS = "formalx/certificate", (1, 2)
 BYTES = 2**26  # in a certificate, or in one line of a table's
 DIGITS = 1_000  # in a number, and the size of its exponent
 BITS = 2**13  # in a common denominator
 FEATURES = 20_000
+KINDS = 8  # of statement that the verdict on a table spells out
 DEPTH = 100_000  # of the recursion in a diagram
 WORK = 400_000_000  # each, to read a model, to read a proof and to check it; a unit is about 0.1 microseconds
 
@@ -161,6 +162,10 @@ def shown(name: str) -> str:
     return name if re.fullmatch(r"[\w~.+-]+", name) else repr(name)
 
 
+def joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def braced(names: Iterable[str]) -> str:
     return "{" + ", ".join(map(shown, names)) + "}"
 
@@ -194,6 +199,8 @@ class Claim(NamedTuple):
     clauses: list[list[Inequality]] | None = None  # if given, the claim holds exactly where some member of each does
     numbers: Sequence[Sequence[Fraction | None]] = ()  # for an imported model, the number that each value stands for
     possible: bool = True  # whether the observation satisfies the formula that is given
+    extents: Sequence[Extent] = ()  # for an imported model, what each feature that is not fixed ranges over
+    absent: Sequence[str] = ()  # the features that the observation lacks, and that no point has
 
 
 def completed(x: Point, fixed: int, point: Point) -> Point:
@@ -569,10 +576,11 @@ def read_constraints(game: Game, body: Document, primes: list[int]) -> Constrain
     return Constraints(costs, below, without, containing)
 
 
-def asserted(stated: Document, classes: dict[str, int]) -> tuple[str, list[int], str]:
-    """A claim about a classifier: its kind, its classes with any winner first, and its words."""
+def asserted(stated: Document, classes: dict[str, int], more: str = "") -> tuple[str, list[int], str]:
+    """A claim about a classifier: its kind, its classes with any winner first, and its words. `more` are keys."""
     kind, names = stated["kind"], stated.get("classes")
-    keyed(stated, "kind contrastive fixed given " + ("winner over" if kind == "dominates" else "classes"), "the claim")
+    own = "winner over" if kind == "dominates" else "classes"
+    keyed(stated, f"kind contrastive fixed given {own} {more}", "the claim")
     if kind == "dominates":
         names = [stated.get("winner"), *shaped(stated.get("over"), list, '"over"')]
     named = [find(name, classes, "a class") for name in places(names, "the claim")]
@@ -585,11 +593,29 @@ def asserted(stated: Document, classes: dict[str, int]) -> tuple[str, list[int],
     return kind, named, f"{braced(names)} {'is exactly the prediction' if kind == 'prediction' else 'are undecided'}"
 
 
+def assumptions(claim: Claim, name: Callable[[str], str], number: Callable[[Fraction], str]) -> list[str]:
+    """What the claim's points leave out of all that the model could be given, with names and numbers so spelled."""
+    said = [f"{name(extent.column.name)} is {words}" for extent in claim.extents if (words := extent.in_words(number))]
+    if whole := [name(extent.column.name) for extent in claim.extents if extent.span and extent.column.whole]:
+        said.append(f"{joined(whole)} {'are whole numbers' if whole[1:] else 'is a whole number'}")
+    gaps = {name(e.column.name): e.has_cell(e.column.size - 1) for e in claim.extents if e.column.missing}
+    if not all(gaps.values()):
+        but = joined([own for own, possible in gaps.items() if possible])
+        said.append(f"no value goes missing{but and ', except that of '}{but}")
+    if any(not e.column.numeric and e.column.unseen and not e.has_cell(e.column.size - 2) for e in claim.extents):
+        said.append("no category changes to an unknown one")
+    if absent := [*map(name, claim.absent)]:
+        said.append(f"{joined(absent)} {'stay' if absent[1:] else 'stays'} missing")
+    return said
+
+
 def in_words(game: Game, body: Document, constraints: Constraints | None) -> str:
     noun = "minimal contrast" if game.dual else "prime implicant"
     sets, seen = body["primes"], zip(game.claim.values.items(), game.x, strict=True)
     at = ", ".join(f"{shown(name)} = {shown(values[v])}" for (name, values), v in seen) or "no observed feature"
     text = f"at {at}: {game.claim.words}." if game.observed else f'take the claim "{game.claim.words}".'
+    if assumed := assumptions(game.claim, shown, decimal):
+        text += f" It is assumed that {'; '.join(assumed)}."
     text += " Contrasts start from the all-true point." if game.dual and not game.observed else ""
     text += " Only sets count that cover a point that the model cares about." if game.care else ""
     listing = ", ".join(map(braced, sets[:10])) + (f" and {len(sets) - 10:,} more" if sets[10:] else "")
@@ -669,7 +695,7 @@ def opened(document: object, keys: str) -> tuple[Checker, Document]:
     """The checker for the model of a certificate or of a table's first line, and the other keys."""
     head = shaped(document, dict, "the certificate")
     expect(head.get("format") == FORMAT, f'its format is not "{FORMAT}"')
-    expect(shaped(head.get("version"), int, '"version"') == VERSION, f"its version is not {VERSION}")
+    expect(shaped(head.get("version"), int, '"version"') in VERSIONS, f"its version is none of {VERSIONS}")
     rest = {key: value for key, value in head.items() if key not in ("format", "version", "model")}
     return Checker(head.get("model")), keyed(rest, keys, "the certificate")
 
@@ -679,9 +705,19 @@ def check_one(document: object) -> Verdict:
     return checker.check(body)
 
 
+def what_it_states(line: Document) -> str:
+    """What a row of a table shares with those that state the same of their own observations."""
+    claim = {key: value for key, value in line["claim"].items() if key != "marks"}
+    claim |= {"classes": None} if claim["kind"] == "prediction" else {"value": None} if claim["kind"] == "value" else {}
+    terms = {key: line.get(key) or None for key in ["complete", "smallest", "costs", "without", "containing"]}
+    if not line["primes"] and not any(terms.values()) and "complete_up_to" not in line:
+        return ""
+    return json.dumps([claim, terms, line.get("complete_up_to")], sort_keys=True)
+
+
 def check_table(head: object, lines: Iterator[bytes]) -> Verdict:
     """After the model, one certificate a line, and then {"certificates": how many, "whole": true or false}."""
-    checker, rows, first = opened(head, "provenance")[0], set(), ""
+    checker, rows, kinds = opened(head, "provenance")[0], set(), dict[str, list[Any]]()
     documents = (shaped(parse(line), dict, "a line") for line in lines if line.strip() or len(line) > BYTES)
     while "row" in (line := next(documents, {})):
         row = shaped(line.pop("row"), int, '"row"')
@@ -689,12 +725,27 @@ def check_table(head: object, lines: Iterator[bytes]) -> Verdict:
         rows.add(row)
         if not (verdict := checker.check(line)).ok:
             return Verdict(False, verdict.statement, f"row {row}: {verdict.reason}")
-        first = first or f" The first, for row {row}: {verdict.statement}"
+        kind = what_it_states(line)
+        kind = kind if kind in kinds or not kind or len(kinds.keys() - {""}) < KINDS else "others"
+        kinds.setdefault(kind, [0, row, verdict.statement])[0] += 1
     expect(keyed(line, "certificates whole provenance", "the last line"), "the file is cut short")
     expect(shaped(line.get("certificates"), int, "the count") == len(rows), "the last line gives another count")
     expect(next(documents, None) is None, "there is more after the last line")
     extent = "the whole table" if shaped(line.get("whole"), bool, '"whole"') else "only part of the table"
-    return Verdict(True, f"All {len(rows):,} certificates hold. The file says that they cover {extent}.{first}")
+    said = [f"All {len(rows):,} certificates hold. The file says that they cover {extent}."]
+    for kind, (many, row, statement) in kinds.items():
+        which = f"{many:,} rows, of which the first is row {row}, state" if many > 1 else f"Row {row} states"
+        if kind in ("", "others"):
+            said.append(f"{which} {'yet other things, or assume them' if kind else 'nothing: no set is listed'}.")
+        else:
+            same = "this, each of its own observation" if many > 1 else "this"
+            other = "" if kind == next(filter(None, kinds)) else ", with another claim or assumption"
+            said.append(f"{which} {same}{other}: {statement}")
+    said.append(
+        "A row's observation decides which features stay missing, and widens a range that it lies outside. The "
+        "checker sees no table, and does not check a model's fit: neither its data, nor how it was made."
+    )
+    return Verdict(True, "\n".join(said))
 
 
 def check(source: str | os.PathLike[str] | Document) -> Verdict:
@@ -1062,7 +1113,8 @@ class Credal:
             clauses = [[test(y, r, negated=True)] for y, r in permutations(named, 2)]
             clauses += [[test(y, r) for y in named] for r in involved if r not in named]
         values = {name: [*self.values[name]] for name in seen}
-        return by_clauses(words, values, [x[name] for name in seen], holds, cost, clauses, meter)
+        claim = by_clauses(words, values, [x[name] for name in seen], holds, cost, clauses, meter)
+        return claim._replace(absent=[name for name in self.values if name not in x])
 
 
 # 7. Boolean functions
@@ -1176,6 +1228,41 @@ class Function:
         return by_clauses(words, values, x, gates.holds, self.cost, clauses, meter)
 
 
+class Graph(Function):
+    """A function that is true where the edges that are on lead from one node to another. It has no gates."""
+
+    def __init__(self, document: Document, meter: Meter) -> None:
+        keyed(document, "format version directed source target edges", "the graph")
+        edges, directed = (
+            shaped(document.get("edges"), dict, '"edges"'),
+            shaped(document.get("directed"), bool, '"directed"'),
+        )
+        self.source, self.target = (shaped(document.get(key), str, f'"{key}"') for key in ("source", "target"))
+        self.title = f"graph's connection from {shown(self.source)} to {shown(self.target)}"
+        self.variables, self.arcs = places([*edges], "the edges"), dict[str, list[tuple[int, str]]]()
+        for number, ends in enumerate(edges.values(), 1):
+            expect(len(shaped(ends, list, "an edge")) == 2, "an edge lacks its two ends")
+            for tail, head in [ends] if directed else [ends, ends[::-1]]:
+                self.arcs.setdefault(shaped(tail, str, "a node"), []).append((number, shaped(head, str, "a node")))
+        self.gates, self.rules, self.output, self.care, self.monotone = {}, [], len(edges) + 1, 0, True
+        meter.spend(cost := 50 + 20 * len(edges))
+        self.cost = cost
+
+    def connects(self, on: Callable[[int], bool]) -> bool:
+        reached, stack = {self.source}, [self.source]
+        while stack:
+            heads = {head for number, head in self.arcs.get(stack.pop(), ()) if on(number)} - reached
+            reached |= heads
+            stack += heads
+        return self.target in reached
+
+    def sure(self, box: Box) -> dict[int, bool]:
+        sure = super().sure(box)
+        sure[self.output] = self.connects(sure.__getitem__)
+        sure[-self.output] = not self.connects(lambda number: not sure[-number])
+        return sure
+
+
 class Gates(RegionBound):
     """The condition that a literal of a circuit is true. A `settled` step says that the gates show it."""
 
@@ -1215,7 +1302,11 @@ class Diagram:
     def __init__(self, game: Game, order: object) -> None:
         self.order = [shaped(i, int, "a variable's place") for i in shaped(order, list, '"order"')]
         expect(min(self.order, default=0) >= 0, "a variable's place is negative")
-        if not isinstance(game.model, Function) or sorted(self.order) != [*range(game.width)]:
+        if (
+            not isinstance(game.model, Function)
+            or isinstance(game.model, Graph)
+            or sorted(self.order) != [*range(game.width)]
+        ):
             raise Unproved("the order is not one of a function's variables")
         self.game, self.monotone, self.spend = game, game.model.monotone, game.meter.spend
         self.value, self.bdd, self.zdd = game.value, Nodes(), Nodes()
@@ -1424,7 +1515,7 @@ class Column:
     Any other feature has a cell for each category, and one for all other categories. The last cell is for missing.
     """
 
-    def __init__(self, document: object, meter: Meter) -> None:
+    def __init__(self, document: object, whole: Collection[str], meter: Meter) -> None:
         stored = keyed(document, "name missing values unseen cuts accepts bounds", "a feature")
         self.name, self.numeric = shaped(stored.get("name"), str, "a feature's name"), "values" not in stored
         # A missing value is refused; or may be observed; or may be observed, and is also one that a point can take.
@@ -1445,7 +1536,8 @@ class Column:
         if self.numeric:
             self.accepts, bounds = read_range(stored, "accepts", meter), read_range(stored, "bounds", meter)
             self.span = max(-LARGEST, self.accepts[0], bounds[0]), min(LARGEST, self.accepts[1], bounds[1])
-        expect(self.span[0] <= self.span[1], "a feature has no value")
+        self.whole = self.numeric and self.name in whole  # whether a range holds only its whole numbers
+        expect(self.clipped(*self.span), "a feature has no value")
 
     def read(self, text: object, meter: Meter) -> Value:
         name = shaped(text, str, "a value")
@@ -1458,27 +1550,27 @@ class Column:
         expect(self.accepts[0] <= number <= self.accepts[1], "a number is one that the model refuses")
         return Value(name, bisect_left(self.cuts, number), number)
 
-    def domain(
-        self, seen: Value, marks: Sequence[Fraction] = ()
-    ) -> tuple[list[Value], list[tuple[int, Fraction, Fraction]]]:
-        """What the feature ranges over: its values that are no numbers, and ranges as (cell, least, greatest).
+    def clipped(self, low: Fraction, high: Fraction) -> tuple[Fraction, Fraction] | None:
+        """The least and the greatest number of a range that a point may take, if there are any."""
+        low, high = max(low, self.accepts[0], -LARGEST), min(high, self.accepts[1], LARGEST)
+        low, high = (Fraction(ceil(low)), Fraction(floor(high))) if self.whole else (low, high)
+        return (low, high) if low <= high else None
 
-        The ranges are widened to hold the observed number, and each is divided just above any of the `marks` in it.
-        """
-        last, known = self.size - 1, [] if self.numeric else [*self.cells][:-2]
-        single = [Value(name, cell) for cell, name in enumerate(known)]
-        single += [Value([*self.cells][-1], last)] * (self.missing == 2)
-        number = [max(-LARGEST, min(LARGEST, seen.number))] * (self.numeric and seen.cell < last)
-        if not self.numeric:
-            return single, []
-        low, high = min([self.span[0], *number]), max([self.span[1], *number])
-        first, stop = bisect_left(self.cuts, low), bisect_left(self.cuts, high)
-        ranges = [*zip(count(first), [low, *self.above[first:stop]], [*self.cuts[first:stop], high])]
-        for mark in marks:
-            above = rounded(mark + TINY, way=ceil)
-            parted = ([(c, a, mark), (c, above, b)] if a <= mark < b else [(c, a, b)] for c, a, b in ranges)
-            ranges = [part for parts in parted for part in parts]
-        return single, ranges
+    def extent(self, seen: Value, allowed: object, meter: Meter) -> Extent:
+        """What is allowed replaces the feature's own values. Its own range widens to hold the observed number."""
+        number = [seen.number] * (self.numeric and seen.cell < self.size - 1)
+        if allowed is None:
+            names = [*([] if self.numeric else [*self.cells][:-2]), *[[*self.cells][-1]] * (self.missing == 2)]
+            span = self.clipped(min([self.span[0], *number]), max([self.span[1], *number])) if self.numeric else None
+        else:
+            names = [*places((own := keyed(allowed, "values range", "what is allowed")).get("values"), '"values"')]
+            expect(self.numeric or "range" not in own, "a category is given a range")
+            span = self.clipped(*read_range(own, "range", meter)) if "range" in own else None
+        meter.spend(20 * len(names))
+        singles = [self.read(name, meter) for name in names]
+        inside = span and number and span[0] <= seen.number <= span[1] and (not self.whole or seen.number % 1 == 0)
+        listed = any(value[1:] == seen[1:] for value in singles)
+        return Extent(self, seen, singles if inside or listed else [*singles, seen], span)
 
     @cached_property
     def above(self) -> list[Fraction]:
@@ -1486,8 +1578,54 @@ class Column:
         return [rounded(cut + TINY, way=ceil) for cut in self.cuts]
 
 
+class Extent(NamedTuple):
+    """What a feature ranges over: single values, and a range of numbers. The observed value is among them."""
+
+    column: Column
+    seen: Value
+    singles: list[Value]
+    span: tuple[Fraction, Fraction] | None
+
+    def has_cell(self, cell: int) -> bool:
+        return any(value.cell == cell for value in self.singles)
+
+    def ranges(self, marks: Marks) -> list[tuple[int, Fraction, Fraction]]:
+        """The range in parts, as (cell, least, greatest). It is divided just above each cut and each mark."""
+        if self.span is None:
+            return []
+        column, (low, high) = self.column, self.span
+        first, stop = bisect_left(column.cuts, low), bisect_left(column.cuts, high)
+        ranges = [*zip(count(first), [low, *column.above[first:stop]], [*column.cuts[first:stop], high])]
+        for mark in marks.get(column.name, ()):
+            above = rounded(mark + TINY, way=ceil)
+            parted = ([(c, a, mark), (c, above, b)] if a <= mark < b else [(c, a, b)] for c, a, b in ranges)
+            ranges = [part for parts in parted for part in parts]
+        return [(c, *ends) for c, a, b in ranges if (ends := column.clipped(a, b))] if column.whole else ranges
+
+    def in_words(self, number: Callable[[Fraction], str]) -> str:
+        """The numbers that it has. This is empty if none is left out for being too large or too small."""
+        every = self.column.clipped(-LARGEST, LARGEST)
+        if not self.column.numeric or every is None or (self.span == every and every[0] < every[1]):
+            return ""
+        ways = ["missing" if value.cell == self.column.size - 1 else number(value.number) for value in self.singles]
+        if self.span:
+            low, high = map(number, self.span)
+            ends = f"at most {high}" if self.span[0] == every[0] else f"from {low} to {high}"
+            ways.insert(0, low if low == high else f"at least {low}" if self.span[1] == every[1] else ends)
+        return " or ".join(ways)
+
+
 def numeric_value(value: Fraction, cell: int) -> Value:
     return Value(str(Context(17).divide(value.numerator, value.denominator)), cell, value)  # 17 digits fix a double
+
+
+def decimal(number: Fraction) -> str:
+    """A double, in the fewest digits that stand for it."""
+    if abs(number) > LARGEST:
+        return "inf" if number > 0 else "-inf"
+    shortened = (Context(digits).divide(number.numerator, number.denominator) for digits in range(1, 18))
+    short = next(own for own in shortened if rounded(Fraction(own)) == number)
+    return format(short, "f" if -5 < short.adjusted() < 16 else "e")
 
 
 def numbers_of(column: Column, values: Iterable[Value]) -> list[Fraction | None]:
@@ -1499,8 +1637,13 @@ SIGNS: dict[str, Callable[[Fraction, Fraction], bool]] = {"<": lt, "<=": le, ">"
 
 
 def marks_of(stated: Document, meter: Meter) -> Marks:
-    """For each feature, the doubles d such that some comparison in the given formula differs at d and just above."""
+    """For each feature, the doubles d such that some comparison in the given formula differs at d and just above.
+
+    A claim may name further `marks`. They only add to the values that it lists, and do not bear on what it says.
+    """
     marks, stack = dict[str, set[Fraction]](), [stated.get("given")]
+    for name, numbers in shaped(stated.get("marks", {}), dict, '"marks"').items():
+        stack += [["<=", name, number] for number in shaped(numbers, list, "the marks of a feature")]
     while stack:
         meter.spend(50)
         if isinstance(part := stack.pop(), list) and len(part) == 3 and part[0] in [*SIGNS]:
@@ -1517,7 +1660,10 @@ class Imported:
 
     def __init__(self, document: Document, meter: Meter) -> None:
         self.classes = places(document.get("classes"), "the classes")
-        self.columns = [Column(feature, meter) for feature in shaped(document.get("features"), list, '"features"')]
+        whole = places(document.get("whole", []), '"whole"') if document["version"] > 2 else {}
+        self.columns = [
+            Column(feature, whole, meter) for feature in shaped(document.get("features"), list, '"features"')
+        ]
         self.names = places([column.name for column in self.columns], "the features")
         self.first = find(document.get("ties"), {"first": True, "last": False}, '"ties"')
         self.base = shaped(document.get("base"), list, '"base"')
@@ -1535,14 +1681,19 @@ class Imported:
             return all(self.pick({k: scores[k] for k in sorted([named[0], r])}) == named[0] for r in named[1:])
         return kind != "undecided" and (named == [self.pick(scores)]) == (kind == "prediction")
 
-    def read(self, at: object, stated: Document, meter: Meter) -> tuple[list[Value], str, list[int], list[int], str]:
-        """The observation; and the claim's kind, classes, rivals and words."""
+    def read(self, at: object, stated: Document, meter: Meter) -> tuple[list[Extent], str, list[int], list[int], str]:
+        """What each feature ranges over, with its observed value; and the claim's kind, classes, rivals and words."""
         expect((observed := shaped(at, dict, '"at"')).keys() == self.names.keys(), '"at" does not give the features')
-        kind, named, words = asserted(stated, self.classes)
+        kind, named, words = asserted(stated, self.classes, "allowed marks")
         if kind == "not" and len(self.classes) == 2:
             kind, named = "prediction", [1 - named[0]]
         rivals = named[1:] if kind == "dominates" else [r for r in self.classes.values() if r != named[0]]
-        return [column.read(observed[column.name], meter) for column in self.columns], kind, named, rivals, words
+        allowed = shaped(stated.get("allowed", {}), dict, '"allowed"')
+        expect(allowed.keys() <= self.names.keys(), '"allowed" names something that is no feature')
+        extents = [c.extent(c.read(observed[c.name], meter), allowed.get(c.name), meter) for c in self.columns]
+        own = (e for e in extents if e.column.name in allowed and not e.column.numeric)
+        words += "".join(f", with {shown(e.column.name)} in {braced(v.name for v in e.singles)}" for e in own)
+        return extents, kind, named, rivals, words
 
 
 # 9. Additive models
@@ -1583,25 +1734,26 @@ class Additive(Imported):
         a, b, c = self.terms[i][value.cell][y]
         return a + value.number * (b + c * value.number) if b or c else a
 
-    def values(self, i: int, seen: Value, y: int, rivals: list[int], marks: Marks, meter: Meter) -> list[Value]:
+    def values(self, i: int, extent: Extent, y: int, rivals: list[int], marks: Marks, meter: Meter) -> list[Value]:
         """The observed value, and those at which the margin of y over some rival can be least."""
-        values, ranges = self.columns[i].domain(seen, marks.get(self.columns[i].name, ()))
+        seen, values, ranges = extent.seen, [*extent.singles], extent.ranges(marks)
         meter.spend((1 + len(values) + 4 * len(ranges)) * len(self.classes) * (500 + self.unit.bit_length() // 50))
         for cell, low, high in ranges:
             terms = self.terms[i][cell]
             bent = [r for r in rivals if terms[y][2] > terms[r][2]]
             turns = [Fraction(terms[r][1] - terms[y][1], 2 * (terms[y][2] - terms[r][2])) for r in bent]
-            inside = [rounded(turn, way=way) for turn in turns if low < turn < high for way in (floor, ceil)]
+            near = [(turn, way) for turn in turns if low < turn < high for way in (floor, ceil)]
+            inside = [rounded(Fraction(way(turn)) if extent.column.whole else turn, way=way) for turn, way in near]
             meter.spend(len(inside) * len(self.classes) * (500 + self.unit.bit_length() // 50))
             values += [numeric_value(n, cell) for n in [low, high, *inside]]
         return [seen, *(value for value in dict.fromkeys(values) if value[1:] != seen[1:])]
 
     def claim(self, at: object, stated: Document, meter: Meter) -> Claim:
         x, kind, named, rivals, words = self.read(at, stated, meter)
-        varies = kind == "not" and any(any(p[1:]) for table in self.terms for row in table for p in row)
-        expect(not varies, "a class can win between the ends of a range, so no proof of this claim is known")
         marks, y = marks_of(stated, meter), named[0]
-        values = [self.values(i, seen, y, rivals, marks, meter) for i, seen in enumerate(x)]
+        if kind == "not" and any(any(p[1:]) for table in self.terms for row in table for p in row):
+            return Outscored(self, x, y, marks, meter).claim(words)
+        values = [self.values(i, extent, y, rivals, marks, meter) for i, extent in enumerate(x)]
         terms = {k: [[self.term(i, v, k) for v in own] for i, own in enumerate(values)] for k in [y, *rivals]}
         scale = self.unit * max((v.number.denominator for own in values for v in own), default=1) ** 2
 
@@ -1625,7 +1777,73 @@ class Additive(Imported):
         cost = len(base) * (100 + len(x) * (2 + scale.bit_length() // 2000))
         clauses = [[*map(test, rivals)]] if kind == "not" else [[test(r)] for r in rivals]
         claim = by_clauses(words, names, [0] * len(x), holds, cost, clauses, meter)
-        return claim._replace(numbers=[*map(numbers_of, self.columns, values)])
+        return claim._replace(numbers=[*map(numbers_of, self.columns, values)], extents=x)
+
+
+class Outscored(RegionBound):
+    """The condition that the class y is not picked, where scores vary within a range and y could win between its ends.
+
+    Here a listed number stands for the whole range that it ends, and the observed one for itself. A `mix` step gives a
+    multiplier for each rival. Wherever that mix of y's margins is below 0, some rival is ahead.
+    """
+
+    closes = ("mix",)
+
+    def __init__(self, model: Additive, extents: list[Extent], y: int, marks: Marks, meter: Meter) -> None:
+        self.model, self.extents, self.y, self.meter = model, extents, y, meter
+        self.rivals, self.cost = [r for r in model.classes.values() if r != y], 300 + model.unit.bit_length() // 20
+        self.values: list[list[Value]] = []
+        self.lows: list[list[Fraction]] = []  # the least number that each value stands for
+        for extent in extents:
+            singles = [extent.seen, *(value for value in extent.singles if value[1:] != extent.seen[1:])]
+            ranges = [own for own in extent.ranges(marks) if own != (extent.seen.cell, *[extent.seen.number] * 2)]
+            meter.spend(100 * len(singles) + 300 * len(ranges))
+            self.values.append([*singles, *(numeric_value(high, cell) for cell, _, high in ranges)])
+            self.lows.append([*(value.number for value in singles), *(low for _, low, _ in ranges)])
+
+    def wins(self, values: Sequence[Value]) -> bool:
+        model = self.model
+        self.meter.spend(len(values) * len(model.classes) * self.cost)
+        scores = {k: base + sum(model.term(i, v, k) for i, v in enumerate(values)) for k, base in enumerate(model.base)}
+        return model.pick(scores) == self.y
+
+    def claim(self, words: str) -> Claim:
+        def holds(point: Point) -> bool:
+            return not self.wins([*map(getitem, self.values, point)])
+
+        names = {e.column.name: [v.name for v in own] for e, own in zip(self.extents, self.values, strict=True)}
+        numbers = [*map(numbers_of, self.model.columns, self.values)]
+        return Claim(words, names, [0] * len(names), holds, 100, [self], numbers=numbers, extents=self.extents)
+
+    def hulls(self, i: int, side: Sequence[int]) -> dict[int, tuple[Fraction, Fraction]]:
+        """For each cell, the least and the greatest number that some values of a feature stand for."""
+        hulls: dict[int, tuple[Fraction, Fraction]] = {}
+        self.meter.spend(30 * len(side))
+        for low, (_, cell, high) in ((self.lows[i][k], self.values[i][k]) for k in side):
+            least, greatest = hulls.get(cell, (low, high))
+            hulls[cell] = min(least, low), max(greatest, high)
+        return hulls
+
+    def best(self, i: int, side: Sequence[int], multipliers: Sequence[int]) -> tuple[Fraction, Value]:
+        """The most that a feature adds to a mix of the margins, and where. That is at an end or a turning point."""
+        found = []
+        for cell, (low, high) in self.hulls(i, side).items():
+            self.meter.spend((3 + len(self.rivals)) * self.cost)
+            terms, mix = self.model.terms[i][cell], [*zip(multipliers, self.rivals, strict=False)]
+            a, b, c = (sum((k * (terms[self.y][p] - terms[r][p]) for k, r in mix), Fraction(0)) for p in range(3))
+            turns = [turn for turn in [Fraction(-b, 2 * c or 1)] if c < 0 and low < turn < high]
+            found += [(a + n * (b + c * n), Value("", cell, n)) for n in (low, high, *turns)]
+        return max(found)
+
+    def outweighed(self, multipliers: Sequence[int], box: Box) -> bool:
+        """True only if y is picked nowhere in the box. A mix of exactly 0 shows it if y loses a tie with one rival."""
+        model, y, mix = self.model, self.y, [(k, r) for k, r in zip(multipliers, self.rivals, strict=False) if k]
+        most = sum(k * (model.base[y] - model.base[r]) for k, r in mix)
+        most += sum(self.best(i, side, multipliers)[0] for i, side in enumerate(box))
+        return bool(most < 0 or (most == 0 and any(not model.wins_ties(y, r) for _, r in mix)))
+
+    def close(self, part: Region, word: str, numbers: Sequence[int], steps: Steps) -> None:
+        require(self.outweighed(numbers, part.box), "multipliers do not show that the class loses")
 
 
 # 10. Tree ensembles
@@ -1802,8 +2020,8 @@ class Ensemble(Imported):
         x, kind, named, rivals, words = self.read(at, stated, meter)
         meter.spend(sum(column.size for column in self.columns) * 10)
         marks, domains, observed = marks_of(stated, meter), list[list[Value]](), []
-        for column, seen in zip(self.columns, x, strict=True):
-            single, ranges = column.domain(seen, own := marks.get(column.name, []))
+        for extent in x:
+            (column, seen, single, _), ranges, own = extent, extent.ranges(marks), marks.get(extent.column.name, [])
             ends = [
                 Value(column.written[c], c, high) if column.cuts[c : c + 1] == [high] else numeric_value(high, c)
                 for c, _, high in ranges
@@ -1823,7 +2041,7 @@ class Ensemble(Imported):
             bounds, *others = ([Beats(self, cells, r, y, False, meter)] for r in rivals)
         else:
             bounds, others = [Beats(self, cells, y, r, kind == "dominates", meter) for r in rivals], []
-        return Claim(words, values, observed, holds, 100, bounds, others, numbers=numbers)
+        return Claim(words, values, observed, holds, 100, bounds, others, numbers=numbers, extents=x)
 
 
 class Reach(NamedTuple):
@@ -2027,7 +2245,8 @@ class Network:
             clauses += [[(y, r, True) for y in named] for r in outsiders if ties]
             clauses += [[(r, y, False)] for r in outsiders for y in named if ties]
         values, bounds = {name: [*self.values[name]] for name in seen}, [Dominances(products, c) for c in clauses]
-        return Claim(words, values, [x[name] for name in seen], holds, 100, bounds)
+        absent = [name for name in self.values if name not in x and name != self.target]
+        return Claim(words, values, [x[name] for name in seen], holds, 100, bounds, absent=absent)
 
 
 class Products:
@@ -2159,9 +2378,11 @@ def claim_of(model: Model, at: object, stated: Document, meter: Meter) -> Claim:
     values, x = {names[i]: known.values[i] for i in known.players}, [inner.x[i] for i in known.players]
     if inner.clauses is None or "given" in stated:
         possible = known.evaluate([(k,) for k in inner.x]) is True
-        return Claim(known.words, values, x, known.holds, inner.cost, [known], possible=possible)
-    clauses = [[*map(known.narrowed, clause)] for clause in inner.clauses]
-    return by_clauses(known.words, values, x, known.holds, inner.cost, clauses, meter)
+        claim = Claim(known.words, values, x, known.holds, inner.cost, [known], possible=possible)
+    else:
+        clauses = [[*map(known.narrowed, clause)] for clause in inner.clauses]
+        claim = by_clauses(known.words, values, x, known.holds, inner.cost, clauses, meter)
+    return claim._replace(extents=[e for i, e in enumerate(inner.extents) if i not in known.fixed], absent=inner.absent)
 
 
 class Knowledge(RegionBound):
@@ -2181,7 +2402,10 @@ class Knowledge(RegionBound):
         self.players = [i for i in self.places.values() if i not in self.fixed]
         self.alternatives = [inner.bounds, *inner.alternatives]
         self.formula, words = self.read(stated.get("given", ["and"]), 0)
-        self.words = inner.words + f", with {braced(stated.get('fixed', ()))} fixed" * bool(self.fixed)
+        held = [
+            f"{shown(name)} = {shown(self.values[i][inner.x[i]])}" for name, i in self.places.items() if i in self.fixed
+        ]
+        self.words = inner.words + f", with {joined(held)} fixed" * bool(held)
         self.words += f", wherever {words}" * ("given" in stated)
 
     def read(self, written: object, depth: int) -> tuple[tuple[Any, ...], str]:
@@ -2196,12 +2420,13 @@ class Knowledge(RegionBound):
             if op == "in":
                 named = places(parts[1], "the values of an atom")
                 categories = {name: k for k, name in enumerate(values) if self.numbers[i][k] is None}
-                for name in named.keys() - categories.keys():  # Only missing or unseen may be outside the domain.
+                known = self.inner.extents[i].column.cells if self.inner.extents else categories
+                for name in named.keys() - known.keys():  # A category may be outside the domain, but must be one.
                     special = re.fullmatch(r"\(*(\?|\(other\))\)*", name)
                     expect(special, f"{name!a:.60} is not a category of its feature")
                 inside = [name for name in named if name in categories]
                 return ("in", i, {categories[name] for name in inside}), f"{shown(parts[0])} in {braced(inside)}"
-            expect(any(n is not None for n in self.numbers[i]), "a category is compared as a number")
+            expect(self.inner.extents and self.inner.extents[i].column.numeric, "a category is compared as a number")
             mark = double(parts[1], self.meter)
             true = {k for k, n in enumerate(self.numbers[i]) if n is not None and SIGNS[op](n, mark)}
             return ("in", i, true), f"{shown(parts[0])} {op} {parts[1]}"
@@ -2266,11 +2491,12 @@ class Knowledge(RegionBound):
 # The reader of each format of model, and the versions that it reads.
 MODELS: dict[str, tuple[Callable[[Document, Meter], Model], tuple[int, ...]]] = {
     "formalx/ncc": (Credal, (1, 2, 3)),
-    "formalx/additive": (Additive, (1, 2)),
-    "formalx/trees": (Ensemble, (1, 2)),
+    "formalx/additive": (Additive, (1, 2, 3)),
+    "formalx/trees": (Ensemble, (1, 2, 3)),
     "formalx/network": (Network, (1,)),
     "formalx/function": (Function, (1,)),
     "formalx/voting": (Function, (1,)),
+    "formalx/graph": (Graph, (1,)),
 }
 
 

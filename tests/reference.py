@@ -5,6 +5,7 @@ import re
 from itertools import groupby
 
 import formalx as fx
+from formalx.games.models import Model
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "reference.md"
@@ -46,7 +47,8 @@ def entry(name):
     yield f"### {name}\n\n" + ("" if built else f"`fx.{name}{signature(thing)}`\n\n") + prose(thing)
     for member, value in vars(thing).items() if inspect.isclass(thing) else ():
         method = getattr(thing, member, None)
-        hidden = member.startswith("_") or (name == "Result" and member != "save")
+        hook = member in vars(Model) and member not in ("stored", "origin")
+        hidden = hook or member.startswith("_") or (name == "Result" and member != "save")
         if inspect.isroutine(method) and value.__doc__ and not hidden and "_request" not in member:
             yield f"`{name}.{member}{signature(method)}`: {prose(method)}"
 

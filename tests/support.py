@@ -7,7 +7,7 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
-from formalx.models.credal.stored import read_model
+from formalx.models.credal.model import read_model
 
 ROOT = Path(__file__).resolve().parents[1]
 INSTANCES = ROOT / "instances"

@@ -13,17 +13,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.bins import DEFAULT_BINS, MOST_UNBINNED, Bins
 from formalx.core.exact import shown
 from formalx.core.labels import GROUPED, number
 from formalx.core.names import listed
 from formalx.core.table import Column
+from formalx.domains.bins import Bins
 from formalx.errors import DataWarning, InputError
 
 Binning = Mapping[Any, int | Sequence[object] | None]
 """Column -> a number of ranges, a list of cut points, or None to keep the values as they are."""
 
 AUTOMATIC = object()
+
+MOST_UNBINNED = 10
+"""A numeric column with more distinct values than this is binned."""
+
+DEFAULT_BINS = 5
 
 
 def note(message: str) -> None:

@@ -8,92 +8,79 @@ wins.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property
+import math
+from collections.abc import Iterable, Sequence
+from itertools import count
 
-from formalx.classifiers.claims import Assertion, ClassClaim, Coded
-from formalx.classifiers.imported import Imported, ImportedClaim
-from formalx.core import limits
+from formalx.classifiers.imported import contest
+from formalx.core import doubles, limits
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Box, Point, Subset, box_splitting, with_side
+from formalx.domains.cells import Numbers
 from formalx.errors import Unsupported
-from formalx.games.axes import Axis, Positions
-from formalx.games.conditions import Point
-
-PositionBox = list[Positions]
+from formalx.games.models import Assertion, Compiled, Model
 
 
-def _halves(side: Positions, one: int, other: int) -> list[Positions]:
-    """Two parts of a side, each with one of these positions."""
-    if one in side.run and other in side.run:
-        middle = (one + other + 1) // 2
-        return [Positions(range(side.run.start, middle), side.others), Positions(range(middle, side.run.stop), ())]
-    single = other if one in side.run else one
-    return [Positions(side.run, tuple(k for k in side.others if k != single)), Positions(range(0), (single,))]
+class Denial(Compiled):
+    def __init__(self, model: Model, assertion: Assertion, x: Point) -> None:
+        super().__init__(model, assertion, x)
+        self._wanted, self._rivals = contest(assertion, len(model.classes))
+        self._bars = [model.compile(Assertion("bars", (rival, self._wanted)), x) for rival in self._rivals]
 
-
-class Denial(ImportedClaim):
-    """Boxes are halved until one rival bars the class throughout each, or a point is found at which it wins."""
-
-    shown_as_rule = False
-
-    def __init__(self, model: Imported, x: Coded, assertion: Assertion) -> None:
-        super().__init__(model, x, assertion)
-        (self._wanted,) = assertion.classes
-        self._bars = [model._claim(x, Assertion("bars", (rival, self._wanted))).finest() for rival in self.rivals]
-        self._first: ClassClaim = self._bars[0]
-
-    def codes(self, feature: int) -> Sequence[int]:
-        assert isinstance(self._first, ImportedClaim)
-        return self._first._codes[feature]
-
-    def position(self, feature: int, code: int) -> int | None:
-        return self._first.position(feature, code)
-
-    def axis(self, feature: int) -> Axis:
-        return self._first.axis(feature)
-
-    @cached_property
-    def _whole(self) -> PositionBox:
-        return [Positions(axis.ordered, (*axis.others,)) for axis in map(self.axis, self.features)]
-
-    def counterexample(self, mask: int, clock: Clock) -> Point | None:
-        held = [Positions(range(0), (seen,)) for seen in self.observed]
-        return self.counterexample_in([(held if mask >> i & 1 else self._whole)[i] for i in self.features], clock)
-
-    def _together(self, box: PositionBox, points: list[Point], clock: Clock) -> list[Point] | None:
+    def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
         """None if the rivals together bar the class from the box. Otherwise, points at which it does well."""
         return points
 
-    def _divided(self, box: PositionBox, points: list[Point]) -> list[PositionBox]:
-        """On the feature whose values lie furthest apart among the points, or if they are one, on any."""
+    def _distinct(self, feature: int, codes: Iterable[int]) -> list[int]:
+        """One of each set of these values that the model does not tell apart, from the least number up."""
+        domain, flat = self.model.domains[feature], self.model.is_flat(feature)
+        distinct = {domain.cell(code) if flat else code: code for code in codes}
+        return sorted(distinct.values(), key=lambda code: (domain.cell(code), domain.number(code) or 0))
 
-        def spread(i: int) -> tuple[int, int, int, int]:
-            values = sorted({point[i] for point in points})
-            if len(values) > 1:
-                return len(values), values[-1] - values[0], values[0], values[-1]
-            some = [*box[i].run[:1], *box[i].run[-1:], *box[i].others]
-            return 0, max(some) - min(some), min(some), max(some)
+    def _halves(self, feature: int, side: Subset, one: int, other: int) -> list[Subset]:
+        """Two parts of a side, each with one of these values. A range is cut between cells wherever it can be."""
+        domain = self.model.domains[feature]
+        if not isinstance(domain, Numbers) or one in side.codes or other in side.codes:
+            single = one if one in side.codes else other
+            return [side._replace(codes=tuple(code for code in side.codes if code != single)), Subset((single,))]
+        first, last, low, high = domain.cell(one), domain.cell(other), doubles.from_bits(one), doubles.from_bits(other)
+        cut = (
+            domain.cuts[(first + last - 1) // 2]
+            if first < last
+            else min(max(low / 2 + high / 2, low), doubles.before(high))
+        )
+        return [side.between(-math.inf, cut)._replace(codes=side.codes), side.between(doubles.after(cut), math.inf)]
 
-        (_, apart, one, other), i = max((spread(i), i) for i in self.features)
-        return [[*box[:i], side, *box[i + 1 :]] for side in _halves(box[i], one, other)] if apart else []
+    def _divided(self, box: Box, points: list[Point]) -> list[Box]:
+        """On the feature in which the points differ most or, if they are one, on any that has several values."""
+        ends = ([*side.codes, *map(doubles.bits, side.span or ())] for side in box)
+        for columns in zip(*points, strict=True), ends:
+            values = [self._distinct(feature, codes) for feature, codes in enumerate(columns)]
+            cells = [[*map(domain.cell, own)] for domain, own in zip(self.model.domains, values, strict=True)]
+            i = max(range(len(box)), key=lambda i: (len(values[i]), cells[i][-1] - cells[i][0]))
+            if values[i][1:]:
+                return [with_side(box, i, side) for side in self._halves(i, box[i], values[i][0], values[i][-1])]
+        return []
 
-    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
-        stack = [[side if isinstance(side, Positions) else Positions(range(0), (*side,)) for side in box]]
-        for _ in range(limits.DENIAL_BOXES):
-            if not stack:
-                return None
-            clock.check()
-            own, points = stack.pop(), []
+    def _wins(self, point: Point) -> bool:
+        return self.model.predict_at(point) == [self._wanted]
+
+    def counterexample(self, box: Box, clock: Clock) -> Point | None:
+        visited = count()
+
+        def decide(part: Box) -> tuple[Point | None, Sequence[Box]]:
+            if next(visited) == limits.DENIAL_BOXES:
+                raise Unsupported(f"whether this class can be reached was not settled in {limits.DENIAL_BOXES:,} boxes")
+            points = []
             for bar in self._bars:
-                if (point := bar.counterexample_in(own, clock)) is None:
+                if (point := bar.counterexample(part, clock)) is None:
                     self._bars = [bar, *(other for other in self._bars if other is not bar)]
-                    break
+                    return None, ()
                 points.append(point)
-            else:
-                if (found := next((point for point in points if not self.holds(point)), None)) is not None:
-                    return found
-                if (best := self._together(own, points, clock)) is not None:
-                    if not self.holds(best[-1]):
-                        return best[-1]
-                    stack += self._divided(own, best)
-        raise Unsupported(f"whether this class can be reached was not settled in {limits.DENIAL_BOXES:,} boxes")
+            if (found := next(filter(self._wins, points), None)) is not None:
+                return found, ()
+            if (best := self._together(part, points, clock)) is None:
+                return None, ()
+            return (best[-1], ()) if self._wins(best[-1]) else (None, self._divided(part, best))
+
+        return next(box_splitting(box, decide, clock), None)

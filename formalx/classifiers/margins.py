@@ -7,18 +7,19 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Codes
 from formalx.engines.branching import many
 from formalx.engines.branching.rows import TINY
 from formalx.games.masks import Block
+from formalx.games.models import Model
 
 _CELLS = 2**20
 """Floats in the gains of one pass, with their mixes."""
 
 
 def explained(
-    model: Classifier, codes: Codes, alone: NDArray[np.bool_], smallest: bool, clock: Clock
+    model: Model, codes: Codes, alone: NDArray[np.bool_], smallest: bool, clock: Clock
 ) -> Iterator[tuple[NDArray[np.intp], Block]]:
     """Of the rows marked by the class that they get `alone`, those that floats settle, with a prime of each."""
     step = max(1, _CELLS // (1 + len(codes) * (len(model.classes) + 16)))
@@ -26,7 +27,7 @@ def explained(
         places = np.flatnonzero(marked)
         for rows in (places[start : start + step] for start in range(0, len(places), step)):
             clock.check()
-            if (margins := model._summed_margins(codes[:, rows], y)) is None:
+            if (margins := model.summed_margins(codes[:, rows], y)) is None:
                 return
             with np.errstate(all="ignore"):
                 finite = (np.abs(margins.gains).sum(axis=2) + np.abs(margins.start) + margins.error < 1e100).all(axis=1)

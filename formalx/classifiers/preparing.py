@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.classifiers.columns import AUTOMATIC, Binning, choose_bins, is_identifier, lookalikes, note, tally
-from formalx.classifiers.features import Feature, Values
 from formalx.core.exact import integers, rational, shown
 from formalx.core.labels import ERROR_CELL, LOOKS_MISSING, Case, Gaps, label, plain_number, settled
 from formalx.core.names import Names, listed, several
 from formalx.core.table import Column, Table
+from formalx.domains.domain import Domain, Values
+from formalx.domains.schema import Schema
 from formalx.errors import InputError
 
 
@@ -41,10 +42,13 @@ class Sample(NamedTuple):
     weights: NDArray[Any] | None
     """Each row's weight, times `scale`."""
     scale: int
-    features: list[Feature]
+    features: list[Domain]
     cells: list[Column]
     """For each feature, a column whose codes are the positions of its values."""
     ignored: list[str]
+
+    def schema(self, how: Columns) -> Schema:
+        return Schema(self.classes, self.features, several(how.missing), self.ignored, how.case)
 
     def counts(self, keys: NDArray[Any], size: int) -> list[Fraction]:
         """The total weight of the rows that have each key."""
@@ -180,7 +184,7 @@ def prepared(given: Table, target: object, how: Columns) -> Sample:
         if not column.labels:
             note(f"column {name} is empty, and is left out")
             continue
-        features.append(Feature(name, Values(column.labels, f"value of {name}", how.case), bins))
+        features.append(Domain(name, Values(column.labels, f"value of {name}", how.case), bins))
         cells.append(column)
     classes, used = _domain(table.columns[table.names.index(target)]), {target, *(f.name for f in features)}
     ignored = [name for name in given.names if name not in used]

@@ -12,17 +12,20 @@ from numpy.typing import NDArray
 
 from formalx import engines
 from formalx.classifiers import lattice, margins
-from formalx.classifiers.base import Classifier, observation
-from formalx.classifiers.claims import Assertion, Coded
-from formalx.classifiers.coding import Rows, table_for
+from formalx.classifiers.base import Classifier
 from formalx.core.clock import Clock
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
 from formalx.core.signals import sigterm_as_interrupt
-from formalx.engines.base import Objective
+from formalx.domains.assumptions import Assumptions
+from formalx.domains.boxes import Point, point_in
+from formalx.domains.rows import Rows, table_for
+from formalx.engines.base import Objective, Settings
 from formalx.errors import InputError
+from formalx.games.claims import Claim
 from formalx.games.masks import Block, distinct_flags, distinct_rows
+from formalx.games.models import Assertion, Model
 from formalx.games.players import Players
 from formalx.queries.incumbent import watched
 from formalx.tables.reading import Reading
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Objects = NDArray[np.object_]
-Predicted = tuple[Coded, tuple[int, ...]]
+Predicted = tuple[Point, tuple[int, ...]]
 
 _MANY = 200
 """Past so many rows, it pays to load the quickest engine."""
@@ -53,12 +56,12 @@ def predictions(labels: Sequence[Any], kept: NDArray[np.bool_]) -> Objects:
 
 
 def _explain(
-    model: Classifier, rows: Sequence[Predicted], engine: str, smallest: bool, many: bool, clock: Clock
+    model: Model, rows: Sequence[Predicted], engine: str, smallest: bool, many: bool, clock: Clock
 ) -> list[frozenset[str]]:
     found = []
     for x, classes in rows:
-        game = model._claim(x, Assertion("prediction", classes))
-        working = engines.start(engine, game, clock, many)
+        game = Claim(model, x, Assertion("prediction", classes))
+        working = engines.start(engine, game, clock, Settings(many))
         prime = watched(working, Objective()) if smallest else working.one()
         assert prime is not None  # the whole observation always forces its own prediction
         found.append(game.coalition(prime))
@@ -69,7 +72,7 @@ def _explain(
 class TableExplainer:
     """Fills `explanations` in row order, as `run` is consumed."""
 
-    model: Classifier
+    model: Model
     rows: Rows
     engine: str
     clock: Clock
@@ -80,7 +83,7 @@ class TableExplainer:
         if self.n_jobs == 0:
             raise InputError("n_jobs must be 1 or more, or -1 for one per core")
         self.engine = engines.ENGINES.spelling(self.engine)
-        self._kept = self.model._predicted_rows(self.rows.codes, self.clock)
+        self._kept = self.model.predict_rows(self.rows.codes, self.clock)
         self.predictions = predictions(self.model.classes, self._kept)
         self.explanations: Objects = np.full(len(self.rows), None, dtype=object)
         self._open = np.ones(len(self.rows), dtype=bool)
@@ -88,7 +91,7 @@ class TableExplainer:
     def _settled(self) -> Iterator[tuple[NDArray[np.intp], Block]]:
         model, codes, auto = self.model, self.rows.codes, self.engine == "auto"
         whole = [*lattice.explained(model, codes, self.clock)] if auto else []
-        yield from whole or model._explained_rows(codes, self._kept, self.engine)
+        yield from whole or model.explained_rows(codes, self._kept, self.engine)
         alone = self._kept & (self._open & (self._kept.sum(axis=1) == 1))[:, None]
         if auto and alone.sum() > (_MANY if self.smallest and len(model.classes) > 2 else _TASK):
             yield from margins.explained(model, codes, alone, self.smallest, self.clock)
@@ -116,7 +119,7 @@ class TableExplainer:
             yield from found
 
     def _predicted(self, row: int) -> Predicted:
-        return observation(self.rows.codes, row), (*np.flatnonzero(self._kept[row]).tolist(),)
+        return point_in(self.rows.codes, row), (*np.flatnonzero(self._kept[row]).tolist(),)
 
     def run(self) -> Iterator[int]:
         """Yields the number of leading rows that are done, as it grows."""
@@ -150,6 +153,9 @@ def explain_rows(
 
     With `smallest=False` it is any prime, which for a large forest is far quicker.
 
+    `attrs["assumes"]` says what the features range over. A range widens to hold a row's own value, and a feature that
+    a credal model leaves out of a row stays missing.
+
     A value that the model never saw counts as missing, and is named in the column `unknown`. `missing` adds labels
     that mean a missing cell. Progress shows on a terminal unless `progress` says otherwise. The other keywords
     are those of `read_table`. For other claims, proofs and files, see `explain_table`.
@@ -163,7 +169,7 @@ def explain_rows(
 
     if not isinstance(model, Classifier):
         raise InputError(f"expected a model from fit or load, not {shown(model)}")
-    clock, rows = Clock(timeout), Rows.of(model, table_for(model, table, **reading), missing)
+    clock, rows = Clock(timeout), Rows.of(model.schema, table_for(model.schema, table, **reading), missing)
     explainer = TableExplainer(model, rows, engine, clock, n_jobs, smallest)
     with sigterm_as_interrupt(), progress_bar(progress) as show:
         for done in explainer.run():
@@ -177,4 +183,6 @@ def explain_rows(
         "size": np.fromiter(map(len, explainer.explanations), dtype=np.int64, count=len(rows)),
         "unknown": unknown,
     }
-    return pd.DataFrame(columns, index=table.index if isinstance(table, pd.DataFrame) else None)
+    frame = pd.DataFrame(columns, index=table.index if isinstance(table, pd.DataFrame) else None)
+    frame.attrs["assumes"] = Assumptions.of(model.domains, model.schema.everything).clauses()
+    return frame

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from random import Random
 
 from formalx.core.documents import Document
@@ -24,9 +25,13 @@ def _feature(random: Random, name: str, wide: bool, bounded: bool) -> tuple[Docu
 
 
 def random_head(random: Random, width: int, bounded: bool) -> tuple[Document, Document, list[int]]:
-    """The classes, ties and features of a stored model; an observation; and how many cells each feature has."""
+    """The keys that all imported models have; an observation; and how many cells each feature has."""
     drawn = [_feature(random, f"f{place}", width > 7, bounded) for place in range(width)]
     classes, features = [f"c{y}" for y in range(random.choice([2, 2, 3, 4]))], [feature for feature, _ in drawn]
     head = {"classes": classes, "ties": random.choice(["first", "first", "last"]), "features": features}
+    bounds = {feature["name"]: feature["bounds"] for feature in features if "bounds" in feature}
+    roomy = [name for name, (low, high) in bounds.items() if low is None or math.ceil(low) <= high]
+    if whole := [name for name in roomy if random.random() < 0.3]:
+        head["whole"] = whole
     sizes = [len(feature["cuts" if "cuts" in feature else "values"]) + 2 for feature in features]
     return head, {feature["name"]: seen for feature, seen in drawn}, sizes

@@ -35,7 +35,7 @@ def fit(files: Given, fitting: Given, reading: Given, out: Given) -> None:
     model: Classifier = credal.fit(table, **fit_keywords(fitting, table))
     model = model if contamination is None else model.contaminated(contamination)
     model.save(path)
-    binned = [feature.name for feature in model._columns if feature.bins]
+    binned = [feature.name for feature in model.domains if feature.bins]
     cut = f", {len(binned)} of them cut into ranges" if binned else ""
     text = f"{plural(table.size, 'row')}, {len(model.classes)} classes, {plural(len(model.features), 'feature')}{cut}"
     fields = {"model": path, "rows": table.size, "classes": model.classes, "features": model.features, "binned": binned}

@@ -21,8 +21,7 @@ from formalx.core.files import keeping_inputs
 from formalx.core.progress import announcing
 from formalx.engines import ENGINES
 from formalx.errors import InputError, Timeout
-from formalx.report.result import Result
-from formalx.report.running import Outputs, Plot, Screen
+from formalx.report.result import Outputs, Plot, Result, Screen
 
 Decorator = Callable[[Any], Any]
 
@@ -147,6 +146,10 @@ SOURCE = [
     option("--top", metavar="NAME", help="The top gate or the output, where a file has several."),
     option("--quota", metavar="Q", help="Read SOURCE as a vote: a table of names and weights."),
     option("--mission-time", metavar="T", help="For a fault tree's exponential laws, in hours."),
+    option(
+        "--bounds", metavar="NAME=LOW..HIGH", multiple=True, help="For a booster's file: what a number ranges over."
+    ),
+    option("--whole", metavar="NAME", multiple=True, help="For a booster's file: it takes whole numbers only."),
 ]
 COLUMNS = [
     option("--target", metavar="COL", help="The column of classes, or a network's class."),

@@ -19,7 +19,8 @@ from formalx.games.tabulated import Game
 from formalx.models.credal.fitting import fit
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.tables.reading import as_table
-from formalx.tasks.observations import Model, Observations, Question, from_texts
+from formalx.tasks.observations import Observations
+from formalx.tasks.request import Explainable, Request
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ def names(known: Names, texts: Iterable[str], option: str) -> list[str]:
 
 def _refuse_options_of_files(source: Given, what: str) -> None:
     """Loading may run in another thread, where `Given.refuse` has no command to look at."""
-    for key in source.keys() & _OF_FILES:
+    for key in source.keys() & {*_OF_FILES, "bounds", "whole"}:
         raise InputError(f"--{key.replace('_', '-')} does not apply to {what}")
 
 
@@ -43,6 +44,12 @@ def _allowed(text: str) -> object:
     if dots and all(not end or quantity(end) is not None for end in (low, high)):
         return low or None, high or None
     return items([text], "--allow")
+
+
+def _bounds(text: str) -> object:
+    if not isinstance(ends := _allowed(text), tuple):
+        raise InputError(f"--bounds takes NAME=LOW..HIGH, not {text}")
+    return ends
 
 
 def in_time(clock: Clock, read: Callable[[], T]) -> T:
@@ -80,7 +87,7 @@ class Source:
             if not isinstance(self.loaded, Classifier):
                 raise InputError("--contaminate applies to a classifier only")
             self.loaded = self.loaded.contaminated(contamination)
-        if not isinstance(self.loaded, Model):
+        if not isinstance(self.loaded, Explainable):
             where.refuse("applies to a classifier or a Boolean function only")
 
     def _load(self, source: Given, fitting: Given) -> Loaded:
@@ -94,13 +101,15 @@ class Source:
             raise InputError(f"{unused[0]} applies only when a table is fitted, with --target")
         if files and not (len(files) == 1 and BRACKETS.fullmatch(files[0])):
             own: dict[str, Any] = {key: source.get(key) for key in _OF_FILES}
-            return load(files, **own, target=fitting.get("target"), **self._reading)
+            whole = items(source["whole"], "--whole") if "whole" in source else None
+            bounds = {name: _bounds(text) for name, text in pairs(source.get("bounds", ()), "--bounds").items()}
+            return load(files, None, bounds or None, whole=whole, **own, target=fitting.get("target"), **self._reading)
         _refuse_options_of_files(source, "a formula")
         return expression(source["formula"] if "formula" in source else files[0])
 
     @property
-    def model(self) -> Model:
-        if not isinstance(self.loaded, Model):
+    def model(self) -> Explainable:
+        if not isinstance(self.loaded, Explainable):
             raise InputError("this takes a classifier or a Boolean function; for a game, use attribute or primes")
         return self.loaded
 
@@ -132,7 +141,7 @@ class Source:
         """The one observation, and its values that the model never saw."""
         if "at" in self.where:
             x = pairs(items(self.where["at"], "--at"), "--at")
-            return from_texts(self.model, x, self.missing) if isinstance(self.model, Classifier) else x, {}
+            return self.model.schema.from_texts(x, self.missing) if isinstance(self.model, Classifier) else x, {}
         if self.has_rows and not ("data" in self.where and self.table.size == 1):
             raise InputError("name one observation, with --at FEATURE=VALUE,... or --row N")
         row = self.table.position(self.where.get("row", 1))
@@ -140,7 +149,7 @@ class Source:
         return observations.at(row), observations.unknown(row)
 
     def question(self, claim: Given) -> dict[str, Any]:
-        """The claim, as the keywords of a `Question`."""
+        """The claim, as the keywords of a `Request`."""
         claim.at_most_one("prefer", "undecided", "why_not")
         if "over" in claim and "prefer" not in claim:
             raise InputError("--over needs --prefer")
@@ -148,15 +157,15 @@ class Source:
             claim.refuse("applies to a classifier only", "prefer", "over", "undecided", "why_not", *_KNOWN)
             return claim
         asked = {key: value for key, value in claim.items() if key not in _KNOWN}
-        asked |= {"over": names(model._class_names, claim["over"], "--over")} if "over" in claim else {}
-        asked["fixed"] = names(model._feature_names, claim.get("fixed", ()), "--fixed")
+        asked |= {"over": names(model.schema.classes, claim["over"], "--over")} if "over" in claim else {}
+        asked["fixed"] = names(model.schema.features, claim.get("fixed", ()), "--fixed")
         asked["allowed"] = {n: _allowed(text) for n, text in pairs(claim.get("allow", ()), "--allow").items()} or None
         given = claim.get("given", ())
         return asked | {"given": " & ".join(f"({text})" for text in given) if given[1:] else next(iter(given), None)}
 
     def game(self, claim: Given, change: Callable[[AnyGame], AnyGame] = lambda game: game) -> AnyGame:
         """The one game that the options name. `change` comes before any --contrastive."""
-        question = Question(**self.question(claim))
+        question = Request(**self.question(claim))
         if isinstance(self.loaded, Classifier) or self.where:
             game = change(question.claim(self.model, self.point[0]))
         else:

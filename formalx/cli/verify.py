@@ -20,6 +20,7 @@ from formalx.tasks.verifying import campaign, verify_game, verify_table
         option("--random", type=click.IntRange(1), metavar="N", help="Verify N random cases instead."),
         option("--seed", type=int, metavar="K", help="The seed of the random cases.  [default: 0]"),
         option("--limit", type=click.IntRange(1), metavar="K", help="Check a longer list in bulk, or sample it."),
+        option("--thorough", is_flag=True, help="As in a campaign, also check the ways that only wide games take."),
         option("--all", "--count", "--smallest", "--by-size", "--verify", "all", is_flag=True, hidden=True),
     ],
     where=options.OBSERVATION,
@@ -56,9 +57,10 @@ def verify(
     engine, limit = how.get("engine", "auto"), own.get("limit", CERTIFIED_PRIMES)
     loaded = Source(source, where, fitting, reading, how.get("timeout"))
     if loaded.has_rows and loaded.table.size > 1 and "claims" not in own:
+        own.refuse("applies to one game only", "thorough")
         asked = loaded.question(claim) | {"engine": engine, "limit": limit, "missing": loaded.missing}
         result = verify_table(loaded.model, loaded.table, **asked, timeout=loaded.clock.remaining, output=outputs(out))
     else:
         claims = read_claims(own["claims"], reading.get("encoding")) if "claims" in own else None
-        result = verify_game(loaded.game(claim), claims, engine, limit, loaded.clock, outputs(out))
+        result = verify_game(loaded.game(claim), claims, engine, limit, "thorough" in own, loaded.clock, outputs(out))
     return exit_code(result, out)

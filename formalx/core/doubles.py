@@ -36,15 +36,6 @@ def from_rank(place: int) -> float:
     return from_bits(place) if place >= 0 else -from_bits(-place)
 
 
-def rank_of_code(code: int) -> int:
-    """A missing number keeps its code, which is beyond every rank."""
-    return code if code == NAN else rank(from_bits(code))
-
-
-def code_of_rank(place: int) -> int:
-    return place if place == NAN else bits(from_rank(place))
-
-
 def after(value: float) -> float:
     return math.nextafter(value, math.inf) + 0.0
 
@@ -72,18 +63,18 @@ def last(holds: Callable[[int], bool], good: int, bad: int) -> int:
     return good
 
 
-def plain(low: float, high: float, near: float) -> float:
-    """A number in a range that has few digits, and is about as close to `near` as any in it."""
-    upwards = not near > high
-    end = low if upwards else high
-    if low <= near <= high or math.isinf(end):
-        return near if low <= near <= high else end
-    if math.isnan(near):
-        return plain(low, high, 0.0)
-    if abs(end) < 1e-30:
-        end = 0.0 if low <= 0 <= high else 0.001 if upwards else -0.001
-    for digits in range(3, 18):
-        rounding = Context(digits, ROUND_CEILING if upwards else ROUND_FLOOR)
-        if low <= (short := float(rounding.create_decimal(Decimal(repr(end))))) <= high:
-            return short
-    return low if upwards else high
+def short(end: float, limit: float) -> float:
+    """Of the numbers from `end` to `limit` that have the fewest decimal places, the nearest to `end`.
+
+    Digits before the point are kept, unless there are more than a double holds.
+    """
+    exact, context = Decimal(repr(end)), Context(40, ROUND_CEILING if limit > end else ROUND_FLOOR)
+    size = exact.adjusted()
+    for places in range(0 if size < 15 else -size, 17 - size) if math.isfinite(end) else ():
+        if (
+            min(end, limit)
+            <= (rounded := float(context.quantize(exact, Decimal(1).scaleb(-places))))
+            <= max(end, limit)
+        ):
+            return rounded + 0.0
+    return end

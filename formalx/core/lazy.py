@@ -1,8 +1,9 @@
-"""A sequence whose items are worked out when they are asked for."""
+"""What is worked out, or imported, only when it is asked for."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -23,10 +24,7 @@ class Mapped(Sequence[T]):
         )
 
 
-class _Every:
-    def __getitem__(self, position: int) -> int:
-        return position
-
-
-EVERY = _Every()
-"""All whole numbers, each at its own position."""
+def imported(address: str) -> Any:
+    """What "module:name" points to. Catalogues give addresses, so that nothing is loaded before it is used."""
+    module, _, name = address.partition(":")
+    return getattr(import_module(module), name)

@@ -17,14 +17,14 @@ from formalx.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-Codes = NDArray[np.int32]
+Places = NDArray[np.int32]
 
 
 class Column(NamedTuple):
     """Row r holds `labels[codes[r]]`. The labels are distinct, and include any that mean a missing cell."""
 
     labels: Sequence[str]
-    codes: Codes
+    codes: Places
     declared: bool = False
     """Whether the format declares the values, so that those that no row holds count too, and so does "?"."""
     values: Sequence[object] | None = None

@@ -13,14 +13,18 @@ from __future__ import annotations
 
 from formalx.core.clock import Clock
 from formalx.engines.auto import Auto
-from formalx.engines.base import Engine
+from formalx.engines.base import USUAL, Engine, Settings
 from formalx.engines.catalogue import ENGINES, started
 from formalx.games.simple import SimpleGame
 
 __all__ = ["ENGINES", "start"]
 
 
-def start(name: str, game: SimpleGame, clock: Clock, many: bool = False) -> Engine:
-    """The engine of that name, set to work on a game. With `many` games to come, `auto` does not mind loading one."""
+def start(name: str, game: SimpleGame, clock: Clock, settings: Settings = USUAL) -> Engine:
+    """The engine of that name, set to work on a game."""
     clock.check()
-    return Auto(game, clock, many) if (name := ENGINES.spelling(name)) == "auto" else started(name, game, clock)
+    return (
+        Auto(game, clock, settings)
+        if (name := ENGINES.spelling(name)) == "auto"
+        else started(name, game, clock, settings)
+    )

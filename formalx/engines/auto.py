@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from formalx.core.clock import Budget, Clock
 from formalx.engines import catalogue, plan
-from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Query
-from formalx.engines.shape import Shape, form_of
+from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Query, Settings
+from formalx.engines.shape import Shape
 from formalx.errors import Unsupported
 from formalx.games.simple import SimpleGame
 
@@ -35,21 +35,23 @@ def _tries(steps: Sequence[plan.Step], shape: Shape) -> Iterator[tuple[str, Budg
 class Auto(Engine):
     """Its `name` becomes that of the engine which is at work, or which answered last."""
 
-    def __init__(self, game: SimpleGame, clock: Clock, many: bool, started: dict[str, Engine] | None = None) -> None:
-        self._many, self._started = many, {} if started is None else started
+    def __init__(
+        self, game: SimpleGame, clock: Clock, settings: Settings, started: dict[str, Engine] | None = None
+    ) -> None:
+        self.settings, self._started = settings, {} if started is None else started
         self._objective, self._searching = Objective(), list[Engine]()
         super().__init__("auto", game, clock)
 
     def _engine(self, name: str) -> Engine:
         """An engine is started once, and keeps what it has built for the next query."""
         if name not in self._started:
-            self._started[name] = engine = catalogue.started(name, self.game, self.clock)
+            self._started[name] = engine = catalogue.started(name, self.game, self.clock, self.settings)
             engine.most_counted = plan.MOST_COUNTED.get(name, math.inf)
-            engine.join(Auto(self.game, self.clock, self._many, self._started))
+            engine.join(Auto(self.game, self.clock, self.settings, self._started))
         return self._started[name]
 
     def _answer(self, query: Query, ask: Callable[[Engine], T]) -> T:
-        shape = Shape(self.game, query, self.clock, self._many)
+        shape = Shape(self.game, query, self.clock, self.settings.many)
         refusal = Unsupported(f"no engine finds this game's {query} without a table")
         for self.name, budget in _tries(plan.steps(shape.form, query), shape):
             self.clock.check()
@@ -106,7 +108,7 @@ class Auto(Engine):
     def easy_primes(self) -> Known:
         """Where the closed form gives a smallest prime, it also settles most players' roles with no search."""
         with suppress(Unsupported):
-            if plan.steps(form_of(self.game), "smallest")[0].engine == "closed":
+            if plan.steps(self.game.form, "smallest")[0].engine == "closed":
                 return self._engine("closed").easy_primes()
         return {}
 

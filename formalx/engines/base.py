@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import ClassVar, Literal, NoReturn
+from typing import ClassVar, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,19 @@ FEW = 12
 
 Known = Mapping[int, int | None]
 """For some players, a smallest prime that holds each. A null player has None."""
+
+
+class Settings(NamedTuple):
+    """How the plan, and each engine, goes about a game."""
+
+    many: bool = False
+    """Whether many such games are to come, so that the time to load an engine does not count."""
+    short_cuts: bool = True
+    """Whether a game of few players gets the ways that suit only such games. Without them, small games check the ways
+    that wide ones take."""
+
+
+USUAL = Settings()
 
 
 @dataclass(frozen=True)
@@ -227,6 +240,9 @@ class Listed(Family):
 class Engine(ABC):
     """One way to find the primes of a game. It raises `Unsupported` for a game or query that it cannot do."""
 
+    settings = USUAL
+    has_short_cuts: ClassVar[bool] = False
+    """Whether it goes another way on a game of few players."""
     most_counted: float = math.inf
     """Counting by listing gives up past this many primes."""
     algorithms: ClassVar[str | None] = None
@@ -253,11 +269,6 @@ class Engine(ABC):
     def searcher(self) -> Engine:
         """Who finds the smallest primes that a larger query needs. In `auto`, each such search follows the plan."""
         return self._plan or self
-
-    def as_if_wide(self) -> bool:
-        """Work from now on as on a game of many players, so that small games can check those ways too. False if
-        there is no difference."""
-        return False
 
     @abstractmethod
     def wins(self, mask: int) -> bool:

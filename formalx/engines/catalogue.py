@@ -6,12 +6,11 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from formalx.core.clock import Clock
+from formalx.core.lazy import imported
 from formalx.core.names import Names
-from formalx.core.packages import imported
-from formalx.engines.base import Engine
-from formalx.engines.shape import Form, form_of
+from formalx.engines.base import Engine, Settings
 from formalx.games.claims import points
-from formalx.games.simple import SimpleGame
+from formalx.games.simple import Form, SimpleGame
 
 _QUICK_POINTS = 2**16
 
@@ -31,12 +30,12 @@ class Method(NamedTuple):
 
 
 def _of(*forms: Form) -> Callable[[SimpleGame], bool]:
-    return lambda game: form_of(game) in forms
+    return lambda game: game.form in forms
 
 
 def _definable(game: SimpleGame) -> bool:
     """A game with no description has no other second opinion, so there the definition goes to its limit."""
-    return points(game) <= _QUICK_POINTS or form_of(game) is Form.NONE
+    return points(game) <= _QUICK_POINTS or game.form is Form.NONE
 
 
 def _solver(name: str, unasked: bool = True) -> list[Method]:
@@ -66,10 +65,11 @@ ENGINES = Names(["auto", *NAMES], "engine")
 
 
 def method_for(name: str, game: SimpleGame) -> Method:
-    form = form_of(game)
+    form = game.form
     return next(method for method in METHODS if method.name == name and form in method.forms)
 
 
-def started(name: str, game: SimpleGame, clock: Clock) -> Engine:
+def started(name: str, game: SimpleGame, clock: Clock, settings: Settings) -> Engine:
     engine: Engine = imported(f"{__package__}.{method_for(name, game).address}")(name, game, clock)
+    engine.settings = settings
     return engine

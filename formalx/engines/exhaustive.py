@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice, product
@@ -13,11 +12,11 @@ from numpy.typing import NDArray
 
 from formalx.core import limits
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Point
 from formalx.engines.base import Engine, Family, Listed, Objective
 from formalx.games import subsets
 from formalx.games.circuit import Cube
 from formalx.games.claims import Claim, points
-from formalx.games.conditions import Point
 from formalx.games.masks import mask_at
 from formalx.games.simple import SimpleGame
 
@@ -28,7 +27,7 @@ class Exhaustive(Engine):
         if points(game) > limits.EXHAUSTIVE_POINTS or self.width > limits.TABULATED_PLAYERS:
             self.refuse(
                 f"visits at most {limits.EXHAUSTIVE_POINTS:,} points of {limits.TABULATED_PLAYERS} players, "
-                f"and this game has about 10^{math.log10(points(game)):.0f} points of {self.width}"
+                "and this game has more"
             )
         winning = self._winners(game.primal)
         self._winning = winning if game.primal is game else ~winning[::-1]
@@ -49,7 +48,7 @@ class Exhaustive(Engine):
     def _covered(self, game: Claim, marks: Callable[[list[Point]], Iterable[bool]]) -> NDArray[np.bool_]:
         """Which coalitions have a marked completion. A point completes every subset of those who agree with it."""
         marked = np.zeros(game.everyone + 1, dtype=bool)
-        remaining = product(*(range(len(values)) for values in game.domains.values()))
+        remaining = product(*game.grid())
         while some := list(islice(remaining, 4096)):
             for point, mark in zip(some, marks(some), strict=True):
                 self.clock.check()

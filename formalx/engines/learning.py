@@ -15,10 +15,7 @@ _CLAUSAL_NODES = 400
 
 
 class _Learning(OracleEngine):
-    few = math.inf
-
-    def as_if_wide(self) -> bool:
-        return False
+    few_players, has_short_cuts = math.inf, False
 
 
 class OverAnyGame(_Learning):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from formalx.core import limits
 from formalx.core.clock import Budget, Work
 from formalx.engines.base import FEW, Query
-from formalx.engines.shape import Form, Shape
+from formalx.engines.shape import Shape
+from formalx.games.simple import Form
 
 
 class Condition(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from functools import cached_property
 from itertools import accumulate
 
@@ -10,38 +9,10 @@ from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import FEW, Query
 from formalx.games.circuit import Circuit, Cube
-from formalx.games.claims import Claim
-from formalx.games.conditions import Conditions
-from formalx.games.factors import Factors
-from formalx.games.forests import Forest
 from formalx.games.graphs import Links
 from formalx.games.simple import SimpleGame
 
 _FEW_SUMS, _QUICK_SUMS, _MANY_SUMS = 2_000, 100_000, 2**17
-
-
-class Form(Enum):
-    """What a game, or the game that it is the dual of, is described as."""
-
-    NAIVE = "Naive credal models"
-    ADDITIVE = "Additive models"
-    TREES = "Tree ensembles"
-    NETWORK = "Networks"
-    FUNCTION = "Monotone functions and votes"
-    LITERALS = "Other functions, and `why` of a function"
-    GRAPH = "Connectivity"
-    NONE = "Any other game"
-
-
-_FORMS = {Conditions: Form.NAIVE, Forest: Form.TREES, Factors: Form.NETWORK, Cube: Form.LITERALS, Links: Form.GRAPH}
-
-
-def form_of(game: SimpleGame) -> Form:
-    offers = game.primal.offers
-    for description, form in _FORMS.items():
-        if description in offers:
-            return form
-    return Form.NONE if Circuit not in offers else Form.ADDITIVE if isinstance(game.primal, Claim) else Form.FUNCTION
 
 
 class Shape:
@@ -49,7 +20,7 @@ class Shape:
 
     def __init__(self, game: SimpleGame, query: Query, clock: Clock, many: bool) -> None:
         self.game, self.query, self._clock = game, query, clock
-        self.form, self.width = form_of(game), len(game.players)
+        self.form, self.width = game.form, len(game.players)
         self.worth_loading = many or self.width > FEW
 
     @cached_property

@@ -16,15 +16,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx import engines
-from formalx.classifiers.base import Classifier, observation
-from formalx.classifiers.claims import Assertion, Coded
-from formalx.classifiers.coding import Rows
+from formalx.classifiers.base import Classifier
 from formalx.classifiers.preparing import Columns
 from formalx.classifiers.scores import mean, set_scores
 from formalx.core.clock import Clock
 from formalx.core.table import Table
+from formalx.domains.boxes import Point, point_in
+from formalx.domains.rows import Rows
 from formalx.engines.base import Objective
 from formalx.errors import DataWarning, Timeout, Unsupported
+from formalx.games.claims import Claim
+from formalx.games.models import Assertion
 from formalx.games.simple import SimpleGame
 from formalx.models.credal.counts import Caution
 from formalx.models.credal.fitting import fit_table
@@ -73,10 +75,10 @@ class _Sampler:
         self.found[f"timeouts_{kind}"].append(late)
         return prime
 
-    def doubt(self, x: Coded) -> None:
-        for one, other in combinations(self.model._predicted(x), 2):
-            if not self.model._dominates(x, one, other):
-                self.size("undecided", self.model._claim(x, Assertion("undecided", (one, other))))
+    def doubt(self, x: Point) -> None:
+        for one, other in combinations(self.model.predict_at(x), 2):
+            if not self.model.dominates_at(x, one, other):
+                self.size("undecided", Claim(self.model, x, Assertion("undecided", (one, other))))
                 return
 
     def timed(self, engine: str, game: SimpleGame) -> None:
@@ -125,23 +127,21 @@ def run_fold(
     train, test = table.select(~testing), table.select(testing)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # said once, for the whole table
         model, bayes = (fit_table(train, target, c, how) for c in (caution, caution._replace(s=Fraction(0))))
-        rows, column = Rows.of(model, test, lenient=True), test.columns[place]
+        rows, column = Rows.of(model.schema, test, lenient=True), test.columns[place]
     truth = np.array([model.classes.index(y) if y in model.classes else -1 for y in column.labels])[column.codes]
-    kept = model._predicted_rows(rows.codes, clock)
-    measures = dict(_scores(kept, truth, bayes._predicted_rows(rows.codes, clock).argmax(axis=1)))
+    kept = model.predict_rows(rows.codes, clock)
+    measures = dict(_scores(kept, truth, bayes.predict_rows(rows.codes, clock).argmax(axis=1)))
     sampler, order = (
         _Sampler(model, protocol, clock),
         np.random.default_rng([protocol.seed, fold]).permutation(len(rows)),
     )
     for number, row in enumerate(order[: protocol.explain].tolist()):
-        game = model._claim(
-            observation(rows.codes, row), Assertion("prediction", (*np.flatnonzero(kept[row]).tolist(),))
-        )
+        game = Claim(model, point_in(rows.codes, row), Assertion("prediction", (*np.flatnonzero(kept[row]).tolist(),)))
         prime = sampler.size("prediction", game)
         sampler.size("contrastive", game.dual())
         if number < protocol.check and prime is not None:
             sampler.check(game, prime)
     for row in order[kept.sum(axis=1)[order] > 1][: protocol.explain].tolist():
-        sampler.doubt(observation(rows.codes, row))
+        sampler.doubt(point_in(rows.codes, row))
     clock.check()  # a fold that the run's own deadline cut into must not be saved as finished
     return measures | {name: (mean(np.array(values)), len(values)) for name, values in sorted(sampler.found.items())}

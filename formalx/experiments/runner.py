@@ -18,7 +18,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from formalx import __version__
-from formalx.classifiers.bins import DEFAULT_BINS
+from formalx.classifiers.columns import DEFAULT_BINS
 from formalx.classifiers.preparing import Columns, cleaned, prepared
 from formalx.core import limits
 from formalx.core.clock import Clock

@@ -2,15 +2,35 @@
 
 from __future__ import annotations
 
-from typing import cast
+from collections.abc import Sequence
+from typing import Any, cast
 
-from formalx.classifiers.base import Classifier, Known
+from formalx.classifiers.base import Classifier
+from formalx.classifiers.constraints import Known
 from formalx.core.documents import Document, Format, field, name_list, shaped
+from formalx.core.exact import shown
 from formalx.core.labels import label
+from formalx.core.lazy import imported
 from formalx.errors import InputError
-from formalx.formats.stored import read_stored
 from formalx.functions.function import BooleanFunction
+from formalx.games.models import Model
 from formalx.games.simple import SimpleGame
+from formalx.models.catalogue import FORMATS
+
+
+def format_named(name: object, others: Sequence[Format[Any]] = ()) -> Format[Any]:
+    """That of a model, or one of some others."""
+    known = {each.name: each for each in others}
+    if not isinstance(name, str) or name not in FORMATS | known:
+        raise InputError(f"unknown format {shown(name)}; known: {', '.join([*FORMATS, *known])}")
+    return known.get(name) or imported(FORMATS[name])
+
+
+def read_stored(part: object, what: str, usual: str) -> Model:
+    """A model that stands inside another document, where its format and version may go unsaid."""
+    document = shaped(part, dict, what)
+    model: Model = format_named(document.get("format", usual)).read({"version": 1, **document})
+    return model
 
 
 def _claim(case: Document) -> SimpleGame:
@@ -56,7 +76,7 @@ def _function(case: Document) -> BooleanFunction:
     return formula(field(case, "formula"), name_list(field(case, "variables"), '"variables"'))
 
 
-def _game(case: Document) -> SimpleGame:
+def read_case(case: Document) -> SimpleGame:
     if "model" in case:
         game = _claim(case)
     elif "at" in case:
@@ -66,11 +86,6 @@ def _game(case: Document) -> SimpleGame:
     else:
         return function.literal_game()
     return game.dual() if case.get("dual") else game
-
-
-def read_case(case: Document) -> SimpleGame:
-    (game := _game(case)).trial = True
-    return game
 
 
 FORMAT = Format(

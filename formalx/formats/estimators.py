@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -12,11 +12,10 @@ from sklearn.pipeline import Pipeline
 from formalx.classifiers.base import Classifier
 from formalx.classifiers.tracing.inputs import Inputs, real_names
 from formalx.classifiers.tracing.steps import Matrix, flattened, kind_of, require_fitted, through
-from formalx.core.packages import Importer, declared
+from formalx.domains.library_input import Stated
 from formalx.errors import InputError
 from formalx.formats import fidelity
-
-_IMPORTERS: list[Importer] = sorted(declared("formalx.models", "IMPORTERS"), key=lambda importer: importer.rank)
+from formalx.models.catalogue import IMPORTERS
 
 
 def _computes_in_float32(last: Any, matrix: Matrix) -> bool:
@@ -27,7 +26,9 @@ def _computes_in_float32(last: Any, matrix: Matrix) -> bool:
     }
 
 
-def from_sklearn(estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | None = None) -> Classifier:
+def from_sklearn(
+    estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | None = None, *, whole: Iterable[object] | None = None
+) -> Classifier:
     """A fitted tree, forest, boosted ensemble, linear model or naive Bayes, alone or at the end of a pipeline.
 
     The features are the columns that the pipeline takes, and the prediction is the library's. `docs/imported.md`
@@ -38,6 +39,8 @@ def from_sklearn(estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | N
         data: a DataFrame, array or sparse matrix of inputs. It says which features may be missing, how far the
             numbers of a linear model range, and whether the library is given float32 or sparse input.
         bounds: feature -> (low, high), the numbers that it ranges over. None leaves an end open.
+        whole: the numeric features that take whole numbers only. By default, those whose values in `data` are all
+            whole. `[]` is none.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> flats = pd.DataFrame({"rooms": [1, 2, 3, 4], "floor": [5, 0, 5, 0]})
@@ -46,7 +49,7 @@ def from_sklearn(estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | N
     frozenset({'rooms'})
     """
     *steps, last = [*flattened(estimator)] or [None]
-    importers = [importer for importer in _IMPORTERS if kind_of(last) in importer.estimators]
+    importers = [importer for importer in IMPORTERS if kind_of(last) in importer.estimators]
     if not importers:
         raise InputError(
             f"from_sklearn cannot import a {type(last).__name__}: it takes scikit-learn's trees, forests, boosting, "
@@ -58,7 +61,9 @@ def from_sklearn(estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | N
     first = next(step for step in [*steps, last] if hasattr(step, "n_features_in_"))
     if getattr(last, "n_outputs_", 1) > 1:
         raise InputError(f"from_sklearn takes one target, and this {type(last).__name__} has several")
-    inputs = Inputs(real_names(getattr(first, "feature_names_in_", ())), first.n_features_in_, data, bounds)
+    inputs = Inputs(
+        real_names(getattr(first, "feature_names_in_", ())), first.n_features_in_, Stated(data, bounds, whole)
+    )
     before = Pipeline([(str(place), step) for place, step in enumerate(steps)])
     matrix = through(before, Matrix(inputs.columns, inputs.sparse))
     modules = (import_module(importer.module) for importer in importers)
@@ -67,4 +72,5 @@ def from_sklearn(estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | N
     assert isinstance(model, Classifier)
     library = fidelity.Library(estimator, steps, last, module.library_scores, _computes_in_float32(last, matrix))
     fidelity.check(model, library, inputs, data)
+    inputs.data = None  # the model keeps what it needs to ask the library, and that must not keep the data alive
     return model

@@ -12,10 +12,9 @@ from formalx.core.clock import Clock
 from formalx.core.files import FilePath, as_path, replacing
 from formalx.engines.encoded.recording import MOST_PRIMES, record_encoding
 from formalx.engines.learning import OverAnyGame
-from formalx.engines.shape import Form, form_of
 from formalx.errors import InputError
 from formalx.games.masks import members
-from formalx.games.simple import SimpleGame
+from formalx.games.simple import Form, SimpleGame
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.solvers.backend import Backend
 from formalx.solvers.program import Program
@@ -76,7 +75,7 @@ def export(game: AnyGame, path: FilePath, *, timeout: float | None = None) -> di
         return next(islice(primes.masks(False), most, None), None) is None
 
     def record(copy: Backend) -> tuple[list[int], bool]:
-        if form_of(simple) in (Form.TREES, Form.NETWORK, Form.NONE):
+        if simple.form in (Form.TREES, Form.NETWORK, Form.NONE):
             return _record_contrasts(simple, copy, clock, few(MOST_PRIMES))
         return record_encoding(simple, copy, clock, few)
 

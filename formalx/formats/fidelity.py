@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,16 +13,17 @@ import pandas as pd
 from joblib import parallel_config
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, observation
-from formalx.classifiers.coding import Rows, frame_for
-from formalx.classifiers.comparing import Estimates
+from formalx.classifiers.base import Classifier
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.names import listed
 from formalx.core.text import fixing
+from formalx.domains.boxes import Codes, point_in
+from formalx.domains.rows import Rows, frame_for
 from formalx.errors import DataWarning, InputError
-from formalx.formats.probes import CHUNK, Form, Points, Probes, coded
+from formalx.formats.probes import CHUNK, Layout, Points, Probes, coded
+from formalx.games.scores import Estimates
 
 _CLASSES = 250
 """Of the points that are compared at a time, the library gives the class of so many close ones, and so many others."""
@@ -86,13 +88,13 @@ class _Check:
         self.model, self.library, self.inputs = model, library, inputs
         types = [column.dtype for column in inputs.columns]
         self._half = np.dtype(np.float16) in types
-        self.form = Form(types if _SINGLE in types else [_DOUBLE] * len(types), inputs.sparse, inputs.sparse)
+        self.layout = Layout(types if _SINGLE in types else [_DOUBLE] * len(types), inputs.sparse, inputs.sparse)
         """That of the data. Integers are tried as doubles, since the features range over those, unless their type
         can decide whether a step computes in float32."""
 
-    def _compared(self, points: Points, form: Form) -> tuple[Estimates, NDArray[np.float64], NDArray[np.bool_]]:
+    def _compared(self, points: Points, layout: Layout) -> tuple[Estimates, NDArray[np.float64], NDArray[np.bool_]]:
         """Our scores, the library's, and where they differ by more than rounding."""
-        ours = self.model._estimates(points.codes, self.library.single or _SINGLE in form.types)
+        ours = self.model.estimates(points.codes, self.library.single or _SINGLE in layout.types)
         theirs = self.library.scores(points.given)
         own = ours.scores[:, -theirs.shape[1] :]
         with np.errstate(invalid="ignore"):
@@ -100,7 +102,7 @@ class _Check:
 
     def _agree(self, points: Points, where: Callable[[int], str]) -> NDArray[np.intp]:
         """Refuse the import if it differs at a point. Returns the near ties that the library's rounding breaks."""
-        (ours, theirs, differing), classes = self._compared(points, self.form), self.model.classes
+        (ours, theirs, differing), classes = self._compared(points, self.layout), self.model.classes
         own = ours.scores[:, -theirs.shape[1] :]
         for row, k in np.argwhere(differing)[:1].tolist():
             raise InputError(
@@ -123,13 +125,13 @@ class _Check:
             asked[np.argsort(best - second)[:_CLASSES]] = asked[:_CLASSES] = True
         rows = np.flatnonzero(asked)
         places, labels = pd.factorize(self.library.labels(_some(points.given, rows)))
-        picked = np.array([*map(self.model._class_names.index, labels)])[places]
-        differing = ~self.model._predicted_rows(points.codes[:, rows], Clock())[np.arange(len(rows)), picked]
+        picked = np.array([*map(self.model.schema.classes.index, labels)])[places]
+        differing = ~self.model.predict_rows(points.codes[:, rows], Clock())[np.arange(len(rows)), picked]
         for row, y in zip(rows[differing].tolist(), picked[differing].tolist(), strict=True):
             if (ours.replayed and identical[row]) or not best[row] - ours.scores[row, y] <= 2 * ours.error[row]:
                 raise InputError(
                     f"the import is refused: at {where(row)}, the library predicts {classes[y]}, and the imported "
-                    f"model {classes[self.model._predicted(observation(points.codes, row))[0]]}"
+                    f"model {classes[self.model.predict_at(point_in(points.codes, row))[0]]}"
                 )
         return np.compress(differing, rows)
 
@@ -141,7 +143,9 @@ class _Check:
         if self.inputs.sparse:
             rows, given = np.sort(np.random.default_rng(0).permutation(size)[:step]), data.tocsr()
         else:
-            codes = Rows.of(model, frame_for(model, data.set_axis([*model.features], axis=1)), lenient=True).codes
+            codes = Rows.of(
+                model.schema, frame_for(model.schema, data.set_axis([*model.features], axis=1)), lenient=True
+            ).codes
             given = given if isinstance(given, np.ndarray) and not self.inputs.named else data
         for start in range(0, len(rows), step):
             some = _some(given, own := rows[start : start + step])
@@ -166,7 +170,7 @@ class _Check:
             warnings.warn(message, DataWarning, stacklevel=4)
 
     def _in_words(self, points: Points, row: int) -> str:
-        pairs = zip(self.model._columns, points.codes[:, row].tolist(), strict=True)
+        pairs = zip(self.model.domains, points.codes[:, row].tolist(), strict=True)
         return listed((fixing(column.name, column.text(code)) for column, code in pairs), 100)
 
     def _first_refused(self, given: Any) -> int:
@@ -181,7 +185,7 @@ class _Check:
         return start
 
     def at_probes(self) -> None:
-        for points in Probes(self.model, self.inputs, self.form).points(limits.CHECKED_CUTS, limits.CHECKED_LEAVES):
+        for points in Probes(self.model, self.inputs, self.layout).points(limits.CHECKED_CUTS, limits.CHECKED_LEAVES):
             try:
                 self._agree(points, lambda row: self._in_words(points, row))  # noqa: B023
             except _Refused as error:
@@ -191,12 +195,34 @@ class _Check:
                     + "; try giving data=" * (self.inputs.data is None)
                 ) from None
 
-    def differs_on(self, form: Form, cuts: int) -> bool:
-        """Whether the library takes input of another form, and then scores otherwise."""
-        probes = Probes(self.model, self.inputs, form)
+    @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self.model, self.inputs, self.layout)
+
+    def classes_at(self, points: Sequence[Mapping[str, str]]) -> list[str | None]:
+        """For the verifier: the library's class at each of some printed points."""
+        return [*map(self._class_at, points)]
+
+    def _class_at(self, point: Mapping[str, str]) -> str | None:
+        if (given := self._probes.at(point, self.model.domains)) is None:
+            return None
+        try:
+            name = self.model.schema.classes.spelling(self.library.labels(given)[0])
+        except _Refused as error:
+            return f"an error ({error})"
+        codes = np.array([self.model.schema.point(point)], dtype=np.int64).T
+        (scores,), (rounding,), replayed = self.model.estimates(
+            codes, self.library.single or _SINGLE in self.layout.types
+        )
+        best, second = np.sort(scores)[:-3:-1] if len(scores) > 1 else (1, 0)
+        return name if replayed or not best - second <= 2 * rounding else None
+
+    def differs_on(self, layout: Layout, cuts: int) -> bool:
+        """Whether the library takes input of another layout, and then scores otherwise."""
+        probes = Probes(self.model, self.inputs, layout)
         with suppress(_Refused):
-            return (probes.numeric or not form.sparse) and any(
-                self._compared(p, form)[2].any() for p in probes.points(cuts, 0)
+            return (probes.numeric or not layout.sparse) and any(
+                self._compared(p, layout)[2].any() for p in probes.points(cuts, 0)
             )
         return False
 
@@ -204,22 +230,24 @@ class _Check:
 def check(model: Classifier, library: Library, inputs: Inputs, data: Any) -> None:
     """Refuse an import that differs from its library. Otherwise, tell the model which kinds of input it must refuse."""
     own = _Check(model, library, inputs)
-    numeric = [column.exact for column in model._columns]
-    assert model._input is not None
+    numeric = [column.is_numeric for column in model.domains]
     if data is not None:
-        model._require_kind(data if isinstance(data, np.ndarray) else ())
+        model.schema.require_kind(data if isinstance(data, np.ndarray) else ())
         own.on_data(data)
     own.at_probes()
+    model.library = own.classes_at
     if not any(numeric):
         return
-    forms = ([kind if exact else _DOUBLE for exact in numeric] for kind in (_SINGLE, _DOUBLE))
-    others = (own.form._replace(types=types) for types in forms if types != own.form.types)
-    if library.steps and any(own.differs_on(form, _OTHER_TYPE) for form in others):  # only a step computes in float32
+    typings = ([kind if exact else _DOUBLE for exact in numeric] for kind in (_SINGLE, _DOUBLE))
+    others = (own.layout._replace(types=types) for types in typings if types != own.layout.types)
+    if library.steps and any(
+        own.differs_on(layout, _OTHER_TYPE) for layout in others
+    ):  # only a step computes in float32
         single = (
             column.name
-            for column, kind in zip(model._columns, own.form.types, strict=True)
-            if column.exact and kind == _SINGLE
+            for column, kind in zip(model.domains, own.layout.types, strict=True)
+            if column.is_numeric and kind == _SINGLE
         )
-        model._input = model._input._replace(float32=(*single,))
-    if own.differs_on(Form(own.form.types, not inputs.sparse, zeros=True), _OTHER_LAYOUT):
-        model._input = model._input._replace(sparse=inputs.sparse)
+        model.schema.restrict(float32=(*single,))
+    if own.differs_on(Layout(own.layout.types, not inputs.sparse, zeros=True), _OTHER_LAYOUT):
+        model.schema.restrict(sparse=inputs.sparse)

@@ -10,10 +10,11 @@ from formalx.classifiers.base import Classifier
 from formalx.core import documents
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, as_path, blaming, decode, read_bytes
+from formalx.core.lazy import imported
 from formalx.core.names import require_keywords, several
-from formalx.core.packages import Options, imported
+from formalx.domains.library_input import Stated
 from formalx.errors import InputError
-from formalx.formats import case, game, stored
+from formalx.formats import case, game
 from formalx.formats.dimacs import read_dimacs
 from formalx.formats.foreign import names_one, naming_the_format
 from formalx.formats.pla import read_pla
@@ -22,12 +23,12 @@ from formalx.formats.votes import BRACKETS, bracketed, read_votes
 from formalx.functions.function import BooleanFunction
 from formalx.games.simple import SimpleGame
 from formalx.games.tabulated import Game
+from formalx.models.catalogue import READERS, Loading
 from formalx.models.credal.typed import credal_model, holds_intervals
 from formalx.tables import reading as tables
 
 Loaded = Classifier | BooleanFunction | Game | SimpleGame
 
-_JSON = [*stored.MODELS, game.FORMAT, case.FORMAT]
 _PICKLES = (".pkl", ".pickle", ".joblib", ".sav")
 _OPEN_PSA = (".xml", ".opsa")
 _TEXT_FORMATS = {".json": "json", ".cnf": "dimacs", ".dimacs": "dimacs", ".pla": "pla", ".bnet": "bnet"}
@@ -51,7 +52,7 @@ def expression(text: str) -> BooleanFunction | Game:
 
 def names_a_model(path: str) -> bool:
     """Whether a file's name alone says that it is no table."""
-    read_here = any(reader.recognises(path.lower(), b"") for reader in stored.READERS)
+    read_here = any(reader.recognises(path.lower(), b"") for reader in READERS)
     return read_here or path.lower().endswith((".json", *_OPEN_PSA)) or names_one(path)
 
 
@@ -59,7 +60,7 @@ def _document(text: str, target: object) -> Loaded:
     document = documents.parse(text)
     if target is not None and "target" in documents.shaped(document, dict, "the file"):
         document["target"] = target
-    loaded: Loaded = stored.named(documents.field(document, "format"), _JSON).read(document)
+    loaded: Loaded = case.format_named(documents.field(document, "format"), [game.FORMAT, case.FORMAT]).read(document)
     return loaded
 
 
@@ -97,9 +98,9 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
     return read_dimacs(text) if kind == "dimacs" else expression(text)
 
 
-def _refuse_data(data: object, bounds: object) -> None:
-    if data is not None or bounds is not None:
-        raise InputError("data and bounds apply to a file of XGBoost or LightGBM only")
+def _refuse_data(stated: Stated) -> None:
+    if any(part is not None for part in stated):
+        raise InputError("data, bounds and whole apply to a file of XGBoost or LightGBM only")
 
 
 def load(
@@ -107,6 +108,7 @@ def load(
     data: Any = None,
     bounds: Mapping[Any, Any] | None = None,
     *,
+    whole: Iterable[object] | None = None,
     top: str | None = None,
     target: object = None,
     quota: object = None,
@@ -127,7 +129,7 @@ def load(
     | `.cnf`, `.dimacs` | A DIMACS CNF formula |
     | Any other | A formula, a polynomial if it does arithmetic, or a vote such as `[51; 49, 49, 2]` |
 
-    For XGBoost and LightGBM, `data` and `bounds` are those of `from_sklearn`.
+    For XGBoost and LightGBM, `data`, `bounds` and `whole` are those of `from_sklearn`.
     `top` picks a gate, an output or a target, where the file has several. `mission_time` is a fault tree's, in hours.
     `encoding` names the encoding of the text, and the other options are those of `read_table`.
     A file that is damaged or ambiguous raises `InputError`.
@@ -141,12 +143,12 @@ def load(
     4
     """
     require_keywords(reading, tables.Reading)
-    paths = _files(path)
+    paths, stated = _files(path), Stated(data, bounds, whole)
     suffix = as_path(first := paths[0]).suffix.lower()
     if mission_time is not None and suffix not in _OPEN_PSA:
         raise InputError("--mission-time applies to a fault tree only")
     if quota is not None or suffix in (*_OPEN_PSA, *tables.SUFFIXES):
-        _refuse_data(data, bounds)
+        _refuse_data(stated)
     if quota is not None:
         if top is not None or suffix in (*_OPEN_PSA, *_TEXT_FORMATS):
             raise InputError("--quota applies to a table of names and weights only")
@@ -165,11 +167,11 @@ def load(
         if suffix in _PICKLES:
             raise InputError("formalx never loads a pickle, which can run any code; use from_sklearn, and then save")
         content, encoding = read_bytes(first), reading.get("encoding")
-        readers = (each for each in stored.READERS if each.recognises(as_path(first).name.lower(), content))
+        readers = (each for each in READERS if each.recognises(as_path(first).name.lower(), content))
         if (reader := next(readers, None)) is None or not reader.takes_data:
-            _refuse_data(data, bounds)
+            _refuse_data(stated)
         if reader is not None and top is None:
-            model: Classifier = imported(reader.read)(content, Options(target, encoding, data, bounds))
+            model: Classifier = imported(reader.read)(content, Loading(target, encoding, stated))
             return model
         with naming_the_format(first, content):
             return _read_text(suffix, decode(content, encoding), top, target)

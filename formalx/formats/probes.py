@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +18,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from formalx.classifiers.base import Classifier, Codes
-from formalx.classifiers.cells import Categories, Numbers
-from formalx.classifiers.comparing import Aims
-from formalx.classifiers.features import Feature
+from formalx.classifiers.base import Classifier
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import stranger
 from formalx.core import doubles, limits
+from formalx.domains.boxes import Codes
+from formalx.domains.cells import Categories, Numbers
+from formalx.domains.domain import Domain
+from formalx.games.scores import Aimer, Aims
 
 _RANDOM = 500
 """Points that aim at nothing. There are more if a feature has more categories than this."""
@@ -32,7 +34,7 @@ CHUNK = 2**23
 """Rows times features that are compared at a time."""
 
 
-class Form(NamedTuple):
+class Layout(NamedTuple):
     """How the points are handed to the library."""
 
     types: Sequence[np.dtype[Any]]
@@ -67,7 +69,7 @@ def _numbers(column: Numbers, kind: np.dtype[Any]) -> NDArray[Any]:
     return np.unique(held[np.isfinite(exact) & (column.accepts.low <= exact) & (exact <= column.accepts.high)])
 
 
-def _categories(column: Feature, inputs: Inputs, place: int, gaps: bool) -> Any:
+def _categories(column: Domain, inputs: Inputs, place: int, gaps: bool) -> Any:
     """The trial values of a feature of categories, in the order of its cells."""
     known = [*inputs.categories[place]]
     numeric, text = (all(isinstance(v, kind) or v is None for v in known) for kind in (numbers.Real | np.bool_, str))
@@ -89,12 +91,12 @@ def _categories(column: Feature, inputs: Inputs, place: int, gaps: bool) -> Any:
     )
 
 
-def _trials(column: Feature, inputs: Inputs, place: int, form: Form) -> Any:
-    kind = form.types[place]
+def _trials(column: Domain, inputs: Inputs, place: int, layout: Layout) -> Any:
+    kind = layout.types[place]
     gaps = column.takes_gaps and (column.widens or column.gap == column.other)  # a credal model leaves NaN out
     if isinstance(column, Numbers):
         values = _numbers(column, kind)
-        return np.append(values, kind.type(math.nan)) if gaps and kind.kind == "f" and not form.sparse else values
+        return np.append(values, kind.type(math.nan)) if gaps and kind.kind == "f" and not layout.sparse else values
     values = _categories(column, inputs, place, gaps)
     if not isinstance(values, np.ndarray) or values.dtype != np.float64 or kind == np.float64:
         return values
@@ -104,24 +106,28 @@ def _trials(column: Feature, inputs: Inputs, place: int, form: Form) -> Any:
 
 def coded(model: Classifier, place: int, values: Any) -> Codes:
     """The model's code for each of a feature's values."""
-    if (column := model._columns[place]).exact:
+    if (column := model.domains[place]).is_numeric:
         exact = np.asarray(values, dtype=np.float64) + 0.0
         return np.where(np.isnan(exact), doubles.NAN, exact.view(np.int64))
-    return np.array([column.known(value, model._gaps) for value in values], dtype=np.int64)
+    return np.array([column.known(value, model.schema.gaps) for value in values], dtype=np.int64)
 
 
 class Probes:
     """Points in one form."""
 
-    def __init__(self, model: Classifier, inputs: Inputs, form: Form) -> None:
-        self._inputs, self._form, self._random = inputs, form, np.random.default_rng(0)
+    def __init__(self, model: Classifier, inputs: Inputs, layout: Layout) -> None:
+        self._inputs, self._layout, self._random = inputs, layout, np.random.default_rng(0)
         with np.errstate(all="ignore"):
-            self._values = [_trials(column, inputs, place, form) for place, column in enumerate(model._columns)]
+            self._values = [_trials(column, inputs, place, layout) for place, column in enumerate(model.domains)]
         self._codes = [coded(model, place, values) for place, values in enumerate(self._values)]
-        self._aimer, self._most = model._aimer(self._codes), limits.CHECKED_CELLS // len(self._codes)
+        self._model, self._most = model, limits.CHECKED_CELLS // len(self._codes)
         self._categories = [
-            len(own) for own, column in zip(self._codes, model._columns, strict=True) if not column.exact
+            len(own) for own, column in zip(self._codes, model.domains, strict=True) if not column.is_numeric
         ]
+
+    @cached_property
+    def _aimer(self) -> Aimer:
+        return self._model.aimer(self._codes)
 
     @property
     def numeric(self) -> bool:
@@ -131,17 +137,35 @@ class Probes:
     def _drawn(self, values: Any, size: int) -> NDArray[np.intp]:
         """A trial value for each of some points. Each comes once before any comes twice."""
         drawn = self._random.permutation(np.resize(self._random.permutation(len(values)), size))
-        if self._form.zeros and len(zero := np.flatnonzero(values == 0)):
+        if self._layout.zeros and len(zero := np.flatnonzero(values == 0)):
             drawn[self._random.random(size) < 0.5] = zero[0]
         return drawn
 
     def _given(self, columns: list[Any]) -> Any:
-        if self._form.sparse:
+        if self._layout.sparse:
             return sparse.csr_matrix(np.stack(columns, axis=1))
         if not self._inputs.named and self.numeric and len({column.dtype for column in columns}) == 1:
             return np.stack(columns, axis=1)
         names = self._inputs.library_names
         return pd.DataFrame({name: pd.Series(own, dtype=own.dtype) for name, own in zip(names, columns, strict=True)})
+
+    def at(self, point: Mapping[str, str], domains: Sequence[Domain]) -> Any:
+        """A point that is given as it is printed, as the library takes it. None if its types cannot hold the point."""
+        columns = []
+        for domain, values, codes in zip(domains, self._values, self._codes, strict=True):
+            if (text := point.get(domain.name)) is None:
+                return None
+            if domain.is_numeric:
+                number = math.nan if text == "?" else float(text)
+                with np.errstate(all="ignore"):
+                    columns.append(own := np.array([number]).astype(values.dtype))
+                if own.dtype.kind != "f" and own[0] != number:
+                    return None
+            elif places := [place for place, code in enumerate(codes.tolist()) if domain.text(code) == text]:
+                columns.append(values[places[:1]])
+            else:
+                return None
+        return self._given(columns)
 
     def _completed(self, aims: Aims, remember: bool) -> Iterator[Points]:
         step = max(1, CHUNK // len(self._codes))

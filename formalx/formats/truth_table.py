@@ -14,7 +14,8 @@ from formalx.core.labels import MISSING
 from formalx.core.names import listed
 from formalx.core.table import Column, Table
 from formalx.errors import DataWarning, InputError
-from formalx.functions.function import BooleanFunction, truth
+from formalx.functions.function import BooleanFunction
+from formalx.functions.games import truth
 from formalx.games import subsets
 from formalx.games.gates import Gates
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from copy import copy
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,30 +14,25 @@ from numpy.typing import NDArray
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.exact import rational, shown
-from formalx.core.labels import label, plain_number
 from formalx.core.names import listed
+from formalx.domains.boxes import Point
+from formalx.domains.domain import Values
+from formalx.domains.schema import Schema
 from formalx.errors import InputError
-from formalx.functions.games import TRUTH, Body, MonotoneGame, ValueClaim
+from formalx.functions.games import Body, CompiledValue, MonotoneGame, Truth, truth
 from formalx.functions.monotonicity import find_breach
 from formalx.games import subsets
 from formalx.games.claims import Claim
 from formalx.games.gates import Gates
-from formalx.games.masks import mask_of
+from formalx.games.masks import mask_at, mask_of
+from formalx.games.models import Assertion, Compiled, Model
 from formalx.games.players import Players
 from formalx.games.simple import SimpleGame
 from formalx.games.tabulated import Game
 from formalx.games.worths import Worths
 
 
-def truth(value: object, what: str) -> bool:
-    """Read true or false, 1 or 0, yes or no."""
-    try:
-        return TRUTH[plain_number(label(value)).lower()]
-    except KeyError:
-        raise InputError(f"{what} must be true or false (or 1 or 0), not {shown(value)}") from None
-
-
-class BooleanFunction(Players):
+class BooleanFunction(Players, Model):
     """A function of named variables. Get one from `formula`, `load`, `weighted_game` and the like.
 
     A monotone one is accepted wherever a game is. For any other, `smallest`, `primes` and `count` work on the
@@ -50,7 +45,7 @@ class BooleanFunction(Players):
 
     def __init__(self, variables: Iterable[object], body: Body, title: str) -> None:
         super().__init__(variables, "variable")
-        self._body, self._title = body, title
+        self._body, self.title = body, title
         self._breaches: list[tuple[int, int]] | None = None
 
     @classmethod
@@ -109,8 +104,10 @@ class BooleanFunction(Players):
         """The game won by the sets of variables whose values at x force the function's value there."""
         self._require_total()
         point = self._point(x)
-        literals = [node if point >> node - 1 & 1 else -node for node in range(1, len(self.players) + 1)]
-        return ValueClaim(self.players, self.players, self._body, literals, self._at(point), self.caveat)
+        z = tuple(point >> variable & 1 for variable in range(len(self.players)))
+        claim = Claim(self, z, Assertion("value", (int(self._at(point)),)))
+        claim.caveat = self.caveat
+        return claim
 
     def _breach(self, clock: Clock) -> tuple[int, int] | None:
         if self._breaches is None:
@@ -134,7 +131,7 @@ class BooleanFunction(Players):
                 f"this needs a monotone function, but it is true at {lower} and false at {upper} "
                 "(each point is written as the set of its true variables)"
             )
-        return MonotoneGame(self.players, self._body, self._title, self.caveat)
+        return MonotoneGame(self.players, self._body, self.title, self.caveat)
 
     def tabulated(self, *, timeout: float | None = None) -> Game:
         """The function as a general game of 0s and 1s, which need not be monotone."""
@@ -145,9 +142,9 @@ class BooleanFunction(Players):
 
     def literal_game(self) -> Claim:
         """The game whose players are the literals, and whose primes are the prime implicants."""
-        literals = [sign * node for node in range(1, len(self.players) + 1) for sign in (1, -1)]
-        names = [prefix + name for name in self.players for prefix in ("", "~")]
-        return ValueClaim(names, self.players, self._body, literals, True, self.caveat)
+        claim = Claim(self, (1,) * len(self.players), Assertion("value", (1,)), literals=True)
+        claim.caveat, claim.fault_tree = self.caveat, self._body.fault_tree
+        return claim
 
     def dual(self, *, timeout: float | None = None) -> SimpleGame:
         """The game whose primes are the minimal blocking coalitions. The function must be monotone."""
@@ -169,6 +166,20 @@ class BooleanFunction(Players):
             raise InputError(f"no probability is given for {self.players[variable]}")
         return given[variable] if variable in given else self._body.chance(variable)
 
+    @cached_property
+    def schema(self) -> Schema:  # type: ignore[override]
+        values = Values(["false", "true"], "value")
+        return Schema(values, [Truth(name, values) for name in self.players])
+
+    def predict_at(self, z: Point) -> list[int]:
+        return [int(self._body.evaluate(mask_at(z)))]
+
+    def compile(self, assertion: Assertion, x: Point) -> Compiled:
+        return CompiledValue(self, assertion, x, self._body)
+
+    def chance(self, feature: int) -> Fraction:
+        return self._body.chance(feature)
+
     def stored(self) -> Document | None:
         return self._body.written
 
@@ -176,4 +187,4 @@ class BooleanFunction(Players):
         return self._body.origin()
 
     def describe(self) -> str:
-        return self._title
+        return self.title

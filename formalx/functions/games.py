@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, origin_of, origin_of_parts
-from formalx.core.labels import label, plain_number
+from formalx.core.exact import shown
+from formalx.core.labels import Gaps, label, plain_number
+from formalx.domains.boxes import Box, Point
+from formalx.domains.domain import Domain
 from formalx.errors import InputError
 from formalx.games.circuit import Circuit, Cube
-from formalx.games.claims import Claim
-from formalx.games.conditions import Point
 from formalx.games.graphs import Links
-from formalx.games.masks import mask_at, members
-from formalx.games.simple import SimpleGame
+from formalx.games.models import Assertion, Compiled, Fixes, Model
+from formalx.games.simple import Form, Offers, SimpleGame
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
     from formalx.oracles.adversary import CircuitAdversary
 
 TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(("0", "false", "f", "no", "n"), False)
+
+
+def truth(value: object, what: str) -> bool:
+    """Read true or false, 1 or 0, yes or no."""
+    try:
+        return TRUTH[plain_number(label(value)).lower()]
+    except KeyError:
+        raise InputError(f"{what} must be true or false (or 1 or 0), not {shown(value)}") from None
 
 
 class Body(NamedTuple):
@@ -55,15 +64,7 @@ class Body(NamedTuple):
         return self.form.evaluate(mask)
 
     def origin(self) -> Document:
-        return (
-            origin_of(self.written)
-            if self.written
-            else origin_of_parts(self.links.plain() if self.links else self.form)
-        )
-
-    def statement(self, value: bool, at: dict[str, bool] | None = None) -> Document | None:
-        where = {} if at is None else {"at": at}
-        return self.written and {"model": self.written, **where, "claim": {"kind": "value", "value": value}}
+        return origin_of(self.written) if self.written else origin_of_parts(self.form)
 
 
 class MonotoneGame(SimpleGame):
@@ -75,7 +76,7 @@ class MonotoneGame(SimpleGame):
         self.offers[Circuit] = body.circuit
         if body.links:
             self.offers[Links] = self._links
-        self.fault_tree = body.fault_tree
+        self.form, self.fault_tree = Form.GRAPH if body.links else Form.FUNCTION, body.fault_tree
 
     def chance(self, player: int) -> Fraction:
         return self._body.chance(player)
@@ -90,79 +91,52 @@ class MonotoneGame(SimpleGame):
         return self._body.origin()
 
     def statement(self) -> Document | None:
-        return self._body.statement(True)
+        return self._body.written and {"model": self._body.written, "claim": {"kind": "value", "value": True}}
 
     def describe(self) -> str:
         return self._title
 
 
-class ValueClaim(Claim):
-    """The function has this value. Each player is a literal, and a coalition wins when it forces the value.
+class Truth(Domain):
+    """The domain of a variable."""
 
-    A coalition that holds a literal and its negation has no completion, so it wins; it is never a prime.
-    """
+    @property
+    def takes_gaps(self) -> bool:
+        return False
 
-    def __init__(
-        self,
-        players: Iterable[object],
-        variables: Sequence[str],
-        body: Body,
-        literals: Sequence[int],
-        value: bool,
-        caveat: str,
-    ) -> None:
-        fixes = [(abs(literal) - 1, int(literal > 0)) for literal in literals]
-        super().__init__(players, dict.fromkeys(variables, ("false", "true")), fixes, f"the function is {label(value)}")
-        self._body, self._value, self._literals, self.caveat = body, value, literals, caveat
-        places = {literal: player for player, literal in enumerate(literals)}
-        self.conflicts = tuple((i, places[-x]) for x, i in places.items() if x > 0 and -x in places)
-        self.offers[Cube] = self._cube
-        self.fault_tree = body.fault_tree and bool(self.conflicts)
+    def code(self, value: object, gaps: Gaps) -> int:
+        return int(truth(value, f"the value of {self.name}"))
 
-    def chance(self, player: int) -> Fraction:
-        if not self.conflicts:
-            return super().chance(player)
-        variable, value = self.fixes[player]
-        return self._body.chance(variable) if value else 1 - self._body.chance(variable)
 
-    def _cube(self, clock: Clock) -> Cube:
+class CompiledValue(Compiled):
+    """That a function has a value. Whether a cube forces a circuit is coNP-hard, so this borrows a solver."""
+
+    form = Form.LITERALS
+
+    def __init__(self, model: Model, assertion: Assertion, x: Point, body: Body) -> None:
+        super().__init__(model, assertion, x)
+        self._body, (self._value,) = body, assertion.classes
+
+    def _circuit(self, clock: Clock) -> Circuit:
         circuit = self._body.circuit(clock)
-        return Cube(circuit if self._value else circuit.negation(), self._literals, self._body.care)
+        return circuit if self._value else circuit.negation()
 
-    def holds(self, point: Point) -> bool:
-        return self._body.evaluate(mask_at(point)) == self._value
+    def _cube(self, fixes: Fixes, clock: Clock) -> Cube:
+        return Cube(self._circuit(clock), [i + 1 if value else -i - 1 for i, value in fixes], self._body.care)
 
-    def prediction_at(self, point: Point) -> list[str]:
-        return [label(self._body.evaluate(mask_at(point)))]
+    def offers(self, boxes: Sequence[Box], fixes: Fixes) -> Offers:
+        return {Cube: partial(self._cube, fixes)}
 
-    def value(self, player: int, value: object) -> int | None:
-        return TRUTH.get(plain_number(label(value)).lower())
-
-    def counterexample(self, mask: int, clock: Clock) -> Point | None:
+    def counterexample(self, box: Box, clock: Clock) -> Point | None:
+        fixed = {variable: side.codes[0] for variable, side in enumerate(box) if len(side.codes) == 1}
         if self._body.links:  # monotone, so the worst completion is an extreme one
-            fixed = dict(self.fixes[player] for player in members(mask))
-            point = tuple(fixed.get(variable, int(not self._value)) for variable in range(len(self.domains)))
-            return None if len(fixed) < mask.bit_count() or self.holds(point) else point
-        return self._adversary.counterexample([self._literals[player] for player in members(mask)], clock)
-
-    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
-        fixed = {variable: values[0] for variable, values in enumerate(box) if len(values) == 1}
-        if self._body.links:
-            point = tuple(fixed.get(variable, int(not self._value)) for variable in range(len(box)))
-            return None if self.holds(point) else point
+            point = tuple(fixed.get(variable, 1 - self._value) for variable in range(len(box)))
+            return None if self.model.is_true(self.assertion, point) else point
         return self._adversary.counterexample([i + 1 if value else -i - 1 for i, value in fixed.items()], clock)
-
-    def origin(self) -> Document:
-        return self._body.origin()
-
-    def statement(self) -> Document | None:
-        at = None if self.conflicts else {name: x > 0 for name, x in zip(self.players, self._literals, strict=True)}
-        return self._body.statement(self._value, at)
 
     @cached_property
     def _adversary(self) -> CircuitAdversary:
-        # Whether a cube forces a circuit is coNP-hard, so the game borrows a solver.
         from formalx.oracles.adversary import CircuitAdversary
         from formalx.solvers.sat import Sat
 
-        return CircuitAdversary(self._cube(Clock()).circuit, Sat)
+        return CircuitAdversary(self._circuit(Clock()), Sat)

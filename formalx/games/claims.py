@@ -2,137 +2,307 @@
 
 from __future__ import annotations
 
-import math
-from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import compress, islice, product
-from operator import not_
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx.core import doubles
 from formalx.core.clock import Clock
-from formalx.core.labels import label
-from formalx.core.text import table_html
-from formalx.errors import InputError
-from formalx.games.axes import Axis
-from formalx.games.conditions import Point
-from formalx.games.masks import mask_of
-from formalx.games.simple import SimpleGame
+from formalx.core.documents import Document
+from formalx.core.names import braced
+from formalx.core.text import joined, table_html
+from formalx.domains.assumptions import Assumptions
+from formalx.domains.boxes import GAP, Box, Codes, Point, Subset, box_at, box_splitting, outside, point_in
+from formalx.domains.cells import Numbers
+from formalx.domains.logic import Among, Compared, Formula, Gate, atoms, cover, evaluate, in_json, simplified, split_on
+from formalx.games.masks import mask_of, members
+from formalx.games.models import Assertion, Model
+from formalx.games.oracle import Oracle
+from formalx.games.simple import Form, SimpleGame
+
+_COUNTLESS = 2**64
+
+
+class Constraints(NamedTuple):
+    """What the user knows of the domain."""
+
+    fixed: tuple[int, ...] = ()
+    """The features that never change, and so are no players."""
+    allowed: Mapping[int, Subset] = {}
+    """What these features range over, in place of their own domains."""
+    given: tuple[Formula, ...] = ()
+    """Formulas that every point satisfies."""
+    words: str = ""
+    typed: Mapping[str, Any] = {}
+    """The arguments as the user gave them, for the verifier to read again."""
+
+
+UNCONSTRAINED = Constraints()
+
+
+def _in_words(model: Model, assertion: Assertion) -> str:
+    names = [model.classes[y] for y in assertion.classes]
+    return {
+        "prediction": f"the prediction is exactly {braced(names)}",
+        "value": f"the function is {names[0]}",
+        "dominates": f"{names[0]} dominates {joined(names[1:]) or 'every other class'}",
+        "undecided": f"{' and '.join(names)} are undecided",
+        "not": f"the prediction is not exactly {braced(names)}",
+    }[assertion.kind]
 
 
 class Claim(SimpleGame):
-    """Something true at one point. Each player fixes one feature to one value.
+    """An assertion that is true of a model at an observation, within some constraints.
 
-    `holds` and `counterexample` are all that the engines need. A description in `offers` only makes them faster.
+    The players are the observed features that are not fixed. A coalition wins if the assertion holds at every point of
+    `box` that agrees with the observation on it, and that satisfies what is given.
+
+    With `literals`, each variable of a Boolean function has two players, one for true and one for false. A coalition
+    that holds both has no completion, so it wins, but it is never a prime.
     """
-
-    knowledge = ""
-    """In words: what is fixed, allowed or given."""
-
-    shown_as_rule = False
-    """Whether a prime is shown as a rule unasked: some values are numbers that stand for many, and it is quick."""
 
     def __init__(
         self,
-        players: Iterable[object],
-        domains: dict[str, Sequence[str]] | None,
-        fixes: Sequence[tuple[int, int]] | None,
-        claim: str,
+        model: Model,
+        x: Point,
+        assertion: Assertion,
+        constraints: Constraints = UNCONSTRAINED,
+        literals: bool = False,
     ) -> None:
-        """A subclass that works out `domains` and `fixes` only when they are asked for passes None."""
+        self.model, self.x, self.assertion, self.constraints, self._literals = (
+            model,
+            x,
+            assertion,
+            constraints,
+            literals,
+        )
+        self.box, self.fixes = model.schema.box(x), [*enumerate(x)]
+        """`box` is what each feature ranges over. `fixes` has the feature and the code of each player."""
+        players: Iterable[str] = model.schema.features
+        if literals:
+            self.fixes = [(feature, code) for feature in range(len(x)) for code in (1, 0)]
+            self.conflicts = tuple((2 * feature, 2 * feature + 1) for feature in range(len(x)))
+            players = [sign + name for name in players for sign in ("", "~")]
+        elif constraints.fixed or GAP in x:
+            self.fixes = [(i, code) for i, code in self.fixes if code != GAP and i not in constraints.fixed]
+            self.absent = tuple(name for name, code in zip(players, x, strict=True) if code == GAP)
+            players = [model.features[i] for i, _ in self.fixes]
         super().__init__(players, "feature")
-        if domains is not None and fixes is not None:
-            self.domains = domains
-            """The values of each feature."""
-            self.fixes = fixes
-            """For each player, the positions of its feature and of its value."""
-        self.claim = claim
-        """The claim, in words."""
+        if replaced := {**constraints.allowed, **{i: Subset((x[i],)) for i in constraints.fixed}}:
+            self.box = [replaced.get(i, side) for i, side in enumerate(self.box)]
+        self._given, self._compiled = Gate("and", constraints.given), model.compile(assertion, x)
+        self._boxes = cover(constraints.given, self.box) if constraints.given else [self.box]
+        self.offers = self._compiled.offers(self._boxes, self.fixes) if self._boxes else {}
+        self.form = self._compiled.form if self.offers else Form.NONE
+        self._oracles: list[Oracle | None] = []
 
-    @abstractmethod
-    def holds(self, point: Point) -> bool:
-        """Ask the model itself, and not a description of it, whether the claim holds at a point."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What the searches have built is left out of a pickle."""
+        arguments = self.model, self.x, self.assertion, self.constraints, self._literals
+        return Claim, arguments, {"caveat": self.caveat, "fault_tree": self.fault_tree}
 
-    @abstractmethod
+    @cached_property
+    def features(self) -> list[int]:
+        """That of each player."""
+        return [feature for feature, _ in self.fixes]
+
+    # The claim at one point.
+
+    def possible(self, z: Point) -> bool:
+        """Whether a point satisfies what is given."""
+        return not self.constraints.given or evaluate(self._given, box_at(z)) is True
+
+    def holds(self, z: Point) -> bool:
+        """A point that is ruled out by what is given counts as one where the claim holds."""
+        return not self.possible(z) or self.model.is_true(self.assertion, z)
+
+    def holds_at(self, points: Sequence[Point]) -> list[bool]:
+        """The same at many points, for a check."""
+        confirmed = self.model.confirms(self.assertion, points)
+        return [true or not self.possible(z) for true, z in zip(confirmed, points, strict=True)]
+
+    def prediction_at(self, z: Point) -> list[str]:
+        return [self.model.classes[y] for y in self.model.predict_at(z)]
+
+    def agreeing(self, z: Point) -> int:
+        """The players whose values the point has."""
+        return mask_of(player for player, (feature, code) in enumerate(self.fixes) if z[feature] == code)
+
+    def covered(self, codes: Codes) -> NDArray[np.bool_]:
+        """Which rows of a table the claim speaks of."""
+        inside = ~outside(self.box, codes)
+        for row in np.flatnonzero(inside).tolist() if self.constraints.given else ():
+            inside[row] = self.possible(point_in(codes, row))
+        return inside
+
+    # The claim throughout a box.
+
+    @cached_property
+    def _held(self) -> list[Subset]:
+        return [Subset((code,)) for _, code in self.fixes]
+
+    def box_of(self, mask: int) -> Box:
+        """The points that agree with a coalition."""
+        box, features, held = [*self.box], self.features, self._held
+        for player in members(mask):
+            box[features[player]] = held[player]
+        return box
+
+    def _decide(self, clock: Clock, box: Box) -> tuple[Point | None, Sequence[Box]]:
+        """A counterexample that breaks what is given does not count. Then the box is split on an undecided atom."""
+        if evaluate(self._given, box) is False or (z := self._compiled.counterexample(box, clock)) is None:
+            return None, ()
+        broken = next((part for part in self.constraints.given if evaluate(part, box_at(z)) is not True), None)
+        if broken is None:
+            return z, ()
+        atom = evaluate(broken, box)
+        assert not isinstance(atom, bool)
+        return None, split_on(atom, box)
+
+    def counterexample_in(self, box: Box, clock: Clock) -> Point | None:
+        """A point of the box at which the claim fails, or None if there is none."""
+        if not self.constraints.given:
+            return self._compiled.counterexample(box, clock)
+        return next(box_splitting(box, partial(self._decide, clock), clock), None)
+
+    def reverses(self, z: Point) -> bool:
+        """For one pair: whether the claim fails at a point, and the rival dominates there."""
+        return not self.holds(z) and self.model.dominates_at(z, *reversed(self.assertion.classes))
+
+    def reversal_in(self, box: Box, clock: Clock) -> Point | None:
+        """Such a point of a box. Where a formula is given, one may be missed."""
+        searches = self.counterexample_in, self._compiled.reversal
+        return next((z for search in searches if (z := search(box, clock)) and self.reverses(z)), None)
+
+    def stops(self, feature: int) -> Sequence[float] | None:
+        """The places on a feature's line just above which the claim can change. None if it can change anywhere."""
+        domain = self.model.domains[feature]
+        if not isinstance(domain, Numbers):
+            return range(len(domain.values))
+        marks = {atom.cut for atom in atoms(self._given) if isinstance(atom, Compared) and atom.feature == feature}
+        return None if not self.model.is_flat(feature) else sorted({*domain.cuts, *marks}) if marks else domain.cuts
+
+    def candidates(self, feature: int) -> list[int] | None:
+        """Values of a feature that are enough to decide every coalition, if some are known."""
+        sides = [self.box[feature]]
+        for atom in (atom for atom in atoms(self._given) if isinstance(atom, Compared) and atom.feature == feature):
+            sides = [part for side in sides for part in atom.parts(side) if part]
+        codes: list[int] = []
+        for side in sides:
+            if (own := self._compiled.candidates(feature, side)) is None:
+                return None
+            codes += own
+        return [*dict.fromkeys([*codes, self.x[feature]])]
+
+    def grid(self) -> list[list[int]]:
+        """The candidates of every feature. Ask `points` first, whether each has some."""
+        return [self.candidates(feature) or [] for feature in range(len(self.x))]
+
+    def points(self) -> int:
+        """How many points the grid has. It is 2^64 if they are more, or if there is no grid."""
+        total = 1
+        for codes in map(self.candidates, range(len(self.x))):
+            if codes is None or (total := total * len(codes)) > _COUNTLESS:
+                return _COUNTLESS
+        return total
+
+    # The claim as a game.
+
     def counterexample(self, mask: int, clock: Clock) -> Point | None:
         """A completion of the coalition that breaks the claim, or None if the coalition wins."""
-
-    @abstractmethod
-    def prediction_at(self, point: Point) -> list[str]:
-        """What the model says at a point."""
+        return None if self.contradictory(mask) else self.counterexample_in(self.box_of(mask), clock)
 
     def least_counterexample(self, mask: int, clock: Clock) -> Point | None:
         """One that changes a minimal set of the other players."""
         changed = self.contrast_outside(mask, clock)
         return None if changed is None else self.counterexample(self.everyone & ~changed, clock)
 
-    def holds_in(self, box: Sequence[Sequence[int]], clock: Clock) -> bool:
-        return self.counterexample_in(box, clock) is None
+    def _oracle(self, clock: Clock) -> Oracle | None:
+        if not self._oracles:
+            boxes = self._boxes or []
+            self._oracles = [self._compiled.oracle(boxes[0], self.fixes, clock) if len(boxes) == 1 else None]
+        return self._oracles[0]
 
-    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
-        """A point at which the claim fails, where each feature takes one of these positions. None if there is none."""
-        points = product(*box)
-        while some := list(islice(points, 4096)):
-            clock.check()
-            if (found := next(compress(some, map(not_, self.holds_at(some))), None)) is not None:
-                return found
-        return None
-
-    def axis(self, feature: int) -> Axis:
-        """How a rule may widen over this feature's values."""
-        values = self.domains[self.players[feature]]
-        return Axis(self.observed[feature], range(len(values)), values.__getitem__, partial(self.place, feature))
-
-    def place(self, feature: int, value: Any) -> int | None:
-        """As `value`, but None too for one that the model refuses."""
-        try:
-            return self.value(feature, value)
-        except InputError:
-            return None
-
-    def finest(self) -> Claim:
-        """The same claim, with a position for every value at which a rule may end."""
-        return self
-
-    def holds_at(self, points: Sequence[Point]) -> Iterable[bool]:
-        """`holds` at many points, which some models answer faster together."""
-        return map(self.holds, points)
-
-    def change(self, kept: int, point: Point, clock: Clock) -> tuple[Point, frozenset[str] | None, str | None]:
-        """For a contrast: the breaking point to show, the prediction there, and a word for the effect."""
-        return point, None, None
-
-    def value(self, player: int, value: object) -> int | None:
-        """The position of a value of this player's feature."""
-        values, text = self.domains[self.players[player]], label(value)
-        return values.index(text) if text in values else None
-
-    def points(self) -> int:
-        return math.prod(map(len, self.domains.values()))
-
-    def agreeing(self, point: Point) -> int:
-        """The players whose values the point has."""
-        return mask_of(player for player, (feature, value) in enumerate(self.fixes) if point[feature] == value)
+    def wins_mask(self, mask: int, clock: Clock) -> bool:
+        oracle = self._oracle(clock)
+        return oracle.wins_mask(mask, clock) if oracle else self.counterexample(mask, clock) is None
 
     def losing_cover(self, mask: int, clock: Clock) -> int | None:
         point = self.counterexample(mask, clock)
         return None if point is None else self.agreeing(point)
 
-    def wins_mask(self, mask: int, clock: Clock) -> bool:
-        return self.counterexample(mask, clock) is None
+    def prime_inside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
+        oracle = self._oracle(clock)
+        return oracle.prime_inside(mask, clock, order) if oracle else super().prime_inside(mask, clock, order)
+
+    def contrast_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
+        oracle = self._oracle(clock)
+        return oracle.contrast_outside(mask, clock, order) if oracle else super().contrast_outside(mask, clock, order)
+
+    def chance(self, player: int) -> Fraction:
+        if not self.conflicts:
+            return super().chance(player)
+        variable, value = self.fixes[player]
+        return self.model.chance(variable) if value else 1 - self.model.chance(variable)
+
+    # The claim in words.
 
     @property
-    def observed(self) -> Point:
-        return tuple(value for _, value in self.fixes)
+    def claim(self) -> str:
+        words = _in_words(self.model, self.assertion)
+        return f"{words} ({self.constraints.words})" if self.constraints.words else words
+
+    def named(self, z: Point) -> dict[str, str]:
+        """The players' features at a point, as feature -> value."""
+        domains = self.model.domains
+        return {domains[i].name: domains[i].text(z[i]) for i in self.features}
 
     @property
     def observation(self) -> dict[str, str]:
-        """The observed features and their values."""
-        return self.named(self.observed)
+        """The observed values of the players."""
+        return self.named(self.x)
 
-    def named(self, point: Point) -> dict[str, str]:
-        """A point as feature -> value."""
-        return {name: values[value] for (name, values), value in zip(self.domains.items(), point, strict=True)}
+    @property
+    def at(self) -> dict[str, str]:
+        """The whole observation, with the features that are fixed."""
+        return self.model.schema.texts(self.x)
+
+    def assumptions(self, ruled: Collection[int] = ()) -> Assumptions:
+        """What the claim is silent on, besides what its constraints say in words."""
+        return Assumptions.of(self.model.domains, self.box, self.constraints.fixed, ruled)
+
+    def stated_constraints(self) -> Document:
+        """For an imported model, what is allowed replaces a domain. For any other it joins the formula."""
+        domains, (fixed, allowed, given, *_) = self.model.domains, self.constraints
+        parts = [*(Among(i, frozenset(side.codes)) for i, side in allowed.items() if not domains[i].widens), *given]
+        stated = {
+            "fixed": [domains[i].name for i in fixed],
+            "allowed": {
+                domains[i].name: {"values": [*map(domains[i].text, side.codes)]}
+                | ({"range": [*map(doubles.text, side.span)]} if side.span else {})
+                for i, side in allowed.items()
+                if domains[i].widens
+            },
+            "given": parts and in_json(simplified(Gate("and", tuple(parts))), domains),
+        }
+        return {key: value for key, value in stated.items() if value}
+
+    def statement(self) -> Document | None:
+        if (stored := self.model.stored()) is None:
+            return None
+        kind, names = self.assertion.kind, [self.model.classes[y] for y in self.assertion.classes]
+        if kind == "value":
+            at = {} if self.conflicts else {"at": dict(zip(self.players, map(bool, self.x), strict=True))}
+            return {"model": stored, **at, "claim": {"kind": kind, "value": bool(self.assertion.classes[0])}}
+        said = {"winner": names[0], "over": names[1:]} if kind == "dominates" else {"classes": names}
+        return {"model": stored, "at": self.at, "claim": {"kind": kind, **said, **self.stated_constraints()}}
+
+    def origin(self) -> Document:
+        return self.model.origin()
 
     def describe(self) -> str:
         return f"game of the claim: {self.claim}"

@@ -27,10 +27,6 @@ class Links:
     target: int
     _circuits: list[Circuit] = field(default_factory=list, repr=False, compare=False)
 
-    def plain(self) -> tuple[object, ...]:
-        """What a report's digest is taken of."""
-        return self.edges, self.directed, self.source, self.target
-
     def _useful(self, tail: int, head: int) -> bool:
         return tail != head and tail != self.target and head != self.source
 

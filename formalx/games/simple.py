@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from enum import Enum
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -18,6 +19,19 @@ D = TypeVar("D")
 Offers = dict[type, Callable[[Clock], Any]]
 
 
+class Form(Enum):
+    """What a game, or the game that it is the dual of, is described as."""
+
+    NAIVE = "Naive credal models"
+    ADDITIVE = "Additive models"
+    TREES = "Tree ensembles"
+    NETWORK = "Networks"
+    FUNCTION = "Monotone functions and votes"
+    LITERALS = "Other functions, and `why` of a function"
+    GRAPH = "Connectivity"
+    NONE = "Any other game"
+
+
 class SimpleGame(Players, Oracle):
     """A game in which a winning coalition still wins when it grows. Its primes are the minimal winners."""
 
@@ -27,8 +41,7 @@ class SimpleGame(Players, Oracle):
     fault_tree = False
     """Whether its primes are cut sets."""
 
-    trial = False
-    """Whether it is a campaign's case. That is also verified in the ways that only wide games and long tables take."""
+    form = Form.NONE
 
     absent: tuple[str, ...] = ()
     """Features that would be players, had they been observed."""
@@ -37,11 +50,14 @@ class SimpleGame(Players, Oracle):
         super().__init__(players, kind)
         self.offers: Offers = {}
         """The descriptions that engines may read, by their type, each with the step that compiles it."""
-        self._compiled: dict[type, Any] = {}
+        self._descriptions: dict[type, Any] = {}
 
     def wins(self, names: Iterable[object]) -> bool:
         """Whether these players win together."""
         return self.wins_mask(self.mask(names), Clock())
+
+    def contradictory(self, mask: int) -> bool:
+        return any(mask >> one & mask >> other & 1 for one, other in self.conflicts)
 
     def chance(self, player: int) -> Fraction:
         """The probability that the player is true, in the game of a function that has such."""
@@ -52,9 +68,9 @@ class SimpleGame(Players, Oracle):
 
     def description(self, kind: type[D], clock: Clock) -> D | None:
         """The game in this form, if it offers it."""
-        if kind in self.offers and kind not in self._compiled:
-            self._compiled[kind] = self.offers[kind](clock)
-        return self._compiled.get(kind)
+        if kind in self.offers and kind not in self._descriptions:
+            self._descriptions[kind] = self.offers[kind](clock)
+        return self._descriptions.get(kind)
 
     def statement(self) -> Document | None:
         """The `model`, `at` and `claim` of a certificate, as the user gave them. None if the model has no file."""
@@ -78,7 +94,7 @@ class DualGame(Dual, SimpleGame):
     def __init__(self, game: SimpleGame) -> None:
         SimpleGame.__init__(self, game.players, game.roster.kind)
         Dual.__init__(self, game)
-        self._game, self.caveat = game, game.caveat
+        self._game, self.caveat, self.form = game, game.caveat, game.form
 
     def statement(self) -> Document | None:
         statement = self._game.statement()

@@ -10,9 +10,9 @@ import numpy as np
 
 from formalx.core.clock import Clock
 from formalx.core.exact import LOG_BITS, log2_fixed
+from formalx.domains.boxes import Point
 from formalx.games.circuit import Builder, Circuit, renumbered
-from formalx.games.conditions import Clause, Conditions, Point, Ratio
-from formalx.games.masks import members
+from formalx.games.factors import Clause, Ratio
 from formalx.games.threshold import Sum
 from formalx.solvers.backend import Backend
 from formalx.solvers.conditions import condition_gate
@@ -63,30 +63,6 @@ def sharpened(clause: Clause, observed: Point, mask: int, counterexample: Point)
         point = list(counterexample)
     nearness = np.exp(margins - margins.max())
     return tuple(int((nearness @ logs[i]).argmin()) if mask >> i & 1 else value for i, value in enumerate(point))
-
-
-class ClauseAdversary:
-    """Breaks the clauses of a claim over probability tables."""
-
-    def __init__(self, conditions: Conditions, backend: type[Backend]) -> None:
-        self._conditions = conditions
-        self._backend = backend
-        self._programs: dict[int, tuple[Program, list[list[int]]]] = {}
-
-    def counterexample(self, number: int, mask: int, clock: Clock) -> Point | None:
-        """A completion of the coalition at which clause `number` fails, or None."""
-        # A program is put back only after a solve that ended, so that an interrupted one is never reused.
-        program, choices = self._programs.pop(number) if number in self._programs else self._program(number, clock)
-        program.clock = clock
-        value = program.solve([choices[feature][self._conditions.observed[feature]] for feature in members(mask)])
-        self._programs[number] = program, choices
-        return None if value is None else tuple([*map(value, choice)].index(True) for choice in choices)
-
-    def _program(self, number: int, clock: Clock) -> tuple[Program, list[list[int]]]:
-        program = Program(self._backend(), clock)
-        choices = one_hot(program, self._conditions.sizes)
-        program.clause([clause_fails(program, self._conditions.clauses[number], choices)])
-        return program, choices
 
 
 class CircuitAdversary:

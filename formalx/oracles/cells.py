@@ -1,4 +1,4 @@
-"""The points at which a clause of a network's claim fails, for a solver."""
+"""The points at which a clause over probability tables fails, for a solver."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from itertools import accumulate, product
 from typing import NamedTuple
 
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Point
 from formalx.games.circuit import Builder
-from formalx.games.conditions import Condition, Point
-from formalx.games.factors import Factors, Literal
+from formalx.games.factors import Condition, Factors
 from formalx.games.threshold import Sum
 from formalx.oracles.adversary import one_hot
 from formalx.solvers.backend import Assignment, Backend
@@ -26,7 +26,7 @@ Values = dict[int, int]
 class Counterexample(NamedTuple):
     values: Values
     """Of the players that some table names."""
-    completions: Mapping[Literal, Values]
+    completions: Mapping[Condition, Values]
 
 
 def chosen(value: Assignment, choices: Choices) -> Values:
@@ -40,7 +40,7 @@ class Cells:
         self.claim, self.program, self._known = claim, program, dict[object, list[int]]()
         named = {variable for scope in claim.scopes for variable in scope}
         self.choices = self.fresh([variable for variable in claim.players if variable in named])
-        self.completions: dict[Literal, Choices] = {}
+        self.completions: dict[Condition, Choices] = {}
         """For each literal that one completion can break, that completion."""
 
     def fresh(self, variables: Sequence[int]) -> Choices:
@@ -81,7 +81,7 @@ class Cells:
     def assuming(self, values: Values) -> list[int]:
         return [self.choices[variable][value] for variable, value in values.items() if variable in self.choices]
 
-    def fails(self, clause: Sequence[Literal], backend: type[Backend]) -> int:
+    def fails(self, clause: Sequence[Condition], backend: type[Backend]) -> int:
         """A literal that can be true exactly where the clause fails.
 
         One that needs only some completion must fail at all of them. Each completion that rescues it at a solution
@@ -93,30 +93,30 @@ class Cells:
                 program.checks.append(partial(self._rescue, guard, literal, _Rescuer(self.claim, literal, backend)))
             else:
                 self.completions[literal] = completion = self.fresh(self.claim.open)
-                program.clause([-guard, self.where(literal.condition, completion, False)])
+                program.clause([-guard, self.where(literal, completion, False)])
         return guard
 
-    def _rescue(self, guard: int, literal: Literal, rescuer: _Rescuer, value: Assignment) -> Callable[[], None] | None:
+    def _rescue(
+        self, guard: int, literal: Condition, rescuer: _Rescuer, value: Assignment
+    ) -> Callable[[], None] | None:
         if not value(guard) or (found := rescuer(chosen(value, self.choices), self.program.clock)) is None:
             return None
         true = self.program.true
         completion = {v: [true if k == found[v] else -true for k in range(self.claim.sizes[v])] for v in found}
-        return lambda: self.program.clause([-guard, self.where(literal.condition, completion, False)])
+        return lambda: self.program.clause([-guard, self.where(literal, completion, False)])
 
 
 class _Rescuer:
     """Finds a completion at which a literal's condition holds."""
 
-    def __init__(self, claim: Factors, literal: Literal, backend: type[Backend]) -> None:
+    def __init__(self, claim: Factors, literal: Condition, backend: type[Backend]) -> None:
         self._claim, self._literal, self._backend = claim, literal, backend
         self._ready: tuple[Cells, Choices] | None = None
 
     def __call__(self, values: Values, clock: Clock) -> Values | None:
         if self._ready is None:
             cells = Cells(self._claim, Program(self._backend(), clock))
-            cells.program.clause(
-                [cells.where(self._literal.condition, completion := cells.fresh(self._claim.open), True)]
-            )
+            cells.program.clause([cells.where(self._literal, completion := cells.fresh(self._claim.open), True)])
             self._ready = cells, completion
         cells, completion = self._ready
         cells.program.clock = clock
@@ -148,17 +148,13 @@ class CellAdversary:
             chosen(value, cells.choices), {x: chosen(value, own) for x, own in cells.completions.items()}
         )
 
-
-def counterexample_in(
-    claim: Factors, backend: type[Backend], box: Sequence[Sequence[int]], clock: Clock
-) -> Point | None:
-    """A point of a box at which a claim fails."""
-    sides, attack = dict(zip(claim.players, box, strict=True)), CellAdversary(claim, backend)
-    barred = {v: [k for k in range(claim.sizes[v]) if k not in side] for v, side in sides.items()}
-    for number in range(len(claim.clauses)):
-        if found := attack.counterexample(number, {}, clock, barred):
-            nearest = (
-                seen if seen in side else next(iter(side)) for seen, side in zip(claim.observed, box, strict=True)
-            )
-            return tuple(map(found.values.get, claim.players, nearest))
-    return None
+    def completion(self, number: int, sides: Sequence[Sequence[int]], clock: Clock) -> Point | None:
+        """A value from the side of each player, at which a clause fails."""
+        claim = self._claim
+        barred = {
+            v: [k for k in range(claim.sizes[v]) if k not in side] for v, side in zip(claim.players, sides, strict=True)
+        }
+        if (found := self.counterexample(number, {}, clock, barred)) is None:
+            return None
+        nearest = (seen if seen in side else side[0] for seen, side in zip(claim.observed, sides, strict=True))
+        return tuple(map(found.values.get, claim.players, nearest))

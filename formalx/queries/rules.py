@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.names import braced
 from formalx.core.text import fixing, visible
-from formalx.errors import ClaimError, InputError
-from formalx.games.axes import Axis, Ends, Positions
+from formalx.domains.boxes import Codes, Ends, Subset
+from formalx.domains.cells import Numbers
+from formalx.domains.domain import Domain
+from formalx.domains.rows import Rows, table_for
+from formalx.domains.schema import Schema
+from formalx.errors import InputError
 from formalx.games.claims import Claim, claim_of
-from formalx.games.masks import members
 from formalx.games.simple import SimpleGame
+from formalx.queries.widening import Widening
 
 
-def _limit(end: float, seen: float, outwards: int) -> tuple[bool, str]:
+def _limit(end: float, limit: float, outwards: int) -> tuple[bool, str]:
     """An end of a range as a reader sees it: whether it is included, and its shortest spelling.
 
-    It may move inwards in its seventh digit, but not past the observed number. So what is printed is still true.
+    It may move inwards as far as the limit. So what is printed is still true.
     """
-    slack = 0 if math.isnan(seen) else min(abs(end) * 1e-6, abs(end - seen))
-    inner = end - outwards * slack
-    low, high = sorted([end, inner if outwards * (inner - seen) >= 0 or not slack else seen])
-    closed, beyond = doubles.plain(low, high, outwards * math.inf), math.nextafter(end, outwards * math.inf)
+    closed, beyond = doubles.short(end, limit), math.nextafter(end, outwards * math.inf)
     return min((True, doubles.text(closed)), (False, doubles.text(beyond)), key=lambda way: len(way[1]))
 
 
@@ -34,33 +38,58 @@ def _limit(end: float, seen: float, outwards: int) -> tuple[bool, str]:
 class Allowed:
     """The values that a rule lets one feature take. `value in allowed` tests one."""
 
-    name: str
-    _axis: Axis
-    _positions: Positions
+    _schema: Schema
+    _feature: int
+    _side: Subset
+    _kept: Ends | None
+    """The numbers that must stay inside when the range is rounded for print."""
+
+    @property
+    def name(self) -> str:
+        return self._schema.features[self._feature]
+
+    @property
+    def _domain(self) -> Domain:
+        return self._schema.domains[self._feature]
 
     @property
     def range(self) -> Ends | None:
         """The `low` and `high` ends, both included, if there is a range of numbers."""
-        run = self._positions.run
-        return self._axis.ends(run) if run and self._axis.ends else None
+        return self._domain.ends(self._side)
+
+    @property
+    def whole(self) -> bool:
+        """Whether only the whole numbers of the range count."""
+        return self._side.whole
 
     @property
     def values(self) -> tuple[str, ...]:
-        """The categories, and "?" if the feature may be missing."""
-        return tuple(map(self._axis.label, self._positions.others))
+        """The categories, any numbers that are not in the range, and "?" if the feature may be missing."""
+        return tuple(map(self._domain.text, self._domain.singles(self._side)))
 
     def __contains__(self, value: object) -> bool:
-        return self._axis.place(value) in self._positions
+        try:
+            return self._side.holds(self._schema.code(self._feature, value))
+        except InputError:
+            return False
+
+    def _inner(self, end: float, kept: float) -> float:
+        """How far inwards an end may be rounded: by about a thousandth, and never past what is kept."""
+        domain = self._domain
+        if self.whole or not isinstance(domain, Numbers):
+            return end
+        slack = min(abs(end - kept), domain.width(domain.everything) * 1e-3, max(abs(end), abs(end - kept)) * 1e-3)
+        return min(end + slack, kept) if end < kept else max(end - slack, kept)
 
     def _range_in_words(self, low: float, high: float) -> str:
         if low == high:
             return fixing(self.name, doubles.text(low))
-        below, above = "", ""
+        below, above, kept = "", "", self._kept or Ends(low, high)
         if high < math.inf:
-            closed, text = _limit(high, self._axis.number, 1)
+            closed, text = _limit(high, self._inner(high, kept.high), 1)
             below = f" <{'=' * closed} {text}"
         if low > -math.inf:
-            closed, text = _limit(low, self._axis.number, -1)
+            closed, text = _limit(low, self._inner(low, kept.low), -1)
             above = f"{text} <{'=' * closed} "
             if not below:
                 return f"{self.name} >{'=' * closed} {text}"
@@ -79,10 +108,12 @@ class Allowed:
 class Rule(Mapping[str, Allowed]):
     """For each member of a prime, the values that it may take. It prints as a sentence."""
 
-    def __init__(self, parts: Iterable[Allowed], assumes: str = "") -> None:
+    def __init__(self, parts: Iterable[Allowed], assumes: str = "", covers: tuple[int, int] | None = None) -> None:
         self._parts = {part.name: part for part in parts}
         self.assumes = assumes
-        """What is fixed, allowed or given. The rule says nothing of other points."""
+        """What is fixed, allowed or given, and what the other features range over. It says nothing of other points."""
+        self.covers = covers
+        """With data: how many rows meet the rule and all that it assumes, and of how many."""
 
     def __getitem__(self, name: str) -> Allowed:
         return self._parts[name]
@@ -93,51 +124,54 @@ class Rule(Mapping[str, Allowed]):
     def __len__(self) -> int:
         return len(self._parts)
 
+    @property
+    def conditions(self) -> str:
+        """The rule in words, without what it assumes."""
+        return " and ".join(map(repr, self.values())) or "always"
+
     def __repr__(self) -> str:
-        words = " and ".join(map(repr, self.values())) or "always"
-        return f"{words}, provided that: {self.assumes}" if self.assumes else words
+        return f"{self.conditions}, provided that: {self.assumes}" if self.assumes else self.conditions
 
     def as_dict(self) -> Document:
-        """As JSON: each feature's `range`, with null for an open end, and its other `values`."""
+        """As JSON: each feature's `range`, with null for an open end, its other `values`, and `whole` if it is."""
         return {
-            name: {"range": part.range and [None if math.isinf(end) else end for end in part.range]}
-            | {"values": [*part.values]}
+            name: {"range": part.range and part.range.in_json(), "values": [*part.values]}
+            | ({"whole": True} if part.whole else {})
             for name, part in self.items()
         }
 
 
-def _widened(claim: Claim, box: list[Positions], feature: int, axis: Axis, clock: Clock) -> Positions:
-    """The box holds the claim, so only what would join it needs a test."""
-
-    def can_join(run: range = range(0), others: Sequence[int] = ()) -> bool:
-        clock.check()
-        return claim.holds_in([*box[:feature], Positions(run, (*others,)), *box[feature + 1 :]], clock)
-
-    others = tuple(other for other in axis.others if other == axis.seen or can_join(others=[other]))
-    seeds = (seed for seed in axis.seeds if can_join(range(seed, seed + 1)))
-    if (start := axis.seen if axis.seen in axis.ordered else next(seeds, None)) is None:
-        return Positions(range(0), others)
-
-    def reach(step: int, beyond: int) -> int:
-        cleared = start
-
-        def holds(end: int) -> bool:
-            nonlocal cleared
-            if joins := can_join(range(min(cleared + step, end), max(cleared + step, end) + 1)):
-                cleared = end
-            return joins
-
-        return doubles.last(holds, start, beyond)
-
-    return Positions(range(reach(-1, axis.ordered.start - 1), reach(1, axis.ordered.stop) + 1), others)
+def _allowed(claim: Claim, feature: int, side: Subset, met: Codes) -> Allowed:
+    """`met` has the feature's values in the observation, and in the rows that meet the rule."""
+    numbers = met[side._replace(codes=()).holds_each(met)].view(np.float64) if side.span else ()
+    if side.span is None and claim.model.domains[feature].is_numeric and claim.x[feature] != doubles.NAN:
+        seen = doubles.from_bits(claim.x[feature])  # a number alone is a range too
+        side = Subset(tuple(code for code in side.codes if code != claim.x[feature]), Ends(seen, seen))
+    kept = Ends(float(np.min(numbers)), float(np.max(numbers))) if len(numbers) else None
+    return Allowed(claim.model.schema, feature, side, kept)
 
 
-def widen(game: SimpleGame, prime: Iterable[object], *, timeout: float | None = None) -> Rule:
+def rule_of(claim: Claim, mask: int, codes: Codes | None, clock: Clock) -> Rule:
+    """`codes` are those of a table, of which the rule is to cover many rows."""
+    widening = Widening(claim, mask, clock)
+    rows = np.zeros((len(claim.x), 0), dtype=np.int64) if codes is None else codes[:, claim.covered(codes)]
+    if rows.size and mask:
+        widening.cover(rows)
+    widening.share()
+    widening.finish(widening.members)
+    for i in widening.members:
+        rows = rows[:, widening.box[i].holds_each(rows[i])]
+    parts = (_allowed(claim, i, widening.box[i], np.append(rows[i], claim.x[i])) for i in widening.members)
+    assumes = filter(None, [claim.constraints.words, *claim.assumptions(widening.members).clauses()])
+    return Rule(parts, "; ".join(assumes), None if codes is None else (rows.shape[1], codes.shape[1]))
+
+
+def widen(game: SimpleGame, prime: Iterable[object], *, data: Any = None, timeout: float | None = None) -> Rule:
     """A rule: for each member of a prime, the values that it may take while the claim still holds.
 
-    Every point inside keeps the claim, and no further value, or adjoining range of numbers, can join. The members
-    widen one at a time, in the order of the features, so an earlier one may take room from a later. These are the
-    inflated explanations of Izza, Ignatiev, Stuckey and Marques-Silva (AAAI 2024).
+    Every point inside keeps the claim, and no further value, or adjoining range of numbers, can join. With `data`,
+    the rule is chosen to cover many of its rows, and `covers` counts them. These are the inflated
+    explanations of Izza, Ignatiev, Stuckey and Marques-Silva (AAAI 2024).
 
     >>> from sklearn.ensemble import HistGradientBoostingClassifier
     >>> rooms = pd.DataFrame({"rooms": [1, 2, 3, 4] * 20})
@@ -148,15 +182,6 @@ def widen(game: SimpleGame, prime: Iterable[object], *, timeout: float | None = 
     """
     if (stated := claim_of(game)) is None or stated is not game:
         raise InputError("a rule needs the game of a claim about one point, as `why` returns, and not its dual")
-    claim, mask, clock = stated.finest(), stated.mask(prime), Clock(timeout)
-    axes = [*map(claim.axis, range(len(claim.players)))]
-    box = [Positions(axis.ordered, (*axis.others,)) for axis in axes]
-    for feature in members(mask):
-        seen, nothing = axes[feature].seen, Positions(range(0), ())
-        ordered = seen in axes[feature].ordered
-        box[feature] = replace(nothing, run=range(seen, seen + 1)) if ordered else replace(nothing, others=(seen,))
-    if not claim.holds_in(box, clock):
-        raise ClaimError(f"{claim.braces(mask)} does not force the claim that {claim.claim}")
-    for feature in members(mask):
-        box[feature] = _widened(claim, box, feature, axes[feature], clock)
-    return Rule((Allowed(claim.players[i], axes[i], box[i]) for i in members(mask)), claim.knowledge)
+    schema, clock = stated.model.schema, Clock(timeout)
+    codes = None if data is None else Rows.of(schema, table_for(schema, data)).codes
+    return rule_of(stated, stated.mask(prime), codes, clock)

@@ -11,8 +11,8 @@ from jinja2 import Template
 
 from formalx.core.documents import Document, dumps
 from formalx.errors import Unsupported
+from formalx.report.content import Figure, Section
 from formalx.report.pictures import picture
-from formalx.report.result import Figure, Section
 
 MOST_BARS = 100
 """Rows of a picture. A taller one is left out, as its table says the same."""

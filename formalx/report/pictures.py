@@ -8,8 +8,8 @@ import matplotlib
 import matplotlib.figure
 
 from formalx.errors import Unsupported
+from formalx.report.content import Figure
 from formalx.report.lettering import lettered
-from formalx.report.result import Figure
 
 _UNDATED = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 

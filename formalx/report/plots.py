@@ -14,7 +14,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
-from formalx.classifiers.claims import ClassClaim
 from formalx.core.text import fixing
 from formalx.engines.closed.inequality import terms
 from formalx.errors import InputError
@@ -25,7 +24,8 @@ from formalx.report.lettering import lettered, literal
 if TYPE_CHECKING:
     import pandas as pd
 
-    from formalx.classifiers.base import Classifier, Observation
+    from formalx.classifiers.base import Classifier
+    from formalx.domains.schema import Observation
 
 STRONG, FAINT = "#1f5fa8", "#b9c2cc"
 
@@ -74,8 +74,8 @@ def plot_posterior(model: Classifier, x: Observation, ax: Axes | None = None) ->
     >>> x = {"ears": "long", "tail": "short", "hair": "long"}
     >>> fx.plot_posterior(model, x).figure.savefig("plot.png")
     """
-    if not (posterior := model._posterior(model._encode(x))):
-        raise InputError(f"this {model._title} has no posterior intervals")
+    if not (posterior := model.posterior_at(model.schema.point(x))):
+        raise InputError(f"this {model.title} has no posterior intervals")
     ax, kept = _axes(ax), model.predict(x)
     for row, (name, bounds) in enumerate(zip(model.classes, posterior, strict=True)):
         if bounds is not None:
@@ -121,7 +121,7 @@ def plot_network(game: Claim, prime: Iterable[object] | None = None, ax: Axes | 
 
     >>> fx.plot_network(fx.load("instances/flu.json").why({"fever": "yes", "chills": "yes"})).figure.savefig("plot.png")
     """
-    if not isinstance(game, ClassClaim) or (graph := game.graph()) is None:
+    if not isinstance(game, Claim) or (graph := game.model.graph(game.x)) is None:
         raise InputError("plot_network needs a claim about a network, as its why returns")
     marked, seen = game.coalition(game.mask(searches.smallest(game) if prime is None else prime)), game.at
     ax, (target,) = _axes(ax), (name for name in graph if name not in game.model.features)

@@ -17,7 +17,7 @@ from formalx.games.claims import claim_of
 from formalx.games.masks import Block, Pieces, unpack
 from formalx.games.simple import SimpleGame
 from formalx.queries.contrasts import Contrast
-from formalx.report.result import Batch, Record
+from formalx.report.content import Batch, Record
 
 Lister = Callable[[Block, Sequence[str]], str]
 
@@ -49,6 +49,11 @@ class Wording:
         self.values = [*self.claim.observation.values()] if self.claim else ["1"] * len(game.players)
         """What each player is fixed to."""
         self.members = [*map(fixing, game.players, self.values)] if self.claim else game.players
+
+    @cached_property
+    def within(self) -> str:
+        assumed = self.claim and (self.claim.constraints.words or self.claim.assumptions().clauses())
+        return ", within what is assumed above" * bool(assumed)
 
     @cached_property
     def text(self) -> Lister:
@@ -99,7 +104,7 @@ class Primes(Batch):
 
     def text(self) -> str:
         empty = self.wording.claim is not None and not self.block[0].any()
-        ending = "}: the claim holds whatever the values are\n" if empty else "}\n"
+        ending = f"}}: the claim holds whatever the values are{self.wording.within}\n" if empty else "}\n"
         endings = [f"}}: {printable(words)}\n" for words in self._words()]
         return self.wording.text(self.block, endings or [ending] * len(self))
 

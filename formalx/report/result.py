@@ -1,115 +1,44 @@
-"""The interface between a task and the writers: some rows, which stream, and what is said around them."""
+"""A task's result, and its way to the outputs. A timeout or Ctrl-C still leaves whole output, which says so.
+
+A task is a generator that fills in a result and yields its rows. It has done all its work, checks included, before
+anything is written. Only a list of all primes and a table are written as they come, since they may not fit in memory.
+"""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from contextlib import ExitStack
+from os import PathLike
+from typing import IO, NamedTuple, TypeVar
 
-from formalx import __version__
-from formalx.core.documents import Document, dumps
-from formalx.core.files import FilePath, csv_line
-from formalx.core.text import fixing, printable
-from formalx.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-Stop = Literal["limit", "timeout", "interrupt"]
-
-Record = dict[str, Any]
-"""Column -> a number, text, None, a list of names, or a mapping from features to values."""
-
-_REASONS: dict[Stop, str] = {"limit": "stopped at --limit", "timeout": "out of time", "interrupt": "interrupted"}
+from formalx.core.files import FilePath, as_path, replacing
+from formalx.core.signals import sigterm_as_interrupt, uninterrupted
+from formalx.errors import InputError, Timeout
+from formalx.report.content import Batch, Content, Record
+from formalx.report.writers import PICTURES, WRITERS, Drawing, Json, Page, Text, Writer
 
 
-class Figure(NamedTuple):
-    name: str
-    """What `--plot` calls it."""
-    alt: str
-    draw: Callable[[Axes], object]
-    rows: float
-    """How many rows of labels it has. One of 0, or of too many, is left out."""
-    wide: bool = False
+class Screen(NamedTuple):
+    """A stream that a person or a pipe reads."""
+
+    stream: IO[str]
+    json: bool
+    gone: Callable[[], bool]
+    """Whether the reader has left."""
 
 
-class Section(NamedTuple):
-    """A part of a page."""
+class Plot(NamedTuple):
+    """A file for the plot of this name."""
 
-    heading: str
-    paragraphs: Sequence[str] = ()
-    table: Sequence[Sequence[str]] = ()
-    """The header, then the rows."""
-    figures: Sequence[Figure] = ()
-    folded: bool = False
-    """Whether it is for experts."""
+    path: FilePath
+    name: str | None
 
 
-class Batch(ABC):
-    """Some rows of a result. In each form, every row is one line."""
-
-    @abstractmethod
-    def __len__(self) -> int: ...
-
-    @abstractmethod
-    def records(self) -> list[Record]: ...
-
-    @abstractmethod
-    def text(self) -> str: ...
-
-    @abstractmethod
-    def csv(self, end: str) -> str:
-        """Each line ends with `end`."""
-
-    def json_lines(self) -> str:
-        return "".join(f"{dumps(record)}\n" for record in self.records())
-
-    def json_items(self) -> dict[str, str]:
-        """For each list of the JSON document, the items that these rows add."""
-        return {"rows": dumps(self.records())[1:-1]}
+Output = FilePath | Screen | Plot
+Outputs = Output | Sequence[Output] | None
 
 
-def cell(value: Any, separator: str = ", ") -> str:
-    if isinstance(value, dict):
-        return separator.join(map(fixing, value, value.values()))
-    return separator.join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
-
-
-class Records(Batch):
-    """Rows as mappings from the columns."""
-
-    def __init__(self, columns: Sequence[str], rows: list[Record]) -> None:
-        self.columns, self.rows = columns, rows
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def records(self) -> list[Record]:
-        """`explanation` is a list of names here as everywhere, so its values go beside it."""
-        return [
-            row if (values := row.get("explanation")) is None else row | {"explanation": [*values], "values": values}
-            for row in self.rows
-        ]
-
-    def _line(self, row: Record) -> str:
-        parts = []
-        for name in self.columns[1:]:
-            if name in ("prediction", "explanation") and row[name] is not None:
-                parts.append(f"{name} {{{cell(row[name])}}}")
-            elif isinstance(row[name], float):
-                parts.append(f"{name} {row[name]:.4f}")
-            elif name != "size" and (text := cell(row[name])):
-                parts.append(text if name == "note" else f"{name}: {text}")
-        return printable(f"{self.columns[0]} {row[self.columns[0]]}: {'; '.join(parts)}") + "\n"
-
-    def text(self) -> str:
-        return "".join(map(self._line, self.rows))
-
-    def csv(self, end: str) -> str:
-        return "".join(csv_line(*(cell(row[name], "; ") for name in self.columns))[:-1] + end for row in self.rows)
-
-
-class Result(ABC):
+class Result(Content):
     """What `explain`, `explain_table`, `attribute` and the other tasks return. It prints as the command does.
 
     A task that is given `output=` streams its rows there and does not keep them. Otherwise they are in `rows`, and
@@ -121,73 +50,11 @@ class Result(ABC):
     >>> result.save("primes.html")
     """
 
-    kinds: ClassVar[tuple[str, ...]] = ("csv", "jsonl", "json", "html", "txt", "tex", "pdf", "svg", "png")
-    columns: Sequence[str] = ()
-    lists: Sequence[str] = ()
-    """The keys under which the JSON document has the rows."""
-    stop: Stop | None = None
-    notes: Sequence[str] = ()
-    """What the step that was cut short had to say."""
-    ok: bool | None = None
-    """The verdict, where something was verified."""
-    disagreed = False
-    cuts_pages = False
-    """Whether a page shows only its first rows."""
     judges = False
     """Whether there will be a verdict, which is then worth reaching even if nobody reads the output."""
     kept: list[Batch] | None = None
-    settings: Document
-
-    @abstractmethod
-    def work(self) -> Iterator[Batch]:
-        """Do the task. A `Timeout` or Ctrl-C ends it, and what was found is still written."""
-
-    @abstractmethod
-    def origin(self) -> Document:
-        """What identifies the model and the data."""
-
-    def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
-        """The title and sections of a page, given the first rows and a note if there are more."""
-        raise NotImplementedError
-
-    def parts(self, first: Sequence[Batch], note: Sequence[str]) -> list[Section]:
-        """The sections whose tables and figures may go into a paper."""
-        return self.page(first, note)[1]
-
-    def opening(self, listing: bool) -> list[str]:
-        """The text above the rows. `listing` says whether these follow."""
-        return []
-
-    def shows(self, listing: bool) -> bool:
-        """Whether the text has a line for each row. `listing` is false where the rows go to a file."""
-        return listing
-
-    def closing(self) -> list[str]:
-        """The text below the rows."""
-        return [self.alert()] if self.stop else []
-
-    def fields(self) -> Document:
-        """The other keys of the JSON document."""
-        return {}
-
-    def extent(self) -> str:
-        """How far a result that was cut short had come, as in " after 3 rows"."""
-        return ""
-
-    @property
-    def complete(self) -> bool:
-        return self.stop is None
-
-    def alert(self) -> str:
-        """The sentence that says that the result was cut short. It is empty for a whole one."""
-        return f"INCOMPLETE: {_REASONS[self.stop]}{self.extent()}." if self.stop else ""
-
-    def mark(self) -> Document:
-        return {"complete": False, "stopped": self.stop} if self.stop else {"complete": True}
-
-    def provenance(self) -> Document:
-        """What produced the result: the version, the settings, and the SHA-256 of the model or the data."""
-        return {"formalx": __version__, "settings": self.settings, **self.origin()}
+    for_page: Callable[[], None] | None = None
+    """A step that finds and checks what only a page shows. It is taken once, before the first page is written."""
 
     @property
     def rows(self) -> list[Record]:
@@ -201,11 +68,78 @@ class Result(ABC):
 
     def save(self, path: FilePath, plot: str | None = None) -> None:
         """Write a .csv, .jsonl, .json, .html, .txt or .tex file; or a plot, as .pdf, .svg or .png."""
-        from formalx.report.running import Plot, deliver
-
         deliver(self, iter(self._replay()), [path if plot is None else Plot(path, plot)])
 
     def __repr__(self) -> str:
         listing = self.kept is not None
         rows = "".join(batch.text() for batch in self.kept or ()).splitlines() if self.shows(listing) else []
         return "\n".join([*self.opening(listing), *rows, *self.closing()])
+
+
+R = TypeVar("R", bound=Result)
+
+
+def _writer(result: Result, output: Output, alone: bool, files: ExitStack) -> Writer:
+    if isinstance(output, Screen):
+        return Json(result, output.stream) if output.json else Text(result, output.stream, listing=alone)
+    output, plot = output if isinstance(output, Plot) else (output, None)
+    if (kind := as_path(output).suffix.lower()[1:]) not in result.kinds:
+        raise InputError(f"the output must be a file that ends in .{', .'.join(result.kinds)}, not {output}")
+    if kind in PICTURES:
+        drawing = Drawing(result, files.enter_context(replacing(output, binary=True)))
+        drawing.kind, drawing.name = kind, plot
+        return drawing
+    if plot is not None:
+        raise InputError(f"a plot goes into a .pdf, .svg or .png file, not {output}")
+    return WRITERS[kind](result, files.enter_context(replacing(output)))
+
+
+def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output]) -> list[Batch]:
+    """Write the batches to the outputs or, if there are none, return them. A refusal comes before any output."""
+    kept, written = [], 0
+    with ExitStack() as files:
+        writers = [_writer(result, output, len(outputs) == 1, files) for output in outputs]
+        try:
+            for batch in filter(None, batches):
+                with uninterrupted():
+                    for writer in writers:
+                        if not written:
+                            writer.begin()
+                        writer.add(batch)
+                        writer.written += len(batch)
+                    written += len(batch)
+                    kept += [] if outputs else [batch]
+                if outputs and not result.judges and all(isinstance(o, Screen) and o.gone() for o in outputs):
+                    break
+        except (Timeout, KeyboardInterrupt) as error:
+            result.stop = "timeout" if isinstance(error, Timeout) else "interrupt"
+            result.notes = getattr(error, "__notes__", ())
+        if result.for_page and any(type(writer) is Page for writer in writers):
+            step, result.for_page = result.for_page, None
+            step()
+        for writer in writers:
+            if not written:
+                writer.begin()
+            writer.end()
+    return kept
+
+
+def _finished(work: Iterator[Batch]) -> Iterator[Batch]:
+    batches: list[Batch] = []
+    try:
+        batches.extend(work)
+    except (Timeout, KeyboardInterrupt):
+        yield from batches
+        raise
+    yield from batches
+
+
+def run(result: R, work: Iterator[Batch], output: Outputs, streams: bool = False) -> R:
+    """Do a task. Ctrl-C goes on to the caller once the output is whole."""
+    outputs = [output] if isinstance(output, str | PathLike | Screen | Plot) else [*(output or ())]
+    with sigterm_as_interrupt():
+        kept = deliver(result, work if streams else _finished(work), outputs)
+        result.kept = None if outputs else kept
+        if result.stop == "interrupt":
+            raise KeyboardInterrupt("the result so far was written")
+    return result

@@ -11,14 +11,14 @@ from formalx.core.files import csv_cell, csv_line
 from formalx.core.names import Names
 from formalx.errors import InputError
 from formalx.formats.claims import PROVENANCE_COLUMN
-from formalx.report.result import Batch, Result
+from formalx.report.content import Batch, Content
 
 MOST_ROWS = 1_000
 """Rows of a list on a page. The page says when there are more."""
 
 
 class Writer:
-    def __init__(self, result: Result, out: IO[str], listing: bool = True) -> None:
+    def __init__(self, result: Content, out: IO[str], listing: bool = True) -> None:
         self.result, self.out, self.listing = result, out, listing
         self.written = 0
         """Rows so far, not counting the batch in hand."""

@@ -5,7 +5,7 @@ program     exact constraints on a solver that only takes small integers
 conditions  conditions over probability tables, as circuits
 """
 
-from formalx.core.packages import imported
+from formalx.core.lazy import imported
 from formalx.solvers.backend import Backend
 
 _BACKENDS = {"sat": "sat:Sat", "milp": "cpsat:CpSat", "scip": "scip:Scip"}

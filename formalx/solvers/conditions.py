@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 
 from formalx.core.clock import Clock
 from formalx.core.exact import log2_fixed
+from formalx.domains.boxes import Point
 from formalx.games.circuit import Builder
-from formalx.games.conditions import Condition, Point, Ratio
+from formalx.games.factors import Condition, Ratio
 from formalx.games.threshold import Product, product
 from formalx.solvers.backend import Backend
 

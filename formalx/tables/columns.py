@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from formalx.core.exact import shown
 from formalx.core.labels import label
 from formalx.core.names import Names
-from formalx.core.table import Codes, Column
+from formalx.core.table import Column, Places
 from formalx.errors import InputError
 from formalx.tables.layout import SAY_COMMENTS
 
@@ -45,7 +45,7 @@ def _fitted(row: Row, width: int, named: int) -> list[str]:
 def gather(rows: Iterator[Row], width: int, named: int) -> tuple[list[Column], Lines]:
     """The rows as columns of codes, a chunk at a time so that the cells never all sit in memory."""
     places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
-    parts: list[list[Codes]] = [[np.zeros(0, np.int32)] for _ in range(width)]
+    parts: list[list[Places]] = [[np.zeros(0, np.int32)] for _ in range(width)]
     lines = [np.zeros(0, np.int64)]
     while chunk := list(islice(rows, max(1, _CELLS // width))):
         lines.append(np.array([line for line, _ in chunk]))

@@ -16,8 +16,8 @@ from formalx.errors import InputError, Timeout
 from formalx.games.claims import claim_of
 from formalx.games.tabulated import Game
 from formalx.queries.searches import AnyGame, veto_players
-from formalx.report.result import Batch, Figure, Records, Result, Section
-from formalx.report.running import Outputs, run
+from formalx.report.content import Batch, Figure, Records, Section
+from formalx.report.result import Outputs, Result, run
 from formalx.values.attribution import Attribution
 from formalx.values.axioms import Verdict, check_axioms
 from formalx.values.catalogue import VALUES, value_name
@@ -45,42 +45,17 @@ _MEANINGS = {
 
 
 class Comparison(Result):
-    def __init__(self, game: AnyGame, names: Sequence[str], axioms: bool, engine: str, clock: Clock) -> None:
-        self.game, self.players, self._names, self._engine, self._clock = game, game.players, names, engine, clock
+    def __init__(self, game: AnyGame, names: Sequence[str], axioms: bool, engine: str) -> None:
+        self.game, self.players = game, game.players
+        self.origin = game.origin() | ({"caveat": game.caveat} if game.caveat else {})
         self.settings = {"game": game.describe(), "values": names, "axioms": axioms, "engine": engine}
         self.values: dict[str, Mapping[str, Any]] = {}
         self.roles: dict[str, str] = {}
         self.axioms: dict[str, dict[str, Verdict]] = {}
 
-    def _defaults(self) -> list[str]:
-        game = self.game
-        if isinstance(game, Game) and not (game.is_boolean(self._clock) and game.is_monotone()):
-            return ["shapley", "sufficient-shapley", *(["sufficient-proportional"] if game.is_monotone() else [])]
-        quick = len(game.players) <= _QUICK_PLAYERS[claim_of(game) is not None] and self._engine == "auto"
-        return ["sufficient", "shapley", "banzhaf"] if quick else ["sufficient"]
-
-    def work(self) -> Iterator[Batch]:
-        game, engine, clock = self.game, self._engine, self._clock
-        try:
-            for name in self._names or self._defaults():
-                self.values[name] = values = VALUES[name](game, engine=engine, timeout=clock.remaining)
-                if name == "sufficient":
-                    self.roles = dict.fromkeys((player for player in self.players if not values[player]), "null")
-                    vetoes = veto_players(game, engine=engine, timeout=clock.remaining)
-                    self.roles |= dict.fromkeys(filter(vetoes.__contains__, self.players), "veto")
-                if self.settings["axioms"]:
-                    self.axioms[name] = check_axioms(game, name, timeout=clock.remaining)
-        except (Timeout, KeyboardInterrupt):
-            yield self._records()
-            raise
-        yield self._records()
-
-    def _records(self) -> Records:
+    def records(self) -> Records:
         self.columns, *rows = self._table(json_number)
         return Records(self.columns, [dict(zip(self.columns, row, strict=True)) for row in rows])
-
-    def origin(self) -> Document:
-        return self.game.origin() | ({"caveat": self.game.caveat} if self.game.caveat else {})
 
     def _coalitions(self) -> dict[str, dict[str, list[str]]]:
         """For each sufficient value and player, a coalition that attains it."""
@@ -139,6 +114,30 @@ class Comparison(Result):
         ]
 
 
+def _defaults(game: AnyGame, engine: str, clock: Clock) -> list[str]:
+    if isinstance(game, Game) and not (game.is_boolean(clock) and game.is_monotone()):
+        return ["shapley", "sufficient-shapley", *(["sufficient-proportional"] if game.is_monotone() else [])]
+    quick = len(game.players) <= _QUICK_PLAYERS[claim_of(game) is not None] and engine == "auto"
+    return ["sufficient", "shapley", "banzhaf"] if quick else ["sufficient"]
+
+
+def _work(result: Comparison, names: Sequence[str], engine: str, clock: Clock) -> Iterator[Batch]:
+    game = result.game
+    try:
+        for name in names or _defaults(game, engine, clock):
+            result.values[name] = values = VALUES[name](game, engine=engine, timeout=clock.remaining)
+            if name == "sufficient":
+                result.roles = dict.fromkeys((player for player in result.players if not values[player]), "null")
+                vetoes = veto_players(game, engine=engine, timeout=clock.remaining)
+                result.roles |= dict.fromkeys(filter(vetoes.__contains__, result.players), "veto")
+            if result.settings["axioms"]:
+                result.axioms[name] = check_axioms(game, name, timeout=clock.remaining)
+    except (Timeout, KeyboardInterrupt):
+        yield result.records()
+        raise
+    yield result.records()
+
+
 def attribute(
     game: AnyGame,
     values: Iterable[str] = (),
@@ -161,4 +160,5 @@ def attribute(
     if not isinstance(game, AnyGame):
         raise InputError(f"expected a game or a Boolean function, not {shown(game)}; for a model, use model.why(x)")
     names = [*dict.fromkeys(map(value_name, several(values)))]
-    return run(Comparison(game, names, axioms, engine, Clock(timeout)), output)
+    clock, result = Clock(timeout), Comparison(game, names, axioms, engine)
+    return run(result, _work(result, names, engine, clock), output)

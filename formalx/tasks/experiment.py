@@ -24,10 +24,10 @@ from formalx.errors import InputError, Timeout, Unsupported
 from formalx.experiments.fold import Protocol
 from formalx.experiments.runner import Experiment
 from formalx.models.credal.counts import Caution
+from formalx.report.content import Batch, Figure, Records, Section
 from formalx.report.pictures import picture
 from formalx.report.plots import draw_curves, plot_values
-from formalx.report.result import Batch, Figure, Records, Result, Section
-from formalx.report.running import Outputs, deliver, run
+from formalx.report.result import Outputs, Result, deliver, run
 from formalx.tables.reading import Reading, as_table
 
 if TYPE_CHECKING:
@@ -56,44 +56,19 @@ _CURVES = {
 class Summary(Result):
     """Its rows are tidy: one for each data set, s, fold and metric. `means` are over all test rows."""
 
-    def __init__(self, folds: Experiment, clock: Clock, n_jobs: int | None, folder: Path | None, progress: bool | None):
-        self._folds, self._clock, self._n_jobs, self._folder, self._progress = folds, clock, n_jobs, folder, progress
-        self.settings, self.judges = folds.constants | {"s": [*folds.cautions]}, True
-
-    def work(self) -> Iterator[Batch]:
-        try:
-            with progress_bar(self._progress) as show:
-                for done in self._folds.run(self._clock, self._n_jobs):
-                    show("folds", done, len(self._folds.tasks))
-        except (Timeout, KeyboardInterrupt) as error:
-            self.stop = "timeout" if isinstance(error, Timeout) else "interrupt"
-        rows = self._folds.rows()
-        self.columns = [*rows[0]] if rows else []
-        self._sums: dict[tuple[str, str], dict[str, list[float]]] = {}
-        for row in rows:
-            total = self._sums.setdefault((row["dataset"], row["s"]), {}).setdefault(row["metric"], [0, 0])
-            total[0] += row["value"] * row["n"]
-            total[1] += row["n"]
-        self.means = {key: {name: total / n for name, (total, n) in sums.items()} for key, sums in self._sums.items()}
-        self.disagreed = any(means.get("disagreed") for means in self.means.values())
-        if self._folder:
-            deliver(self, iter([Records(self.columns, rows)]), [self._folder / "results.csv"])
-            for plot in *_PLOTS, *_CURVES:
-                (self._folder / f"{plot}.png").unlink(missing_ok=True)
-                if self.complete and self._figure(plot).rows:
-                    with suppress(Unsupported), replacing(self._folder / f"{plot}.png", binary=True) as file:
-                        file.write(picture(self._figure(plot)))
-        yield Records(self.columns, rows)
-
-    def origin(self) -> Document:
-        return {"data_sha256": self._folds.digests}
+    def __init__(self, folds: Experiment) -> None:
+        self.settings, self.origin = folds.constants | {"s": [*folds.cautions]}, {"data_sha256": folds.digests}
+        self.judges, self.done, self._total, self._constants = True, 0, len(folds.tasks), folds.constants
+        self.sums: dict[tuple[str, str], dict[str, list[float]]] = {}
+        """By data set and s, and then by metric: its total, and the number of rows."""
+        self.means: dict[tuple[str, str], dict[str, float]] = {}
 
     def extent(self) -> str:
-        return f" after {len(self._folds.results)} of {len(self._folds.tasks)} folds"
+        return f" after {self.done} of {self._total} folds"
 
     def fields(self) -> Document:
         results = [{"dataset": name, "s": s, **means} for (name, s), means in self.means.items()]
-        return {"results": results, "settings": self._folds.constants}
+        return {"results": results, "settings": self._constants}
 
     def shows(self, listing: bool) -> bool:
         return False
@@ -106,7 +81,7 @@ class Summary(Result):
 
     def explanations(self) -> list[list[str]]:
         rows = [["data set", "s", *_SIZES.values(), *_TIMES.values(), "verified", "disagreed", "timeouts"]]
-        for key, sums in self._sums.items():
+        for key, sums in self.sums.items():
             late = sum(total for name, (total, _) in sums.items() if name.startswith("timeouts"))
             (verified, checked), (disagreed, _) = (sums.get(name, [0, 0]) for name in ("verified", "disagreed"))
             checks = [f"{verified:.0f} of {checked}", f"{disagreed:.0f}", f"{late:.0f}"]
@@ -117,7 +92,7 @@ class Summary(Result):
         sizes = ["", "Smallest explanations (mean size, time):", aligned(self.explanations())]
         return ["Scores (%):", aligned(self.scores()), *sizes, *super().closing()]
 
-    def _figure(self, plot: str) -> Figure:
+    def figure(self, plot: str) -> Figure:
         if plot in _CURVES:
             (metric, title), curves = _CURVES[plot], defaultdict[str, dict[str, float]](dict)
             for (name, s), means in self.means.items():
@@ -146,10 +121,37 @@ class Summary(Result):
             "A search that ran out of time is counted as a timeout and left out of the means."
         ]
         return "Cross-validation of the credal classifier", [
-            Section("How often it decides, and how often it is right", scores, self.scores(), [self._figure("scores")]),
-            Section("How large the explanations are", sizes, self.explanations(), [self._figure("sizes")]),
-            *[Section("Against s", figures=[*map(self._figure, _CURVES)])] * (len(self._folds.cautions) > 1),
+            Section("How often it decides, and how often it is right", scores, self.scores(), [self.figure("scores")]),
+            Section("How large the explanations are", sizes, self.explanations(), [self.figure("sizes")]),
+            *[Section("Against s", figures=[*map(self.figure, _CURVES)])] * (len(self.settings["s"]) > 1),
         ]
+
+
+def _work(
+    result: Summary, folds: Experiment, clock: Clock, n_jobs: int | None, folder: Path | None, progress: bool | None
+) -> Iterator[Batch]:
+    try:
+        with progress_bar(progress) as show:
+            for done in folds.run(clock, n_jobs):
+                show("folds", done, len(folds.tasks))
+    except (Timeout, KeyboardInterrupt) as error:
+        result.stop = "timeout" if isinstance(error, Timeout) else "interrupt"
+    rows, result.done = folds.rows(), len(folds.results)
+    result.columns = [*rows[0]] if rows else []
+    for row in rows:
+        total = result.sums.setdefault((row["dataset"], row["s"]), {}).setdefault(row["metric"], [0, 0])
+        total[0] += row["value"] * row["n"]
+        total[1] += row["n"]
+    result.means = {key: {name: total / n for name, (total, n) in sums.items()} for key, sums in result.sums.items()}
+    result.disagreed = any(means.get("disagreed") for means in result.means.values())
+    if folder:
+        deliver(result, iter([Records(result.columns, rows)]), [folder / "results.csv"])
+        for plot in *_PLOTS, *_CURVES:
+            (folder / f"{plot}.png").unlink(missing_ok=True)
+            if result.complete and result.figure(plot).rows:
+                with suppress(Unsupported), replacing(folder / f"{plot}.png", binary=True) as file:
+                    file.write(picture(result.figure(plot)))
+    yield Records(result.columns, rows)
 
 
 def named_tables(data: Data | Sequence[FilePath] | Mapping[str, Data], **reading: Unpack[Reading]) -> dict[str, Table]:
@@ -214,4 +216,4 @@ def experiment(
     work = Experiment(tables, label(target), cautions, how, structures, protocol, home and home / "folds")
     if work.results:
         note(f"resuming, as {len(work.results)} of {len(work.tasks)} folds are finished")
-    return run(Summary(work, clock, n_jobs, home, progress), output)
+    return run(result := Summary(work), _work(result, work, clock, n_jobs, home, progress), output)

@@ -7,20 +7,24 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Unpack
 
 from formalx.classifiers.base import Classifier
-from formalx.classifiers.coding import table_for
 from formalx.classifiers.rows import TableExplainer
 from formalx.core.clock import Clock
 from formalx.core.files import FilePath, keeping_inputs, refuse_input
 from formalx.core.labels import label
 from formalx.core.names import several
+from formalx.domains.assumptions import Assumptions
+from formalx.domains.boxes import outside, point_in
 from formalx.errors import ClaimError, Inapplicable, InputError
-from formalx.games.masks import unpack
-from formalx.report.result import Record, Result
-from formalx.report.running import Outputs, run
+from formalx.games.masks import pack, unpack
+from formalx.report.content import Record
+from formalx.report.result import Outputs, Result, run
+from formalx.report.writers import MOST_ROWS
 from formalx.tables.reading import Reading
-from formalx.tasks.by_row import BULK, ByRow
-from formalx.tasks.observations import Model, Observations, Question
-from formalx.tasks.search import Request, Search, What
+from formalx.tasks.by_row import BULK, ByRow, batches
+from formalx.tasks.findings import Findings
+from formalx.tasks.observations import Observations
+from formalx.tasks.request import Explainable, Request, What
+from formalx.tasks.search import judge, search
 
 if TYPE_CHECKING:
     from formalx.tasks.observations import Data
@@ -28,122 +32,136 @@ if TYPE_CHECKING:
 
 
 class Explanations(ByRow):
-    question: Question
-    request: Request
-    n_jobs: int | None
-    certificate: FilePath | None
-    _keep: Callable[[int, Report], None] | None = None
-    """Adds a row's certificate to its file, while that is open."""
-    _doubted, _judged = False, 0
-
-    def records(self) -> Iterator[list[Record]]:
-        model, usual = (
-            self.observations.model,
-            self.request.single and not self.request.narrowed and not self.request.rule,
-        )
-        in_bulk = usual and self.question == Question() and isinstance(model, Classifier)
-        if self.n_jobs is not None and not in_bulk:
-            raise InputError("several jobs serve one explanation of each prediction, with no other request")
-        self.columns = ["row", "prediction", *(["count"] if self.request.what == "count" else ["explanation", "size"])]
-        self.columns += ["rule", "covers"] * self.request.rule
-        self.columns += ["unknown", *["note"] * (not in_bulk), *["verification", "level"] * self.judges]
-        with ExitStack() as files:
-            if self.certificate is not None:
-                from formalx.verifier.certificates import certificate_lines
-
-                lines = certificate_lines(self.certificate, model.stored(), self.provenance(), self._whole)
-                self._keep = files.enter_context(lines)
-                files.callback(delattr, self, "_keep")
-            if in_bulk and isinstance(model, Classifier):
-                yield from self._in_bulk(model)
-            else:
-                yield from (records for row in range(self.size) for records in self._searched(row))
-        self.ok = self._judged > 0 and not self._doubted if self.judges else None
+    judged = 0
+    """How many rows had an answer to check."""
 
     def closing(self) -> list[str]:
         return [
-            *["Not verified: no row has an answer to check."] * (self.judges and not self._judged),
+            *["Not verified: no row has an answer to check."] * (self.judges and not self.judged),
             *super().closing(),
         ]
 
-    def _whole(self) -> bool:
-        return self._judged == len(self.observations)
 
-    def _in_bulk(self, model: Classifier) -> Iterator[list[Record]]:
+class _Rows:
+    """Makes the records of a table."""
+
+    def __init__(
+        self, result: Explanations, model: Explainable, seen: Observations, request: Request, clock: Clock
+    ) -> None:
+        self._result, self._model, self._seen, self._request, self._clock = result, model, seen, request, clock
+        self._keep: Callable[[int, Report], None] | None = None
+        """Adds a row's certificate to its file, while that is open."""
+        self._doubted = False
+        self.unusual = outside(model.schema.everything, seen.rows.codes[:, : result.size])
+        """The rows that have a gap that stays, or a value that widens a domain."""
+
+    def records(self, in_bulk: bool, n_jobs: int | None) -> Iterator[list[Record]]:
+        result, model, path = self._result, self._model, self._request.certificate
+        with ExitStack() as files:
+            if path is not None:
+                from formalx.verifier.certificates import certificate_lines
+
+                lines = certificate_lines(
+                    path, model.stored(), result.provenance(), lambda: result.judged == len(self._seen)
+                )
+                self._keep = files.enter_context(lines)
+            if in_bulk:
+                yield from self._in_bulk(n_jobs)
+            else:
+                yield from (records for row in range(result.size) for records in self._searched(row))
+        result.ok = result.judged > 0 and not self._doubted if result.judges else None
+
+    def _assumes(self, words: str, assumed: Assumptions) -> Record:
+        """What a row assumes, as far as the table does not say it of all rows."""
+        own = [*filter(None, [words]), *(text for text in assumed.clauses() if text not in self._result.assumed)]
+        return {"assumes": "; ".join(own)} if own else {}
+
+    def _in_bulk(self, n_jobs: int | None) -> Iterator[list[Record]]:
         """The usual request, one explanation of each prediction."""
-        rows = self.observations.rows.head(self.size)
-        smallest, start = self.request.what == "smallest", 0
-        explainer = TableExplainer(model, rows, self.request.engine, self.clock, self.n_jobs, smallest)
-        places, step = {name: place for place, name in enumerate(model.features)}, 1 if self.judges else BULK
+        model, rows, request = self._model, self._seen.rows.head(self._result.size), self._request
+        explainer = TableExplainer(model, rows, request.engine, self._clock, n_jobs, request.what == "smallest")
+        places, domains = {name: place for place, name in enumerate(model.features)}, model.domains
+        start, step = 0, 1 if request.judged else BULK
 
         def record(row: int) -> Record:
-            codes, held = rows.codes[:, row].tolist(), sorted(map(places.__getitem__, explainer.explanations[row]))
+            x, held = point_in(rows.codes, row), sorted(map(places.__getitem__, explainer.explanations[row]))
             shown = {
                 "row": row + 1,
                 "prediction": [name for name in model.classes if name in explainer.predictions[row]],
-                "explanation": {model.features[i]: model._columns[i].text(codes[i]) for i in held},
+                "explanation": {domains[i].name: domains[i].text(x[i]) for i in held},
                 "size": len(held),
-                "unknown": self.observations.unknown(row),
+                "unknown": self._seen.unknown(row),
             }
-            return shown | self._verdict(row, self._checked(shown)) if self.judges else shown
+            shown |= self._assumes("", Assumptions.of(domains, model.schema.box(x))) if self.unusual[row] else {}
+            return shown | self._verdict(self._checked(shown), [shown]) if request.judged else shown
 
         for done in explainer.run():
             yield from ([*map(record, range(first, min(first + step, done)))] for first in range(start, done, step))
             start = done
 
-    def _checked(self, record: Record) -> Report:
-        """Judge a record as it will be printed, against the row's own cells."""
-        from formalx.verifier.verification import Verification
-
-        claim = self.observations.model.why(self.observations.at(record["row"] - 1))
-        check = Verification(claim, self.clock, named=self.request.engine, compare=self.request.verify)
-        return check.record(
-            record["prediction"], record["explanation"], record["size"], self.request.what == "smallest"
-        )
+    def _checked(self, record: Record) -> Findings:
+        """Judge a record that was made in bulk, as if it had been searched for alone."""
+        found = Findings(claim := self._model.why(self._seen.at(record["row"] - 1)), self._request)
+        found.prediction, found.found = record["prediction"], 1
+        assert found.shown is not None
+        found.shown.add(pack([claim.mask(record["explanation"].keys() & claim.players)], len(claim.players)))
+        judge(found, self._clock)
+        return found
 
     def _searched(self, row: int) -> Iterator[list[Record]]:
         """Any other request, for one row. A claim that is false there is noted, and does not stop the run."""
-        model, x = self.observations.model, self.observations.at(row)
-        plain = model.why(x)
-        base: Record = {"row": row + 1, "prediction": plain.prediction_at(plain.observed)}
-        base["unknown"], last, values = self.observations.unknown(row), None, plain.observation
+        model, request, x = self._model, self._request, self._seen.at(row)
+        plain, shown = model.why(x), list[Record]()
+        base: Record = {"row": row + 1, "prediction": plain.prediction_at(plain.x), "unknown": self._seen.unknown(row)}
         try:
-            search = Search(game := self.question.game(model, x), self.request, self.clock)
-            for block, contrasts in search.pieces():
+            found, values = Findings(game := request.game(model, x), request), plain.observation
+            assert found.claim is not None
+            base |= self._assumes(found.claim.constraints.words, found.claim.assumptions())
+            for block, contrasts in search(found, self._clock, self._seen.rows.codes, unasked=False):
                 notes = [contrast.in_words() for contrast in contrasts] or [""] * len(block)
                 records = [
                     base
                     | {"explanation": {name: values[name] for name in names}, "size": len(names), "note": note or None}
                     for names, note in zip(map(game.names, unpack(block)), notes, strict=True)
                 ]
-                if self.request.single:
-                    (last,) = records
-                    if self.request.rule and (rule := search.rule(unpack(block)[0])) is not None:
-                        last |= {"rule": repr(rule), "covers": self.observations.meeting(rule, game)}
-                else:
+                shown += records if request.single or (request.judged and len(shown) < MOST_ROWS) else []
+                if not request.single:
                     yield records
         except (ClaimError, Inapplicable) as error:
             yield [base | {"note": str(error)}]
             return
-        if search.cut:
-            self.stop = "limit"
-        sizes = "".join(f" Of size {size}: {n:,}." for size, n in (search.by_size or {}).items())
-        last = last or base | {"note": self.alert() if search.cut else search.ending() + sizes}
-        last |= {"count": search.count} if self.request.what == "count" else {}
-        yield [last | self._verdict(row, search.checked(base["prediction"])) if self.judges else last]
+        if found.cut:
+            self._result.stop = "limit"
+        sizes = "".join(f" Of size {size}: {n:,}." for size, n in (found.by_size or {}).items())
+        last = base | {"note": self._result.alert() if found.cut else found.outcome() + sizes}
+        last = shown.pop() if request.single and shown else last
+        last |= {"count": found.count} if request.what == "count" else {}
+        if request.rule and found.rule is not None and found.covers:
+            last |= {"rule": found.rule.conditions, "covers": found.covers[0]}
+        if request.judged:
+            judge(found, self._clock, table=self._seen)
+            last |= self._verdict(found, [*shown, last])
+        yield [last]
 
-    def _verdict(self, row: int, report: Report) -> Record:
-        self._judged += 1
-        self.disagreed |= bool(report.disagreements)
+    def _verdict(self, found: Findings, records: Sequence[Record]) -> Record:
+        """The records are judged too, as they will be printed, against the row's own cells."""
+        from formalx.verifier.words import check_records
+
+        result, report = self._result, found.verification
+        assert report is not None and found.claim is not None and found.shown is not None
+        check_records(report, found.claim, records, found.shown, found.prediction, self._seen.cells)
+        result.judged += 1
+        result.disagreed |= bool(report.disagreements)
         self._doubted |= not report.ok or (self._keep is not None and report.certificate is None)
         if self._keep:
-            self._keep(row + 1, report)
-        return {"verification": "; ".join([report.verdict, *report.disagreements]), "level": report.level}
+            self._keep(records[0]["row"], report)
+        verdict = "; ".join([report.verdict, *report.disagreements, *report.left_unchecked()])
+        return {"verification": verdict, "level": report.level}
 
 
 @keeping_inputs()
 def explain_table(
-    model: Model,
+    model: Explainable,
     table: Data,
     what: What = "smallest",
     *,
@@ -186,18 +204,25 @@ def explain_table(
     >>> result.rows[0]["explanation"], result.ok
     (['ears'], True)
     """
-    clock, certify = Clock(timeout), certificate is not None
-    request = Request(
-        what, by_size, limit, costs, [*several(without)], containing, engine, verify, certify, max_size, seed, rule
-    )
-    result = Explanations(Observations(model, table_for(model, table, **reading), missing), rows, clock, progress)
+    request, clock, missing = Request.of(locals()), Clock(timeout), [*several(missing)]
+    result = Explanations(seen := Observations(model, table, missing, **reading), rows)
     if certificate is not None:
         refuse_input(certificate, output)
-    result.question, result.request = (
-        Question(prefer, over, undecided, contrastive, why_not, (*several(fixed),), allowed, given),
-        request,
-    )
-    result.n_jobs, result.certificate, result.judges = n_jobs, certificate, verify or certify
-    result.ok = False if result.judges else None
-    result.settings |= result.question.settings() | request.settings() | {"missing": [*map(label, several(missing))]}
-    return run(result, output)
+    usual = request.single and not (request.narrowed or rule or request.claim_settings())
+    if not (in_bulk := usual and isinstance(model, Classifier)) and n_jobs is not None:
+        raise InputError("several jobs serve one explanation of each prediction, with no other request")
+    work, constrained = _Rows(result, model, seen, request, clock), request.fixed or allowed or given is not None
+    result.assumed = [] if constrained else Assumptions.of(model.domains, model.schema.everything).clauses()
+    result.judges, result.ok = request.judged, False if request.judged else None
+    result.settings |= request.settings() | {"missing": [*map(label, missing)]} | result.fields()
+    result.columns = [
+        *[
+            "row",
+            "prediction",
+            *(["count"] if what == "count" else ["explanation", "size"]),
+            *["rule", "covers"] * rule,
+        ],
+        *["unknown", *["note"] * (not in_bulk), *["assumes"] * bool(constrained or work.unusual.any())],
+        *["verification", "level"] * request.judged,
+    ]
+    return run(result, batches(result, work.records(in_bulk, n_jobs), len(seen), clock, progress), output, streams=True)

@@ -9,20 +9,22 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from formalx.classifiers.base import Classifier, observation
-from formalx.classifiers.claims import Assertion
-from formalx.classifiers.coding import table_for
+from formalx.classifiers.base import Classifier
 from formalx.classifiers.rows import TableExplainer
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.files import keeping_inputs
 from formalx.core.progress import progress_bar
-from formalx.core.text import aligned, fixing, plural
+from formalx.core.text import aligned, fixing, plural, printable
+from formalx.domains.assumptions import Assumptions
+from formalx.domains.boxes import GAP, point_in
 from formalx.errors import InputError, Timeout
+from formalx.games.claims import Claim
+from formalx.games.models import Assertion
 from formalx.queries.searches import null_players, veto_players
-from formalx.report.result import Batch, Figure, Record, Records, Result, Section
-from formalx.report.running import Outputs, run
+from formalx.report.content import Batch, Figure, Record, Records, Section
+from formalx.report.result import Outputs, Result, run
 from formalx.tables.reading import Reading
 from formalx.tasks.observations import Observations
 
@@ -42,55 +44,28 @@ _MEANING = (
 class Overview(Result):
     columns, lists = ("class", "feature", "rows", *_SHARES), ("rows",)
 
-    def __init__(self, model: Classifier, seen: Observations, engine: str, clock: Clock, progress: bool | None) -> None:
-        self._model, self._seen, self._engine, self._clock, self._progress = model, seen, engine, clock, progress
-        self.settings, self.done = {"summary": True, "engine": engine}, 0
-        self._explanations = {name: Counter[str]() for name in model.classes}
-        self._held = {name: Counter[tuple[str, str]]() for name in model.classes}
-
-    def _tally(self) -> None:
-        model, rows, clock, roles = self._model, self._seen.rows, self._clock, {}
-        explainer = TableExplainer(model, rows, self._engine, clock)
-        with progress_bar(self._progress) as show:
-            for row in (row for ready in explainer.run() for row in range(self.done, ready)):
-                clock.check()
-                (name, *others), x = explainer.predictions[row], observation(rows.codes, row)
-                if not others:
-                    smallest = explainer.explanations[row]
-                    if (key := rows.codes[:, row].tobytes()) not in roles:
-                        game = model._claim(x, Assertion("prediction", (model.classes.index(name),)))
-                        null = null_players(game, engine=self._engine, timeout=clock.remaining)
-                        vetoes = veto_players(game, engine=self._engine, timeout=clock.remaining)
-                        roles[key] = vetoes, {*game.players} - null
-                    sets = zip(_SHARES, (smallest, *roles[key]), strict=True)
-                    self._held[name].update((share, feature) for share, features in sets for feature in features)
-                    columns = ((model._columns[i], code) for i, code in x.items() if model.features[i] in smallest)
-                    words = ", ".join(c.name if c.exact else fixing(c.name, c.text(code)) for c, code in columns)
-                    self._explanations[name][words or "(nothing is needed)"] += 1
-                self.done += 1
-                show("rows", self.done, len(rows))
-
-    def work(self) -> Iterator[Batch]:
-        try:
-            self._tally()
-        except (Timeout, KeyboardInterrupt):
-            yield Records(self.columns, self.records())
-            raise
-        yield Records(self.columns, self.records())
+    def __init__(self, seen: Observations, engine: str) -> None:
+        self._model, self._rows, self.origin = seen.model, len(seen), seen.origin()
+        self._assumed = Assumptions.of(seen.model.domains, seen.model.schema.everything).clauses()
+        self._assumed += ["a missing feature stays missing"] * bool((seen.rows.codes == GAP).any())
+        self.settings = {"summary": True, "engine": engine} | ({"assumes": self._assumed} if self._assumed else {})
+        self.done = 0
+        self.explanations = {name: Counter[str]() for name in seen.model.classes}
+        self.held = {name: Counter[tuple[str, str]]() for name in seen.model.classes}
 
     def records(self) -> list[Record]:
         return [
             {"class": name, "feature": feature, "rows": total}
             | {share: held[share, feature] / total for share in _SHARES}
-            for name, held in self._held.items()
-            if (total := self._explanations[name].total())
+            for name, held in self.held.items()
+            if (total := self.explanations[name].total())
             for feature in self._model.features
         ]
 
     def commonest(self) -> list[Record]:
         return [
             {"class": name, "rows": rows, "explanation": words}
-            for name, found in self._explanations.items()
+            for name, found in self.explanations.items()
             for words, rows in found.most_common(_COMMONEST)
         ]
 
@@ -110,14 +85,15 @@ class Overview(Result):
         return [["class", "rows", "explanation"], *([*map(str, row.values())] for row in self.commonest())]
 
     def _left(self) -> list[str]:
-        left = self.done - sum(found.total() for found in self._explanations.values())
-        return [f"Left out, as several classes remain possible: {plural(left, 'row')}."] * bool(left)
+        left = self.done - sum(found.total() for found in self.explanations.values())
+        assumed = [printable(f"Assumed: {'; '.join(self._assumed)}.")] * bool(self._assumed)
+        return [f"Left out, as several classes remain possible: {plural(left, 'row')}."] * bool(left) + assumed
 
     def shows(self, listing: bool) -> bool:
         return False
 
     def extent(self) -> str:
-        return f" after {self.done:,} of {plural(len(self._seen), 'row')}"
+        return f" after {self.done:,} of {plural(self._rows, 'row')}"
 
     def closing(self) -> list[str]:
         usual = ["", "The commonest smallest explanations:", aligned(self._usual())]
@@ -125,9 +101,6 @@ class Overview(Result):
 
     def fields(self) -> Document:
         return {"commonest": self.commonest()}
-
-    def origin(self) -> Document:
-        return self._seen.origin()
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
         from formalx.report.plots import plot_summary
@@ -138,6 +111,39 @@ class Overview(Result):
             Section("The commonest smallest explanations", self._left(), self._usual()),
             Section("Each feature's part", [_MEANING], self._shares(), maps),
         ]
+
+
+def _tally(result: Overview, seen: Observations, engine: str, clock: Clock, progress: bool | None) -> None:
+    model, rows, roles = seen.model, seen.rows, {}
+    explainer = TableExplainer(model, rows, engine, clock)
+    with progress_bar(progress) as show:
+        for row in (row for ready in explainer.run() for row in range(result.done, ready)):
+            clock.check()
+            (name, *others), x = explainer.predictions[row], point_in(rows.codes, row)
+            if not others:
+                smallest = explainer.explanations[row]
+                if x not in roles:
+                    game = Claim(model, x, Assertion("prediction", (model.classes.index(name),)))
+                    null = null_players(game, engine=engine, timeout=clock.remaining)
+                    roles[x] = veto_players(game, engine=engine, timeout=clock.remaining), {*game.players} - null
+                sets = zip(_SHARES, (smallest, *roles[x]), strict=True)
+                result.held[name].update((share, feature) for share, features in sets for feature in features)
+                held = (
+                    (domain, code) for domain, code in zip(model.domains, x, strict=True) if domain.name in smallest
+                )
+                words = ", ".join(d.name if d.is_numeric else fixing(d.name, d.text(code)) for d, code in held)
+                result.explanations[name][words or "(nothing is needed)"] += 1
+            result.done += 1
+            show("rows", result.done, len(rows))
+
+
+def _work(result: Overview, seen: Observations, engine: str, clock: Clock, progress: bool | None) -> Iterator[Batch]:
+    try:
+        _tally(result, seen, engine, clock, progress)
+    except (Timeout, KeyboardInterrupt):
+        yield Records(result.columns, result.records())
+        raise
+    yield Records(result.columns, result.records())
 
 
 def _percent(share: float) -> str:
@@ -165,8 +171,8 @@ def explain_summary(
     """
     if not isinstance(model, Classifier):
         raise InputError(f"a summary needs a classifier, not {shown(model)}")
-    clock, seen = Clock(timeout), Observations(model, table_for(model, table, **reading), missing)
-    return run(Overview(model, seen, engine, clock, progress), output)
+    clock, seen = Clock(timeout), Observations(model, table, missing, **reading)
+    return run(result := Overview(seen, engine), _work(result, seen, engine, clock, progress), output)
 
 
 def summarize(

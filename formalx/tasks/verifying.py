@@ -9,23 +9,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from formalx import engines
-from formalx.classifiers.coding import table_for
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps
 from formalx.core.files import FilePath, keeping_inputs, replacing
 from formalx.core.limits import CERTIFIED_PRIMES
-from formalx.core.names import several
 from formalx.core.progress import Progress, progress_bar
 from formalx.core.text import plural
 from formalx.errors import ClaimError, Inapplicable, InputError
+from formalx.games.claims import claim_of
 from formalx.queries.searches import AnyGame, simple_game
-from formalx.report.result import Batch, Result
-from formalx.report.running import Outputs, run
+from formalx.report.content import Batch
+from formalx.report.result import Outputs, Result, run
 from formalx.tables.reading import Reading
-from formalx.tasks.observations import Model, Observations, Question
+from formalx.tasks.observations import Observations
+from formalx.tasks.request import Explainable, Request
 from formalx.verifier.claims import check_claims
 from formalx.verifier.report import LEVELS, Level
 from formalx.verifier.verification import Verification
+from formalx.verifier.words import check_row
 
 if TYPE_CHECKING:
     from formalx.tasks.observations import Data
@@ -36,17 +37,14 @@ class Tally(Result):
 
     kinds, judges, ok = ("json", "txt"), True, False
 
-    def __init__(
-        self, total: int, job: Callable[[Tally, Progress], None], settings: Document, progress: bool | None
-    ) -> None:
-        self.total, self._job, self.settings, self._progress = total, job, settings, progress
+    def __init__(self, total: int, settings: Document, origin: Document) -> None:
+        self.total, self.settings, self.origin = total, settings, origin
         self.checked = 0
         """Cases that were checked in full, or in which a disagreement was found."""
         self.inapplicable = 0
         self.levels: Counter[Level] = Counter()
         self.disagreements: list[str] = []
         self.details: Document = {}
-        self.source: Document = {}
         self.text = ""
 
     def add(self, level: Level, disagreements: Sequence[str]) -> None:
@@ -55,19 +53,10 @@ class Tally(Result):
         self.disagreements += disagreements
         self.disagreed = bool(self.disagreements)
 
-    def work(self) -> Iterator[Batch]:
-        with progress_bar(self._progress) as show:
-            vars(self).pop("_job")(self, show)  # it is a closure, which would keep the result from being pickled
-        self.ok = self.details.get("ok", not self.disagreed and 0 < self.checked == self.total - self.inapplicable)
-        yield from ()
-
     @property
     def level(self) -> Level:
         least = LEVELS[max(map(LEVELS.index, self.levels), default=-1)]
         return least if self.ok else "sampled" if not self.disagreed and self.levels.keys() - {"none"} else "none"
-
-    def origin(self) -> Document:
-        return self.source
 
     def closing(self) -> list[str]:
         false = f" (in {self.inapplicable:,} the claim is false)" if self.inapplicable else ""
@@ -83,20 +72,29 @@ class Tally(Result):
         return self.details | {"ok": self.ok, **levels, **counts, "disagreements": self.disagreements}
 
 
+def _work(tally: Tally, job: Callable[[Tally, Progress], None], progress: bool | None) -> Iterator[Batch]:
+    with progress_bar(progress) as show:
+        job(tally, show)
+    every = not tally.disagreed and 0 < tally.checked == tally.total - tally.inapplicable
+    tally.ok = tally.details.get("ok", every)
+    yield from ()
+
+
 def verify_game(
     game: AnyGame,
     claims: FilePath | Iterable[Iterable[Any]] | None,
     engine: str,
     limit: int,
+    thorough: bool,
     clock: Clock,
     output: Outputs,
 ) -> Tally:
     """`verify`, or `check_claims` if there are claims, as a result that can be written."""
 
     def job(tally: Tally, show: Progress) -> None:
-        tally.source, simple = game.origin(), simple_game(game, clock, literals=True)
+        simple = simple_game(game, clock, literals=True)
         if claims is None:
-            report = Verification(simple, clock, show, engine).whole(limit)
+            report = Verification(simple, clock, show, engine, thorough=thorough).whole(limit)
             tally.add(report.level, report.disagreements)
             tally.details, tally.text = report.as_dict(), repr(report)
             return
@@ -106,12 +104,13 @@ def verify_game(
         tally.details = {"claims": [*map(asdict, found.findings)], "missing": found.missing}
         tally.details |= {"complete": found.complete, "ok": found.ok}
 
-    return run(Tally(1, job, {"game": game.describe(), "engine": engine, "limit": limit}, None), output)
+    tally = Tally(1, {"game": game.describe(), "engine": engine, "limit": limit}, game.origin())
+    return run(tally, _work(tally, job, None), output)
 
 
 @keeping_inputs()
 def verify_table(
-    model: Model,
+    model: Explainable,
     table: Data,
     *,
     prefer: object = None,
@@ -137,28 +136,26 @@ def verify_table(
     >>> fx.verify_table(fx.formula("a | b"), pd.DataFrame({"a": [1, 0], "b": [1, 0]}))
     Verified: 2 cases checked, 0 skipped, 0 disagreements; 2 certified.
     """
-    clock, question = (
-        Clock(timeout),
-        Question(prefer, over, undecided, contrastive, why_not, (*several(fixed),), allowed, given),
-    )
-    observations = Observations(model, table_for(model, table, **reading), missing)
+    request, clock = Request.of(locals() | {"limit": None}), Clock(timeout)
+    observations = Observations(model, table, missing, **reading)
 
     def job(tally: Tally, show: Progress) -> None:
-        tally.source = observations.origin()
         for row in range(len(observations)):
             clock.check()
             try:
-                game = question.game(model, observations.at(row))
+                game = request.game(model, observations.at(row))
             except (ClaimError, Inapplicable):
                 tally.inapplicable += 1
                 continue
             report = Verification(game, clock, named=engine).whole(limit)
+            check_row(report, claim_of(game), row, observations.cells)
             tally.add(report.level, [f"row {row + 1}: {problem}" for problem in report.disagreements])
             show("rows", row + 1, tally.total)
 
-    return run(
-        Tally(len(observations), job, question.settings() | {"engine": engine, "limit": limit}, progress), output
+    tally = Tally(
+        len(observations), request.claim_settings() | {"engine": engine, "limit": limit}, observations.origin()
     )
+    return run(tally, _work(tally, job, progress), output)
 
 
 def campaign(
@@ -192,8 +189,9 @@ def campaign(
             if trial.case is not None:
                 with replacing(path := Path(folder, f"formalx-case-{seed}-{trial.number}.json")) as file:
                     file.write(dumps(trial.case, indent=1))
-                where += f" (replay with: formalx verify {path} --engine {trial.engine})"
+                where += f" (replay with: formalx verify {path} --engine {trial.engine} --thorough)"
             tally.add(trial.level, [f"{where}: {problem}" for problem in trial.disagreements[:1]])
             show("cases", trial.number, cases)
 
-    return run(Tally(cases, job, {"cases": cases, "seed": seed, "engine": engine}, progress), output)
+    tally = Tally(cases, {"cases": cases, "seed": seed, "engine": engine}, {})
+    return run(tally, _work(tally, job, progress), output)

@@ -9,13 +9,13 @@ from typing import Any, cast
 
 from formalx.classifiers.base import Classifier
 from formalx.core.documents import Document
-from formalx.core.packages import Cases, declared, imported
+from formalx.core.lazy import imported
+from formalx.domains.boxes import GAP
 from formalx.errors import DataWarning, Inapplicable
 from formalx.formats import case
-from formalx.formats.stored import read_stored
+from formalx.formats.case import read_stored
 from formalx.models.boolean import voting
-
-KINDS: list[Cases] = declared("formalx.models", "CASES")
+from formalx.models.catalogue import CASES
 
 _WIDEST, _WIDE_SHARE = 16, 0.1
 """The most players, and the share of cases that have more than seven. Those take far longer."""
@@ -35,35 +35,37 @@ def _claims(model: Classifier, x: Document) -> list[list[Document]]:
 
 
 def _classifier(random: Random, wide: bool) -> Document:
-    (kind,) = random.choices(KINDS, [kind.share for kind in KINDS])
+    (kind,) = random.choices(CASES, [kind.share for kind in CASES])
     width = random.randint(8, _WIDEST) if wide else random.randint(1, 6)
     document, x = imported(f"{kind.module}:random_model")(random, width)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # bounds are loose on purpose
         model = cast(Classifier, read_stored(document, "the model", kind.format))
     kinds = [claims for claims in _claims(model, x) if claims]
     claim, others = random.choice(random.choice(kinds)), [y for y in model.classes if model.predict(x) != {y}]
-    if others and random.random() < 0.2 and model.why_not(x, wanted := random.choice(others)).statement():
-        claim = {"why_not": wanted}
+    if others and random.random() < 0.2:
+        claim = {"why_not": random.choice(others)}
     known = _knowledge(random, model, x) if not wide and random.random() < 0.3 else {}
     return {"model": document, "at": x, **claim, **known}
 
 
 def _knowledge(random: Random, model: Classifier, x: Document) -> Document:
     """Something fixed, allowed or given, that the observation satisfies."""
-    columns = {model.features[i]: model._columns[i] for i in model._encode(x)}
+    columns = {d.name: d for d, code in zip(model.domains, model.schema.point(x), strict=True) if code != GAP}
     if not columns:
         return {}
 
     def atom(name: str) -> str:
-        if columns[name].exact:
+        if columns[name].is_numeric:
             return f'"{name}" {random.choice(["<", "<=", ">", ">=", "=", "!="])} {random.randint(-8, 8) / 4}'
         return f'"{name}" {random.choice(["=", "!="])} "{random.choice(columns[name].labels())}"'
 
     name, low = random.choice([*columns]), random.randint(-8, 8) / 4
     known: Document = {"fixed": [name for name in columns if random.random() < 0.2]}
-    if random.random() < 0.5 and columns[name].exact:
-        known["ranges"] = {name: [low, random.choice([None, low, low + 1.25])]}
-    elif random.random() < 0.5 and not columns[name].exact:
+    if random.random() < 0.5 and columns[name].is_numeric:
+        known["ranges"] = {
+            name: random.choice([[low, None], [None, low], [low, low], [low, low + 1.25], [low, low + 9]])
+        }
+    elif random.random() < 0.5 and not columns[name].is_numeric:
         known["allowed"] = {name: [value for value in columns[name].labels() if random.random() < 0.5]}
     if random.random() < 0.6:
         text = f" {random.choice(['|', '->', '^', '&'])} ".join(

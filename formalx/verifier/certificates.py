@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from formalx import __version__, checker, engines
 from formalx.core import limits
@@ -19,30 +19,11 @@ from formalx.games.claims import claim_of
 from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, no_prime, objective_for, simple_game
 from formalx.verifier.proving import Hint, Refuted, first_line, last_line, prover_for, row_line
-
-if TYPE_CHECKING:
-    from formalx.verifier.report import Report
+from formalx.verifier.report import Certificate, Report
 
 _HEAD = ("format", "version", "model")
 _CHECKERS: list[tuple[Document, checker.Checker]] = []
 """That of the latest model, which the rows of a table share."""
-
-
-class Certificate(dict[str, Any]):
-    """The JSON document of a certificate. It prints as the statement that the checker proved."""
-
-    statement = ""
-
-    def save(self, path: FilePath) -> None:
-        """Write the file that `check` and `formalx/checker.py` read."""
-        text = dumps(self)
-        if len(text.encode()) > checker.BYTES:
-            raise Unsupported(f"the certificate is past the checker's limit of {checker.BYTES >> 20} MiB")
-        with replacing(path) as file:
-            file.write(text + "\n")
-
-    def __repr__(self) -> str:
-        return f"Certificate: {self.statement}"
 
 
 def _hint(game: SimpleGame, clock: Clock) -> Hint | None:

@@ -21,7 +21,7 @@ from formalx.games.masks import mask_of
 from formalx.games.oracle import shrunk
 from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, simple_game
-from formalx.verifier.source import Source, contradictory, source_of
+from formalx.verifier.source import Source, source_of
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,12 @@ class ClaimsReport:
         return "\n".join([*map(str, self.findings), last, *filter(None, [self.caveat])])
 
 
+def _means(claim: Claim, player: int, text: str) -> bool:
+    """Whether a text is some spelling of the player's observed value."""
+    feature, code = claim.fixes[player]
+    return claim.model.schema.code(feature, text) == code
+
+
 def _player(game: SimpleGame, entry: object) -> int:
     """A name, or `feature = value` with the value that the feature is observed at."""
     name, equals, value = label(entry).partition("=")
@@ -81,13 +87,13 @@ def _player(game: SimpleGame, entry: object) -> int:
     player = game.roster.index(name)
     seen = claim.observation[game.players[player]]
     as_printed = label(value) in (label(seen), visible(seen))
-    if claim is game and not as_printed and claim.value(player, label(value)) != claim.observed[player]:
+    if claim is game and not as_printed and not _means(claim, player, label(value)):
         raise InputError(f"an explanation has {label(entry)}, but the observation has {visible(seen)}")
     return player
 
 
 def _finding(game: SimpleGame, source: Source, mask: int) -> Finding:
-    if contradictory(game, mask):
+    if game.contradictory(mask):
         return Finding(game.names(mask), "contradictory")
     if not source.wins(mask):
         completion = source.counterexample(mask) if isinstance(game, Claim) else None

@@ -41,8 +41,8 @@ class _Run:
 
 
 class Comparison:
-    def __init__(self, game: SimpleGame, clock: Clock, progress: Progress, report: Report) -> None:
-        self.game, self.clock, self.progress, self.report = game, clock, progress, report
+    def __init__(self, game: SimpleGame, clock: Clock, progress: Progress, report: Report, thorough: bool) -> None:
+        self.game, self.clock, self.progress, self.report, self._thorough = game, clock, progress, report, thorough
         self.required = ""
         """An engine whose refusal is an error."""
         self.proved: Sequence[int] = ()
@@ -189,7 +189,7 @@ class Comparison:
         if self.report.ok and finished:
             self.progress("other queries", 0, None)
             others = [self._engines[name] for name, run in self._runs.items() if run.refusal]
-            check_queries(self.report, finished + others, [*flaws], self.share(2, _EXTRA_SECONDS))
+            check_queries(self.report, finished + others, [*flaws], self._thorough, self.share(2, _EXTRA_SECONDS))
             check_duality(self.report, self.game, [*flaws], limit, self.share(1, _EXTRA_SECONDS))
         return len(flaws) if finished else None
 

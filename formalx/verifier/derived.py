@@ -12,12 +12,12 @@ from random import Random
 import numpy as np
 
 from formalx.classifiers import margins
-from formalx.classifiers.claims import ClassClaim
-from formalx.classifiers.features import GAP
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Objective
+from formalx.engines import start
+from formalx.engines.base import Engine, Family, Objective, Settings
 from formalx.errors import Timeout, Unsupported
 from formalx.games import subsets
+from formalx.games.claims import Claim
 from formalx.games.masks import members, unpack
 from formalx.verifier.report import Outcome, Report
 
@@ -116,12 +116,12 @@ def _of_the_family(engine: Engine, primes: Sequence[int], held: list[int]) -> di
     return checks
 
 
-def _wrong_rows(claim: ClassClaim, primes: Sequence[int], clock: Clock) -> Iterator[str]:
+def _wrong_rows(claim: Claim, primes: Sequence[int], clock: Clock) -> Iterator[str]:
     """The observation as one row of a table that is explained in bulk."""
     model, (kind, classes) = claim.model, claim.assertion
-    if kind != "prediction" or classes[1:] or claim.knowledge:
+    if kind != "prediction" or classes[1:] or claim.constraints.words:
         return
-    codes = np.array([[claim.x.get(i, GAP) for i in model._places]], dtype=model._code_type).T
+    codes = np.array([claim.x], dtype=np.int64).T
     for smallest in False, True:
         for _, block in margins.explained(
             model, codes, np.eye(len(model.classes), dtype=bool)[[*classes]], smallest, clock
@@ -132,19 +132,26 @@ def _wrong_rows(claim: ClassClaim, primes: Sequence[int], clock: Clock) -> Itera
                     yield "a smallest prime" if smallest else "a prime"
 
 
-def check_queries(report: Report, engines: Sequence[Engine], primes: Sequence[int], clock: Clock) -> None:
-    """Add the result to the report. Running out of time here leaves the verdict as it is."""
-    thorough = engines[0].game.trial
+def check_queries(
+    report: Report, engines: Sequence[Engine], primes: Sequence[int], thorough: bool, clock: Clock
+) -> None:
+    """Add the result to the report. Running out of time here leaves the verdict as it is.
+
+    If `thorough`, each engine answers once more without its short cuts, and the observation is explained as a row of a
+    table. So a small game checks the ways that only wide games and long tables take.
+    """
     outcome = Outcome("agreed", "count, shares, order, costs, veto and null players follow from the list")
     report.checks["queries"] = outcome
     try:
         for engine in engines:
             engine.clock.follow(clock)
             wrong = [*_wrong_answers(engine, primes)]
-            for query in wrong or (_wrong_answers(engine, primes) if thorough and engine.as_if_wide() else ()):
+            if thorough and not wrong and engine.has_short_cuts:
+                wrong = [*_wrong_answers(start(engine.name, engine.game, clock, Settings(short_cuts=False)), primes)]
+            for query in wrong:
                 outcome.status = report.engines[engine.name].status = "disagreed"
                 report.disagreements.append(f"{engine.name}: its answer on {query} does not follow from the primes")
-        if thorough and isinstance(claim := engines[0].game, ClassClaim):
+        if thorough and isinstance(claim := engines[0].game, Claim):
             for query in _wrong_rows(claim, primes, clock):
                 report.disagree("queries", f"what a table's row gets is not {query}")
     except Timeout:

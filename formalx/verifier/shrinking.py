@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from formalx.core.documents import Document
-from formalx.core.packages import imported
-from formalx.verifier.cases import KINDS
+from formalx.core.lazy import imported
+from formalx.models.catalogue import CASES
 
 
 def _without(mapping: Document, key: str) -> Document:
@@ -23,7 +23,7 @@ def _smaller_models(case: Document) -> Iterator[Document]:
     yield from (_without(case, key) for key in ("fixed", "allowed", "ranges", "given") if key in case)
     for place in range(len(case.get("over", ()))):
         yield case | {"over": _but(case["over"], place)}
-    module = next(kind.module for kind in KINDS if kind.format == case["model"]["format"])
+    module = next(kind.module for kind in CASES if kind.format == case["model"]["format"])
     for model, x in imported(f"{module}:smaller")(case["model"], case["at"]):
         yield case | {"model": model, "at": x}
 

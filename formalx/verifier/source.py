@@ -35,10 +35,6 @@ def source_of(game: SimpleGame, clock: Clock) -> Source:
     return _Definition(game, clock) if statement is None else prover_for(statement, game.players, clock)
 
 
-def contradictory(game: SimpleGame, mask: int) -> bool:
-    return any(mask >> one & mask >> other & 1 for one, other in game.conflicts)
-
-
 class _Definition:
     """For a model with no file, such as a function or a graph.
 
@@ -54,8 +50,8 @@ class _Definition:
         """The points at which the claim fails, and which players agree with each."""
         claim = self.game.primal
         assert isinstance(claim, Claim)
-        remaining = product(*(range(len(values)) for values in claim.domains.values()))
-        found = [np.zeros((0, len(claim.domains)), dtype=np.int32)]
+        remaining = product(*claim.grid())
+        found = [np.zeros((0, len(claim.x)), dtype=np.int32)]
         while some := list(islice(remaining, 1 << 14)):
             self.clock.check()
             found.append(np.array(some, dtype=np.int32)[[not holds for holds in claim.holds_at(some)]])
@@ -75,9 +71,8 @@ class _Definition:
     def holds(self, point: Mapping[str, Any]) -> bool:
         claim = self.game.primal
         assert isinstance(claim, Claim)
-        if claim.points() > limits.FUNCTION_POINTS and not claim.conflicts:  # there may be no list to look in
-            return claim.holds(tuple(claim.value(k, point[name]) or 0 for k, name in enumerate(claim.players)))
-        return claim.holds(tuple(values.index(point[name]) for name, values in claim.domains.items()))
+        codes = {i: claim.model.schema.code(i, point[claim.model.features[i]]) for i in claim.features}
+        return claim.holds_at([tuple(codes.get(i, seen) for i, seen in enumerate(claim.x))])[0]
 
     def wins(self, mask: int) -> bool:
         self.clock.check()
@@ -88,7 +83,7 @@ class _Definition:
         return self.counterexample(self.game.everyone & ~mask) is not None
 
     def flaw(self, mask: int) -> str | None:
-        if contradictory(self.game, mask):
+        if self.game.contradictory(mask):
             return f"{self.game.braces(mask)} holds a literal and its negation"
         if not self.wins(mask):
             return f"{self.game.braces(mask)} is not an implicant"

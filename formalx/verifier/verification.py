@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
 from formalx import engines as registry
 from formalx.core.clock import Clock
 from formalx.core.limits import CERTIFIED_PRIMES
-from formalx.core.names import braced, several
+from formalx.core.names import several
 from formalx.core.progress import Progress, silent
 from formalx.engines.base import Family, Objective
 from formalx.engines.catalogue import NAMES, method_for
-from formalx.engines.shape import Form, form_of
 from formalx.errors import Timeout, Unsupported
 from formalx.games.claims import claim_of
 from formalx.games.masks import Spool, unpack
 from formalx.games.oracle import shrunk
-from formalx.games.simple import SimpleGame
-from formalx.queries.contrasts import Contrast
+from formalx.games.simple import Form, SimpleGame
+from formalx.queries.contrasts import Contrast, Lead
+from formalx.queries.rules import Rule
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.verifier.certificates import certified
-from formalx.verifier.comparison import SAMPLE, Comparison
+from formalx.verifier.comparison import SAMPLE, STEP_SECONDS, Comparison
 from formalx.verifier.proving import Refuted, prover_for
+from formalx.verifier.reading import TableCells, check_constraints
 from formalx.verifier.report import Outcome, Report
-from formalx.verifier.source import source_of
+from formalx.verifier.rules import check_rule
+from formalx.verifier.words import Words
 
 _MOST_IN_BULK = 10**9
 
@@ -34,7 +36,7 @@ _MOST_IN_BULK = 10**9
 class Verification:
     """One verification. `named` is an engine that takes part, and must apply if `strict`.
 
-    `only` limits it to comparing these."""
+    `only` limits it to comparing these. `thorough` is as in `verify`. It adds to `report`, if there is one."""
 
     def __init__(
         self,
@@ -45,11 +47,19 @@ class Verification:
         compare: bool = True,
         only: Iterable[str] | None = None,
         strict: bool = True,
+        thorough: bool = False,
+        report: Report | None = None,
     ) -> None:
         self.game, self.clock, self.progress, self.compare, self.strict = game, clock, progress, compare, strict
-        self.report, self._named = Report(caveat=game.caveat), registry.ENGINES.spelling(named)
+        self.report, self._named = (
+            Report(caveat=game.caveat) if report is None else report,
+            registry.ENGINES.spelling(named),
+        )
         self._only = None if only is None else {*map(registry.ENGINES.spelling, several(only))}
-        self._comparison = Comparison(game, clock, progress, self.report)
+        self.report.asked |= {self._named, *(self._only or ())}
+        self._comparison = Comparison(game, clock, progress, self.report, thorough)
+        if report is None:
+            self._premises()
 
     def _engines(self) -> list[str]:
         if self._only is not None:
@@ -83,40 +93,42 @@ class Verification:
                 self.report.checks["certificate"] = Outcome("agreed", f"the checker accepted a proof that {proved}")
                 self._comparison.proved = primes
 
-    def words(self, prediction: Sequence[str], changes: Iterable[Contrast]) -> None:
-        """Judge what was said beside the primes: the prediction, and what each change leads to."""
-        if (claim := claim_of(self.game)) is None:
-            return
-        statement, x = claim.statement(), claim.observation
-
-        def predicts(point: Mapping[str, str], classes: Iterable[str]) -> bool:
-            if statement is None or statement["claim"]["kind"] == "value":
-                return True  # there the claim itself says so
-            fixed = {"fixed": statement["claim"]["fixed"]} if "fixed" in statement["claim"] else {}
-            said = statement | {"claim": {"kind": "prediction", "classes": [*classes], **fixed}}
-            return prover_for(said, claim.players, Clock()).holds(dict(point))
-
-        with self._attempt("words"):
-            source = source_of(claim, Clock())
-            if not source.holds(x) or not predicts(x, prediction):
-                raise Refuted(f"the model does not bear out the claim, or the prediction {braced(prediction)}")
-            for change in changes:
-                point = x | change.changes
-                if source.holds(point) or not (change.prediction is None or predicts(point, change.prediction)):
-                    raise Refuted(f"the model does not bear out that {change.in_words()}")
-
-    def record(self, prediction: Sequence[str], values: Mapping[str, str], size: int, smallest: bool = True) -> Report:
-        """Judge one row of a table: its prediction, and the values of an explanation of it, perhaps a smallest."""
+    def _said(self, check: str, what: str, judge: Callable[[Words], object]) -> None:
+        """Judge something that is said beside the primes. If that cannot be done, the report says so."""
         claim = claim_of(self.game)
         assert claim is not None
-        if [*prediction] != claim.prediction_at(claim.observed):
-            self.report.disagree("row", f"the prediction of the row's cells is not {braced(prediction)}")
-        elif not values.items() <= claim.observation.items() or size != len(values):
-            self.report.disagree("row", "the values shown are not those of the row's cells")
-        else:
-            self.words(prediction, ())
-            self.some([claim.mask(values)], Objective() if smallest else None)
-        return self.report
+        self.progress(check, 0, None)
+        left = self.clock.remaining
+        try:
+            judge(Words(claim, self.report, Clock(STEP_SECONDS if left is None else left / 2)))
+        except Refuted as error:
+            self.report.disagree(check, str(error))
+        except (Timeout, Unsupported) as error:
+            self.report.leave(f"{what} ({'out of time' if isinstance(error, Timeout) else error})")
+
+    def words(self, prediction: Sequence[str], changes: Sequence[tuple[int, Contrast]]) -> None:
+        """Judge the prediction, and the change behind each contrast."""
+        if claim_of(self.game):
+            self._said("words", "the prediction and the changes", lambda words: words.answer(prediction, changes))
+
+    def rule(self, rule: Rule, prime: int, cells: TableCells | None) -> None:
+        self._said("rule", "the rule", lambda words: check_rule(words, rule, prime, cells))
+
+    def lead(self, lead: Lead) -> None:
+        self._said("page", "the sentences that open the page", lambda words: words.lead(lead))
+
+    def _premises(self) -> None:
+        """Judge what the claim rests on: its constraints, and what it assumes."""
+        if (claim := claim_of(self.game)) is None:
+            return
+        if claim.constraints.words:
+            self._said("constraints", "the reading of what is allowed or given", lambda _: check_constraints(claim))
+        if any(domain.widens for domain in claim.model.domains) or claim.absent:
+            self._said("assumptions", "what is assumed", Words.assumptions)
+        if claim.model.schema.input is not None and claim.model.library is None:
+            self.report.leave("that the model was imported rightly, as its library is not at hand")
+        if claim.model.unchecked:
+            self.report.leave(claim.model.unchecked)
 
     def some(self, shown: Iterable[int], objective: Objective | None) -> Report:
         """Judge some primes. The first claims to be the best for any objective; an empty list, that none meets it."""
@@ -132,12 +144,11 @@ class Verification:
             self._comparison.smallest(self._engines(), primes, objective)
             if len(primes) > CERTIFIED_PRIMES and next(islice(shown, len(primes), None), None) is not None:
                 self.report.checks["model"] = Outcome("skipped", f"only the first {len(primes):,} were confirmed")
-        self.report.checks["list"] = Outcome("skipped", "the whole list of primes was not checked")
         return self.report
 
     def _second_opinion(self, primes: Sequence[int]) -> None:
         """On trees, the MILP over the leaves judges the primes too."""
-        if form_of(self.game) is not Form.TREES:
+        if self.game.form is not Form.TREES:
             return
         try:
             engine = registry.start("milp", self.game, self._comparison.share(1))
@@ -219,7 +230,12 @@ class Verification:
 
 
 def verify(
-    game: AnyGame, *, engines: Iterable[str] | None = None, timeout: float | None = None, limit: int = CERTIFIED_PRIMES
+    game: AnyGame,
+    *,
+    engines: Iterable[str] | None = None,
+    timeout: float | None = None,
+    limit: int = CERTIFIED_PRIMES,
+    thorough: bool = False,
 ) -> Report:
     """Verify the whole list of primes, and compare the engines on it.
 
@@ -228,7 +244,8 @@ def verify(
     It is `ok` for the first two. A list longer than `limit` is checked in bulk where that can be done.
 
     Naming `engines` asks for a comparison of just those, with no certificate. `timeout` is shared among the steps;
-    without one, each gets a minute.
+    without one, each gets a minute. With `thorough`, as in a campaign, the engines also answer in the ways that they
+    otherwise keep for wide games and long tables.
 
     >>> report = fx.verify(fx.formula("a & (b | c)"))
     >>> report.ok, report.level
@@ -241,4 +258,4 @@ def verify(
         simple = simple_game(game, clock, literals=True)
     except Timeout:
         return Report(checks={"model": Outcome("out of time", "could not decide whether the function is monotone")})
-    return Verification(simple, clock, only=engines).whole(limit)
+    return Verification(simple, clock, only=engines, thorough=thorough).whole(limit)

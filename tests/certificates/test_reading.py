@@ -80,7 +80,7 @@ def test_a_name_cannot_forge_the_sentence():
         ('"kind": "prediction"', '"kind": "prediction", "held": ["a"]', "unknown key"),
         ('"kind": "prediction"', '"kind": "hunch"', "claim"),
         ('"version": 1', '"version": true', "type int"),
-        ('"version": 1', '"version": 2', "version"),
+        ('"version": 1', '"version": 3', "version"),
         ('"version": 2', '"version": 99', "version"),
         ('"1/2"', "true", "not a number"),
         ('"1/2"', '"1/0"', "not a number"),

@@ -1,6 +1,7 @@
 """Certificates that formalx 0.2.0 wrote, with the statements that its checker printed. They must always check."""
 
 import json
+import re
 
 import pytest
 
@@ -14,14 +15,21 @@ STORED = [*map(json.loads, (FOLDER / "single.jsonl").read_text().splitlines())]
 
 def test_the_sample_has_every_kind_of_model_and_of_step():
     certificates = [stored["certificate"] for stored in STORED]
-    assert {each["model"]["format"] for each in certificates} == checker.MODELS.keys()
+    assert {each["model"]["format"] for each in certificates} == checker.MODELS.keys() - {"formalx/graph"}
     words = {step.split()[0] for each in certificates for step in each["proof"].get("steps", ["order"])}
     assert words == {*WORDS, "order"}
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda stored: stored["certificate"]["model"]["format"])
 def test_a_stored_certificate_proves_the_same_statement(stored):
-    assert checker.check(stored["certificate"]) == (True, stored["statement"], "")
+    """It now also says what it assumes, and the value of each fixed feature."""
+    verdict, at = checker.check(stored["certificate"]), stored["certificate"].get("at")
+
+    def with_values(match):
+        return f"with {' and '.join(f'{name} = {checker.shown(at[name])}' for name in match[1].split(', '))} fixed"
+
+    expected = re.sub(r"with \{([^}]*)\} fixed", with_values, stored["statement"])
+    assert (verdict.ok, re.sub(r" It is assumed that .*?\.(?= [A-Z]|$)", "", verdict.statement)) == (True, expected)
 
 
 def test_a_stored_table_checks():

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import formalx as fx
-from formalx.models.credal.stored import read_model
+from formalx.models.credal.model import read_model
 from tests.agreement import assert_agrees
 from tests.definitions import Credal, blockers, forcing_primes
 from tests.strategies import observed_models

@@ -90,7 +90,11 @@ def test_a_float32_cell_means_the_same_on_every_path():
     model = fx.fit(narrow.assign(y=frame["y"]), "y")
     assert model == fx.fit(frame, "y")
     for row, x in enumerate(frame.drop(columns="y").to_dict("records")):
-        assert model._encode(narrow.iloc[row]) == model._encode(narrow.to_dict("records")[row]) == model._encode(x)
+        assert (
+            model.schema.point(narrow.iloc[row])
+            == model.schema.point(narrow.to_dict("records")[row])
+            == model.schema.point(x)
+        )
 
 
 def test_a_model_remembers_its_missing_labels_and_dropped_columns(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 import formalx as fx
-from formalx.models.credal.stored import read_model
+from formalx.models.credal.model import read_model
 from tests.definitions import Credal
 from tests.strategies import observed_models
 from tests.support import ANIMALS, X, model_of, wide_model

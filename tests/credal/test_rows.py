@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 import formalx as fx
-from formalx.models.credal.stored import read_model
+from formalx.models.credal.model import read_model
 from tests.definitions import Credal, forcing_primes
 from tests.strategies import observed_models
 from tests.support import ANIMALS, SHARED, ratio_document, wide_model

@@ -16,9 +16,9 @@ import formalx as fx
 from formalx.core import limits
 from formalx.engines import plan
 from formalx.engines.closed import counting, engine, meeting
-from formalx.engines.shape import Form
+from formalx.games.simple import Form
 from formalx.models.credal.cases import random_model
-from formalx.models.credal.stored import read_model
+from formalx.models.credal.model import read_model
 from tests import definitions
 from tests.support import SHARED, TALK, data_row, ratio_game, wide_model
 
@@ -175,10 +175,10 @@ def test_any_engine_may_win_its_turn(monkeypatch):
     monkeypatch.setattr(plan, "steps", lambda form, query: brief)
     pairs = fx.formula(" & ".join(f"(a{k} | b{k})" for k in range(60)))
     cover = fx.explain(pairs, timeout=60)
-    assert (len(cover.rows[0]["prime"]), cover.search.engine) == (60, "diagram")
+    assert (len(cover.rows[0]["prime"]), cover.engine) == (60, "diagram")
     monkeypatch.setattr(limits, "DIAGRAM_LEVELS", 0)
     cover = fx.explain(pairs, timeout=60)
-    assert (len(cover.rows[0]["prime"]), cover.search.engine) == (60, "milp")
+    assert (len(cover.rows[0]["prime"]), cover.engine) == (60, "milp")
 
 
 def test_a_wide_vote_of_small_weights_agrees_with_the_diagram():

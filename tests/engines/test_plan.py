@@ -13,8 +13,8 @@ from formalx.engines import plan
 from formalx.engines.algorithms import engine as over_an_oracle
 from formalx.engines.base import Objective
 from formalx.engines.catalogue import NAMES
-from formalx.engines.shape import Form
 from formalx.games.oracle import Dual, Oracle
+from formalx.games.simple import Form
 from formalx.queries.searches import simple_game
 from tests import definitions, plan_table
 

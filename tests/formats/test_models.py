@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import formalx as fx
-from formalx.models.credal.stored import read_model
+from formalx.models.credal.model import read_model
 from tests import definitions
 from tests.strategies import observed_models
 from tests.support import SHARED, sets

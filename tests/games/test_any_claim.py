@@ -9,7 +9,7 @@ import pytest
 import formalx as fx
 from formalx.core.clock import Clock
 from formalx.engines.learning import OverAnyGame
-from formalx.models.blackbox.model import BlackBoxClaim
+from formalx.models.blackbox.model import CompiledTable
 from tests import definitions
 from tests.agreement import assert_agrees
 from tests.support import sets
@@ -63,15 +63,15 @@ def test_a_baseline_is_not_every_completion(tmp_path):
 def test_a_search_that_is_cut_short_has_a_best_and_a_bound(engine, monkeypatch):
     """Any 5 of the 10 features are a prime. The time runs out at one counterexample, and not by the clock."""
     model = fx.classifier(lambda rows: rows.sum(axis=1) >= 5, {f"f{i}": [0, 1] for i in range(10)})
-    game, real, calls = model.why(dict.fromkeys(model.features, 1)), BlackBoxClaim.counterexample, []
+    game, real, calls = model.why(dict.fromkeys(model.features, 1)), CompiledTable.counterexample, []
 
-    def counterexample(self, mask, clock):
-        calls.append(mask)
+    def counterexample(self, box, clock):
+        calls.append(box)
         if len(calls) % 150 == 0:
             raise fx.Timeout("out of time")
-        return real(self, mask, clock)
+        return real(self, box, clock)
 
-    monkeypatch.setattr(BlackBoxClaim, "counterexample", counterexample)
+    monkeypatch.setattr(CompiledTable, "counterexample", counterexample)
     with pytest.raises(fx.Timeout) as late:
         fx.smallest(game, engine=engine)
     assert (len(late.value.best), 1 <= late.value.bound < 5) == (5, True)

@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -70,9 +71,13 @@ def test_a_rule_ends_exactly_at_the_cut_and_prints_short():
     assert (str(rule), [*estimator.predict(edge)]) == ("radius <= 14.95", ["benign", "malign"])
 
 
-def test_a_linear_rule_spends_the_slack_in_order():
+def test_a_linear_rule_shares_its_slack():
+    """The sum may fall by less than 4, of the 8 + 6 that the two have below them: 2/7 of each."""
     model = fx.from_sklearn(line([1, 1], -10), bounds={"a": (0, 9), "b": (0, 9)})
-    assert str(fx.widen(model.why({"a": 8, "b": 6}), ["a", "b"])) == "4 < a <= 9 and 6 <= b <= 9"
+    rule = fx.widen(model.why({"a": 8, "b": 6}), ["a", "b"])
+    assert (rule["a"].range, rule["b"].range) == (pytest.approx((40 / 7, 9), 1e-6), pytest.approx((30 / 7, 9), 1e-6))
+    assert Fraction(rule["a"].range.low) + Fraction(rule["b"].range.low) - 10 == pytest.approx(0, abs=2e-15)
+    assert str(rule) == "5.72 <= a <= 9 and 4.29 <= b <= 9"
 
 
 def test_the_domain_is_the_bounds_or_the_data_and_widens_to_hold_x():

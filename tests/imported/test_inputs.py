@@ -318,8 +318,9 @@ def test_an_answer_states_the_ranges_that_it_rests_on(tmp_path):
     x = pd.DataFrame({"income": [20.0, 40, 70, 90], "age": [30.0, 31, 30, 31]})
     estimator = LogisticRegression().fit(x, [0, 0, 1, 1])
     assert 0 in estimator.predict(pd.DataFrame({"income": [95, 95], "age": [-1e9, 1e9]}))
-    game = fx.from_sklearn(estimator, x).why({"income": 95, "age": 30}, allowed={"age": (-1e9, 1e9)})
+    game = fx.from_sklearn(estimator, x, whole=["age"]).why({"income": 95, "age": 30})
     (result := fx.explain(game)).save(tmp_path / "page.html")
-    sentence, page = "ranges: income from 20 up to 95; age from 30 up to 31.", (tmp_path / "page.html").read_text()
-    assert sentence in repr(result) and sentence in page and "no other value within the ranges below" in page
-    assert result.fields()["ranges"] == {"income": [20, 95], "age": [30, 31]}
+    sentence = "Assumed: income is from 20 to 95; age is from 30 to 31; age is a whole number."
+    page = (tmp_path / "page.html").read_text()
+    assert sentence in repr(result) and sentence in page and "change this, within what is assumed below" in page
+    assert (result.fields()["ranges"], result.fields()["whole"]) == ({"income": [20, 95], "age": [30, 31]}, ["age"])

@@ -9,8 +9,9 @@ from formalx.core import warming
 from formalx.core.clock import Clock
 from formalx.engines.elimination import cheapest, engine
 from formalx.games.factors import Factors
+from formalx.games.simple import Form
 from formalx.models.networks.cases import random_model
-from formalx.models.networks.stored import read_model
+from formalx.models.networks.model import read_model
 from formalx.oracles.factors import least, search
 from formalx.oracles.factors.idle import idle_players
 from tests.agreement import assert_agrees, assert_lists, assert_smallest
@@ -22,7 +23,7 @@ def small_games(seeds):
         random = Random(seed)
         document, x = random_model(random, random.randint(3, 9))
         claim = read_model(document).why(x)
-        for game in (claim, claim.dual()) if Factors in claim.offers else ():
+        for game in (claim, claim.dual()) if claim.form is Form.NETWORK else ():
             yield random, game, set(fx.primes(game, engine="exhaustive"))
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import formalx as fx
 from formalx.models.networks.cases import random_model
-from formalx.models.networks.stored import FORMAT, read_model
+from formalx.models.networks.model import FORMAT, read_model
 from tests import definitions
 from tests.agreement import assert_agrees, assert_lists
 from tests.support import INSTANCES, ROOT, SHARED, X, sets

@@ -111,7 +111,7 @@ def linear(coefficients, intercepts):
     data = pd.DataFrame({"a": [0.0, 10, 5], "b": [0.0, 10, 5]})
     fitted = LogisticRegression().fit(data, [0, 1, 2 if len(intercepts) > 1 else 1])
     fitted.coef_, fitted.intercept_ = np.array(coefficients, dtype=float), np.array(intercepts, dtype=float)
-    return fx.from_sklearn(fitted, data)
+    return fx.from_sklearn(fitted, data, whole=[])
 
 
 def test_the_cheapest_change_has_the_nearest_values():
@@ -131,7 +131,7 @@ def test_a_class_that_wins_only_between_its_rivals():
     game = model.why_not(x, 1)
     assert (list(fx.primes(game.dual())), fx.contrast(game, ["b"]).changes) == ([{"b"}], {"b": "4"})
     shown = fx.explain(game.dual(), verify=True)
-    assert (fx.verify(game).ok, shown.ok, shown.disagreed) == (False, False, False)
+    assert (fx.verify(game).level, shown.verification.level) == ("certified", "certified")
     never = linear([[-1, -1], [0, 0], [1, 1]], [6, 0, -5]).why_not(x, 1)
     assert (list(fx.primes(never)), list(fx.primes(never.dual()))) == ([frozenset()], [])
 
@@ -274,7 +274,7 @@ def test_a_given_formula_where_both_products_can_be_zero(given, true):
 def test_a_formula_of_many_boxes_is_searched_without_a_description(monkeypatch):
     model, x = fx.fit(ANIMALS, "animal"), {"ears": "long", "tail": "short", "hair": "long"}
     described = model.why(x, given="ears = long | tail = long")
-    monkeypatch.setattr("formalx.classifiers.knowledge.within._SPLITS", 0)
+    monkeypatch.setattr("formalx.domains.logic._SPLITS", 0)
     searched = model.why(x, given="ears = long | tail = long")
     assert (bool(described.offers), bool(searched.offers)) == (True, False)
     assert set(fx.primes(searched)) == set(fx.primes(described, engine="exhaustive"))

@@ -91,7 +91,7 @@ def plant(path, number):
 
 
 def loaded(model):
-    from formalx.formats.stored import read_stored
+    from formalx.formats.case import read_stored
     from formalx.functions.function import BooleanFunction
     from formalx.games.gates import Gates
 

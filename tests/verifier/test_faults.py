@@ -13,7 +13,7 @@ from formalx.engines.closed import inequality
 from formalx.engines.closed.engine import Closed, ClosedFamily
 from formalx.engines.closed.knapsack import Knapsack
 from formalx.engines.diagram.family import DiagramFamily
-from formalx.games.conditions import Condition
+from formalx.games.factors import Condition
 from formalx.models.credal import conditions
 from formalx.verifier.duality import hitting_flaw
 from tests.support import ANIMALS, TALK, X, ratio_game, wide_model

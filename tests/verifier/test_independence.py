@@ -11,7 +11,7 @@ from formalx.games.circuit import Builder
 from formalx.games.threshold import Sum
 from formalx.models.credal import batch
 from formalx.models.credal.intervals import Factor
-from formalx.oracles.adversary import ClauseAdversary
+from formalx.oracles.cells import CellAdversary
 from tests.support import ANIMALS, SHARED, TALK, X, data_row
 
 
@@ -29,7 +29,7 @@ def test_an_adversary_that_gives_up(monkeypatch):
     model = fx.fit(path, "class", **TALK)
     assert_caught(
         lambda: fx.explain(model.why(data_row(path, 56)), verify=True),
-        lambda: monkeypatch.setattr(ClauseAdversary, "counterexample", lambda *_: None),
+        lambda: monkeypatch.setattr(CellAdversary, "counterexample", lambda *_: None),
     )
 
 

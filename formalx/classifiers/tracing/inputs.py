@@ -9,9 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formalx.classifiers.cells import Cells, Missing, Unseen, categories_of, numbers_of
-from formalx.classifiers.features import Feature, Verbatim
-from formalx.classifiers.library_input import LibraryInput, as_pandas, is_na, is_sparse
 from formalx.classifiers.tracing.operations import (
     UNKNOWN,
     Admit,
@@ -28,9 +25,13 @@ from formalx.classifiers.tracing.operations import (
 from formalx.core import doubles
 from formalx.core.exact import shown
 from formalx.core.labels import label
-from formalx.core.names import Names, listed
+from formalx.core.names import Names, listed, several
+from formalx.domains.boxes import Ends
+from formalx.domains.cells import Cells, Missing, Numbers, Unseen, categories_of
+from formalx.domains.domain import Domain, Verbatim
+from formalx.domains.library_input import LibraryInput, Stated, as_pandas, is_na, is_sparse
+from formalx.domains.schema import Schema
 from formalx.errors import InputError
-from formalx.games.axes import Ends
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,8 +110,9 @@ def unnamed(width: int) -> list[str]:
 class Inputs:
     """What the user said of the columns: their names, and perhaps some data and bounds."""
 
-    def __init__(self, names: Sequence[str] | None, width: int, data: Any = None, bounds: object = None) -> None:
+    def __init__(self, names: Sequence[str] | None, width: int, stated: Stated) -> None:
         """`names` are those that the library has for its columns, if it has any. Otherwise `data` may give some."""
+        data, bounds, whole = stated
         self.data: Any = None if data is None else own_columns(data, names, width)
         self.sparse, self.named = is_sparse(data), names is not None
         self.library_names: Sequence[object] = [*getattr(self.data, "columns", names)] if names else range(width)
@@ -118,6 +120,7 @@ class Inputs:
         if not isinstance(bounds := {} if bounds is None else bounds, Mapping):
             raise InputError(f"bounds must map features to (low, high), not {shown(bounds)}")
         self.bounds = {self.names.index(name): _ends(label(name), pair) for name, pair in bounds.items()}
+        self.whole = None if whole is None else {*map(self.names.index, several(whole))}
         kinds = [*getattr(self.data, "dtypes", [getattr(data, "dtype", None)] * width)]
         plain = (kind if isinstance(kind, np.dtype) and kind.kind in "biuf" else np.dtype(float) for kind in kinds)
         self.columns = [Trace(place, kind) for place, kind in enumerate(plain)]
@@ -144,7 +147,12 @@ class Inputs:
         steps = (step.operation for end in self.columns[place].ends for step in end.path())
         return [*dict.fromkeys(step for step in steps if isinstance(step, Encode))]
 
-    def kind(self, features: Sequence[Feature]) -> LibraryInput:
+    def schema(self, classes: Iterable[object], features: Sequence[Domain]) -> Schema:
+        if categories := [features[place].name for place in sorted(self.whole or ()) if not features[place].is_numeric]:
+            raise InputError(f"whole names {listed(categories)}, and only a numeric feature can be whole")
+        return Schema(classes, features, case="keep", library=self._kind(features))
+
+    def _kind(self, features: Sequence[Domain]) -> LibraryInput:
         """What the library's way of finding a category asks of the input."""
         nan_only, types = [], dict[str, str]()
         for place, known in self.categories.items():
@@ -238,13 +246,35 @@ class Inputs:
             float(cuts[last]) if last < len(cuts) else doubles.LARGEST if high else math.inf,
         )
         bounds = self.bounds.get(place, _OPEN)
-        if curved and cells is not None and len(numbers := cells.dropna().to_numpy(float)):
+        numbers = np.zeros(0) if cells is None else _numbers_in(cells)
+        if curved and len(numbers):
             seen = min(numbers.min(), bounds.high), max(numbers.max(), bounds.low)
             bounds = Ends(
                 *(float(end if math.isinf(given) else given) for given, end in zip(bounds, seen, strict=True))
             )
-        feature = numbers_of(name, cuts[first:last].tolist(), accepts, bounds, _missing(cells, gap))
+        finite = numbers[np.isfinite(numbers)]
+        whole = bool(len(finite)) and not (finite % 1).any() if self.whole is None else place in self.whole
+        feature = Numbers(
+            name,
+            cuts=cuts[first:last].tolist(),
+            accepts=accepts,
+            bounds=bounds,
+            missing=_missing(cells, gap),
+            whole=whole,
+            in_data=Ends(float(finite.min()) + 0.0, float(finite.max()) + 0.0) if len(finite) else None,
+        )
         return feature, Probe(np.array([*inner[first : last + 1], math.nan]))
+
+
+def _numbers_in(cells: pd.Series) -> Floats:
+    """Without the gaps, and without any text, for which the library itself refuses the data."""
+    import pandas as pd
+
+    return (
+        pd.to_numeric(cells.astype(object) if cells.dtype.kind == "O" else cells, errors="coerce")
+        .dropna()
+        .to_numpy(float)
+    )
 
 
 def _type_of(categories: Sequence[object]) -> str:

@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.library_input import is_na
 from formalx.core import doubles
+from formalx.domains.library_input import is_na
 
 Array = NDArray[Any]
 """Doubles, or objects where a column holds categories."""

@@ -17,7 +17,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from formalx.classifiers.library_input import is_na
 from formalx.classifiers.tracing.operations import (
     Admit,
     Arithmetic,
@@ -31,6 +30,7 @@ from formalx.classifiers.tracing.operations import (
     is_nan,
     stranger,
 )
+from formalx.domains.library_input import is_na
 from formalx.errors import InputError
 
 _WRAPPERS = {

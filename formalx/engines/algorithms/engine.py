@@ -27,13 +27,11 @@ _FRUITLESS = 200
 class OracleEngine(Engine):
     """A subclass gives the oracle."""
 
-    algorithms = "hitting sets and MARCO"
+    algorithms, has_short_cuts = "hitting sets and MARCO", True
     solver = "sat"
     """The one that proposes sets."""
-    few: float = 0
+    few_players: float = 0
     """Up to this many players, it also proposes the cheapest sets, which spares loading numba."""
-    narrow = limits.TABULATED_PLAYERS
-    """Up to this many, a prime that holds a given player is searched for at once."""
 
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
@@ -44,9 +42,14 @@ class OracleEngine(Engine):
     def oracle_of(self, claim: SimpleGame) -> Oracle:
         """That of the game or, if the game is a dual, of the one that it is the dual of."""
 
-    def as_if_wide(self) -> bool:
-        self.few = self.narrow = 0
-        return True
+    @property
+    def few(self) -> float:
+        return self.few_players if self.settings.short_cuts else 0
+
+    @property
+    def narrow(self) -> int:
+        """Up to this many players, a prime that holds a given player is searched for at once."""
+        return limits.TABULATED_PLAYERS if self.settings.short_cuts else 0
 
     def wins(self, mask: int) -> bool:
         self.clock.check()

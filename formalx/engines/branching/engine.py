@@ -23,7 +23,7 @@ from formalx.engines.branching import rows as sums
 from formalx.engines.branching.rows import Rows
 from formalx.games.circuit import Circuit
 from formalx.games.claims import Claim
-from formalx.games.conditions import Conditions
+from formalx.games.factors import naive_factors
 from formalx.games.masks import Block, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
@@ -95,7 +95,7 @@ class Walk:
 class Branching(Engine):
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
-        self._claim, circuit = game.primal.description(Conditions, clock), game.primal.description(Circuit, clock)
+        self._claim, circuit = naive_factors(game, clock), game.primal.description(Circuit, clock)
         rows = (
             sums.of_conditions(self._claim)
             if self._claim and self._claim.clauses
@@ -160,10 +160,11 @@ class Branching(Engine):
             for mask in [found] if rows.passing(self.flags(found), rows.high).all() else enough.each(size):
                 if self.wins(mask):
                     return mask
-            if (point := game.counterexample(found, self.clock)) is None:
+            if (counterexample := game.counterexample(found, self.clock)) is None:
                 return found
+            point = tuple(counterexample[feature] for feature in game.features)
             self.clock.spend(_COUNTEREXAMPLE, Work.STEPS)
-            changed = self.flags(game.everyone & ~game.agreeing(claim.completed(found, point)))
+            changed = self.flags(game.everyone & ~game.agreeing(counterexample))
             needed = needed.joined(Rows(changed[None].astype(float), np.full(1, 0.5), np.full(1, 0.5), [1]))
             for clause in claim.clauses:
                 if len(clause) > 1 and not any(condition.holds(claim.completed(found, point)) for condition in clause):

@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from formalx.domains.boxes import Point
 from formalx.games.circuit import Circuit
-from formalx.games.conditions import Condition, Conditions, Point
+from formalx.games.factors import Condition, Factors
 from formalx.games.threshold import Sum
 
 Floats = NDArray[np.float64]
@@ -104,13 +105,13 @@ def _rows(stack: _Stack, others: Floats, observed: Point, sizes: Sequence[int]) 
     return Rows(gains, need - 4 * stack.errors, need + 4 * stack.errors, sizes)
 
 
-def of_conditions(claim: Conditions) -> Rows:
+def of_conditions(claim: Factors) -> Rows:
     """Each condition at its own worst completion. For a longer clause, that is enough but not needed."""
     stack = _stacked(tuple(condition for clause in claim.clauses for condition in clause))
     return _rows(stack, stack.least, claim.observed, [*map(len, claim.clauses)])
 
 
-def at_points(claim: Conditions, clause: Sequence[Condition], points: Sequence[Point] | None) -> Rows:
+def at_points(claim: Factors, clause: Sequence[Condition], points: Sequence[Point] | None) -> Rows:
     """What every winner meets: the clause with the free features at each point, by default each condition's worst."""
     stack, width = _stacked((*clause,)), len(claim.observed)
     values = stack.logs.argmin(axis=2) if points is None else np.array(points, dtype=np.intp)

@@ -28,7 +28,7 @@ from formalx.engines.closed.knapsack import Knapsack
 from formalx.errors import Unsupported
 from formalx.games.masks import mask_of, members
 
-Ends = list[list[int]]
+Endings = list[list[int]]
 """For each group and each t from 0: how many sets of heavier players lose together with t players of the group."""
 
 TABULATED = {False: 38, True: 27}
@@ -57,7 +57,7 @@ class Counter:
         self.kind = object if wide else np.int64
         self.limit = limits.COUNTING_TABLE >> (4 if wide else 0)
 
-    def by_last(self) -> Ends:
+    def by_last(self) -> Endings:
         self._check_reach()
         left = right = Half(np.zeros(1, np.int64), np.ones(1, self.kind), np.zeros(1, self.kind), 0)
         found, place = [], 0
@@ -155,7 +155,7 @@ def packed(counts: Sequence[int], base: int) -> int:
     return sum(count << base * size for size, count in enumerate(counts))
 
 
-def _streamed(knapsack: Knapsack, base: int, clock: Clock) -> Ends:
+def _streamed(knapsack: Knapsack, base: int, clock: Clock) -> Endings:
     from formalx.engines.closed.stream import Stream
 
     counts, found, before = Stream(knapsack, base > 0, clock).by_last(), [], 1

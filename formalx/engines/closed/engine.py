@@ -29,6 +29,7 @@ _SOON_LISTED, _SOON_COUNTED = 10**6, 52
 
 
 class Closed(Engine):
+    has_short_cuts = True
     tabulated = 16
     """Up to this many players, a table of all coalitions gives their power before numba has loaded."""
 
@@ -39,10 +40,6 @@ class Closed(Engine):
             self.refuse("serves one inequality only: a pair, a two-class prediction or one weighted rule")
         self.inequality = inequality
         self.knapsack = inequality.knapsack
-
-    def as_if_wide(self) -> bool:
-        self.tabulated = 0
-        return True
 
     def wins(self, mask: int) -> bool:
         self.clock.check()
@@ -96,7 +93,7 @@ class Closed(Engine):
         return known
 
     def power(self, index: str) -> list[Fraction] | None:
-        if self.width <= self.tabulated:
+        if self.width <= self.tabulated and self.settings.short_cuts:
             return None
         found = power(self.inequality, index, self.clock)
         return [found.get(player, Fraction()) for player in range(self.width)]

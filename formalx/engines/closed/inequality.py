@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Point
 from formalx.engines.closed.knapsack import Knapsack
 from formalx.errors import InputError
 from formalx.games.circuit import Circuit
 from formalx.games.claims import Claim
-from formalx.games.conditions import Condition, Conditions, Point, Ratio
+from formalx.games.factors import Condition, Ratio, naive_factors
 from formalx.games.masks import members
 from formalx.games.simple import SimpleGame
 from formalx.games.threshold import Sum
@@ -106,7 +107,7 @@ def inequality_of(game: SimpleGame, clock: Clock) -> Inequality | None:
     primal, found = game.primal, None
     if circuit := primal.description(Circuit, clock):
         found = _from_circuit(circuit)
-    elif conditions := primal.description(Conditions, clock):
+    elif conditions := naive_factors(game, clock):
         if conditions.only:
             found = from_condition(conditions.only, conditions.observed)
         elif not conditions.clauses:
@@ -142,10 +143,10 @@ def terms(game: Claim) -> Terms:
     >>> round(terms.C, 4), round(terms.G["ears"], 4), terms.worst["ears"]
     (-0.8973, 0.6466, 'medium')
     """
-    conditions = game.description(Conditions, Clock()) if isinstance(game, Claim) else None
-    if not (condition := conditions and conditions.only):
+    conditions = naive_factors(game, Clock()) if isinstance(game, Claim) else None
+    if conditions is None or not (condition := conditions.only):
         raise InputError("C and G exist for one pair of classes only, as in model.why(x, a, over=b)")
-    extremes = _extremes(condition, game.observed)
+    extremes = _extremes(condition, conditions.observed)
     logs = [_log10(worst) for worst, _ in extremes]
     tie_of_zeros = math.inf in logs and -math.inf in logs
     constant = (-math.inf if condition.strict else math.inf) if tie_of_zeros else math.fsum(logs)
@@ -153,5 +154,6 @@ def terms(game: Claim) -> Terms:
         0.0 if worst == seen else math.inf if worst == 0 or seen == math.inf else _log10(seen / worst)
         for worst, seen in extremes[:-1]
     ]
-    worst = game.named(condition.worst)
+    domains = (game.model.domains[feature] for feature in game.features)
+    worst = {domain.name: domain.text(code) for domain, code in zip(domains, condition.worst, strict=True)}
     return Terms(constant, dict(zip(game.players, gains, strict=True)), worst)

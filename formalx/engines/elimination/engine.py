@@ -19,11 +19,10 @@ from formalx.engines.algorithms.engine import OracleEngine
 from formalx.engines.base import FEW, Engine, Family, Known, Objective, least_in
 from formalx.engines.elimination.table import least_by_coalition, table_cells
 from formalx.games import subsets
-from formalx.games.conditions import Conditions
 from formalx.games.factors import Factors
 from formalx.games.masks import Block, flags_of, members, pack, unpack
 from formalx.games.oracle import Oracle
-from formalx.games.simple import SimpleGame
+from formalx.games.simple import Form, SimpleGame
 from formalx.oracles.factors.schedule import Unsettled
 from formalx.oracles.factors.search import FactorSearch
 from formalx.solvers import backend_named
@@ -39,11 +38,11 @@ _BRANCHED = 500
 
 
 class Elimination(OracleEngine):
-    few = FEW
+    few_players = FEW
 
     def oracle_of(self, claim: SimpleGame) -> Oracle:
-        self._naive, self._dual = claim.description(Conditions, self.clock), claim is not self.game
-        if (factors := Factors.of(self._naive) if self._naive else claim.description(Factors, self.clock)) is None:
+        self._dual = claim is not self.game
+        if (factors := claim.description(Factors, self.clock)) is None:
             self.refuse("serves networks and naive credal models only, and no long `given` formula")
         self.search = FactorSearch(factors, self.clock)
         self._players = {variable: player for player, variable in enumerate(factors.players)}
@@ -51,16 +50,13 @@ class Elimination(OracleEngine):
 
     def join(self, plan: Engine) -> None:
         """On a naive model it keeps its own searches, and a solver breaks the clauses that take too many boxes."""
-        if (naive := self._naive) is None:
+        if self.game.form is not Form.NAIVE:
             return super().join(plan)
-        from formalx.oracles.adversary import ClauseAdversary
+        from formalx.oracles.cells import CellAdversary
 
-        adversary = cache(lambda: ClauseAdversary(naive, backend_named("milp")))
-        self.search.helper = lambda *asked: adversary().counterexample(*asked)
-
-    def as_if_wide(self) -> bool:
-        self.table = None
-        return super().as_if_wide()
+        claim = self.search.claim
+        adversary = cache(lambda: CellAdversary(claim, backend_named("milp")))
+        self.search.helper = lambda number, mask, clock: adversary().completion(number, claim.sides(mask), clock)
 
     @cached_property
     def table(self) -> Block | None:
@@ -104,7 +100,7 @@ class Elimination(OracleEngine):
         ):
             raise Unsettled
         cheapest = Cheapest(self.search.seen, self._players, objective, self._dual, self.clock)
-        if not self.narrow:  # as if wide, where prices are needed
+        if not self.settings.short_cuts:
             cheapest.unpriced = 0
         if self._dual:
             found = [cheapest(g.schedule.only([row]), g.error) for g in groups for row in range(len(g.literals))]

@@ -67,9 +67,9 @@ class CellEncoding(Encoding):
             tables = [*self._cells(program, selectors, found.values | found.completions[literal])]
             inputs = [cell for table in tables for cell, _ in table]
             builder, numbers = Builder(len(inputs)), count(1)
-            pairs = zip(tables, literal.condition.ratios, strict=True)
+            pairs = zip(tables, literal.ratios, strict=True)
             options = [[(next(numbers), ratios[place]) for _, place in table] for table, ratios in pairs]
-            gates.append(program.implying(builder.finish(condition_gate(builder, literal.condition, options)), inputs))
+            gates.append(program.implying(builder.finish(condition_gate(builder, literal, options)), inputs))
         program.clause(gates)
 
     def require_win(self, program: Program, selectors: Sequence[int]) -> None:

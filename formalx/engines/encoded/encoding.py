@@ -7,11 +7,13 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Point
 from formalx.games.circuit import Builder, Circuit, Cube, renumbered
-from formalx.games.conditions import Conditions, Point
+from formalx.games.factors import Factors, naive_factors
 from formalx.games.masks import mask_at, members
 from formalx.games.simple import SimpleGame
-from formalx.oracles.adversary import CircuitAdversary, ClauseAdversary, clause_fails, one_hot, sharpened
+from formalx.oracles.adversary import CircuitAdversary, clause_fails, one_hot, sharpened
+from formalx.oracles.cells import CellAdversary
 from formalx.solvers.backend import Assignment, Backend
 from formalx.solvers.conditions import best_attacks, held_against
 from formalx.solvers.program import Program, selected
@@ -92,11 +94,11 @@ class TableEncoding(Encoding):
     clause must hold.
     """
 
-    def __init__(self, tables: Conditions, backend: type[Backend], clock: Clock) -> None:
+    def __init__(self, tables: Factors, backend: type[Backend], clock: Clock) -> None:
         self._tables, self._clock = tables, clock
         conditions = [condition for clause in tables.clauses for condition in clause]
         self._attacks = dict(zip(conditions, best_attacks(conditions, backend, clock), strict=True))
-        self._adversary = ClauseAdversary(tables, backend)
+        self._adversary = CellAdversary(tables, backend)
         builder = Builder(len(tables.sizes))
         gates = []
         for clause in tables.clauses:
@@ -119,7 +121,7 @@ class TableEncoding(Encoding):
             point = self._tables.completed(mask, attack)
             if not any(condition.holds(point) for condition in clause):
                 return attack
-        found = self._adversary.counterexample(number, mask, self._clock)
+        found = self._adversary.completion(number, self._tables.sides(mask), self._clock)
         return None if found is None else sharpened(clause, observed, mask, found)
 
     def wins(self, mask: int) -> bool:
@@ -227,7 +229,7 @@ def _over_literals(cube: Cube) -> Circuit:
 
 def encode(claim: SimpleGame, backend: type[Backend], clock: Clock) -> Encoding:
     """The encoding of a naive model's conditions, a circuit, or the literals of a function."""
-    if conditions := claim.description(Conditions, clock):
+    if conditions := naive_factors(claim, clock):
         return TableEncoding(conditions, backend, clock)
     if cube := claim.description(Cube, clock):
         return CircuitEncoding(_over_literals(cube)) if cube.unate else CubeEncoding(cube, backend, clock)

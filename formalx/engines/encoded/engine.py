@@ -22,7 +22,7 @@ from formalx.games.circuit import Circuit
 from formalx.games.factors import Factors
 from formalx.games.masks import mask_of, members
 from formalx.games.oracle import shrunk
-from formalx.games.simple import SimpleGame
+from formalx.games.simple import Form, SimpleGame
 from formalx.games.tally import Tally
 from formalx.games.threshold import Sum
 from formalx.solvers import backend_named
@@ -46,7 +46,7 @@ class SolverEngine(Engine):
         """A search that ran out of its budget goes on from there in its next turn."""
 
     def _encoded(self, claim: SimpleGame) -> Encoding:
-        if (network := claim.description(Factors, self.clock)) is None:
+        if claim.form is not Form.NETWORK or (network := claim.description(Factors, self.clock)) is None:
             return encode(claim, self.backend, self.clock)
         if (cells := sum(math.prod(network.sizes[v] for v in scope) for scope in network.scopes)) > limits.SOLVER_CELLS:
             self.refuse(f"takes a network's tables of {limits.SOLVER_CELLS:,} cells at most, and these have {cells:,}")

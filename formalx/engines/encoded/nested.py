@@ -15,7 +15,7 @@ from typing import NamedTuple
 from formalx.core import limits
 from formalx.engines.encoded.cells import CellEncoding
 from formalx.engines.encoded.patches import Order, require_affordable
-from formalx.games.conditions import Condition
+from formalx.games.factors import Condition
 from formalx.solvers.backend import Backend
 from formalx.solvers.program import Program
 
@@ -111,7 +111,7 @@ class NestedEncoding(CellEncoding):
         clauses = [c for c in self.claim.clauses if not self.claim.open or (len(c) == 1 and not c[0].some)]
         if order is None or not clauses:
             return
-        logs = [[_logs(literal.condition, program.backend) for literal in clause] for clause in clauses]
+        logs = [[_logs(literal, program.backend) for literal in clause] for clause in clauses]
         if not require_affordable(
             program, self.claim, order, logs, dict(zip(self.claim.players, selectors, strict=True))
         ):

@@ -16,7 +16,8 @@ from formalx.formats.openpsa.common_cause import CommonCause, common_causes
 from formalx.formats.openpsa.files import read_root
 from formalx.formats.openpsa.model import BASIC, GATE, HOUSE, KINDS, REMARKS, Event, Model, whole_number
 from formalx.formats.outputs import chosen
-from formalx.functions.function import BooleanFunction, truth
+from formalx.functions.function import BooleanFunction
+from formalx.functions.games import truth
 from formalx.games.gates import Gates
 
 _REFERENCES = frozenset(("event", *KINDS))

@@ -7,7 +7,7 @@ from random import Random
 
 from formalx.classifiers.samples import random_head
 from formalx.core.documents import Document
-from formalx.models.additive.stored import FORMAT
+from formalx.models.additive.model import FORMAT
 
 _NUMBERS = [0, 0, 1, 1, -1, 2, -2, "1/3", "-2/3", "1/10", "1.000000000000000000001"]
 
@@ -27,4 +27,5 @@ def smaller(model: Document, x: Document) -> Iterator[tuple[Document, Document]]
     """The same with one feature less."""
     for place, feature in enumerate(model["features"]):
         rest = {key: model[key][:place] + model[key][place + 1 :] for key in ("features", "terms")}
+        rest |= {"whole": [name for name in model["whole"] if name != feature["name"]]} if "whole" in model else {}
         yield model | rest, {name: value for name, value in x.items() if name != feature["name"]}

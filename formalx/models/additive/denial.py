@@ -6,71 +6,58 @@ a point, and exact sums decide whether the mix bars the class, or the point reac
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
-from formalx.classifiers.cells import Numbers
-from formalx.classifiers.denial import Denial, PositionBox
+from formalx.classifiers.denial import Denial
+from formalx.classifiers.imported import keeps_ties
 from formalx.core import doubles
 from formalx.core.clock import Clock
-from formalx.core.documents import Document
-from formalx.games.axes import Ends, Positions
-from formalx.games.conditions import Point
-from formalx.models.additive.model import Additive
+from formalx.domains.boxes import Box, Point, Subset
+from formalx.games.models import Assertion, Model
+from formalx.models.additive.scores import Scores
 
 _ROUNDS = 60
 
 
 class AdditiveDenial(Denial):
-    model: Additive
+    def __init__(self, model: Model, assertion: Assertion, x: Point, scores: Scores) -> None:
+        super().__init__(model, assertion, x)
+        self._scores = scores
 
     def _margins_at(self, point: Point) -> list[int]:
         """Over each rival, less 1 where a tie is lost. The class wins where none is negative."""
-        scores, y = self.model._scores(self.coded(point)), self._wanted
-        return [scores[y] - scores[rival] - (not self.model._keeps_ties(y, rival)) for rival in self.rivals]
+        scores, y = self._scores.at(point), self._wanted
+        return [scores[y] - scores[rival] - (not keeps_ties(y, rival, self._scores.ties)) for rival in self._rivals]
 
-    def _candidates(self, i: int, side: Positions, mix: dict[int, int]) -> Iterator[int]:
-        yield from side.others
-        column = self.model._columns[i]
-        if not side.run or not isinstance(column, Numbers):
-            return
-        span = Ends.of_ranks(side.run)
-        for cell in range(column.cell(doubles.bits(span.low)), column.cell(doubles.bits(span.high)) + 1):
-            (low, high), row = column.ends(cell, span), self.model._tables[i][cell]
-            yield from map(doubles.rank, (low, high))
-            slope, bend = (sum(k * [*row[y], 0, 0, 0][power] for y, k in mix.items()) for power in (1, 2))
-            if bend < 0 and low < (turn := Fraction(-slope, 2 * bend)) < high:
-                yield from filter(side.run.__contains__, (doubles.rank(float(turn)) + step for step in (-1, 0, 1)))
+    def _best(self, box: Box, shares: list[int]) -> Point:
+        """Where this mix of the margins is greatest, which is where the rivals' mixed scores less its own are least."""
+        mix = {self._wanted: -sum(shares)} | dict(zip(self._rivals, shares, strict=True))
 
-    def _best(self, box: PositionBox, shares: list[int]) -> Point:
-        """Where this mix of the margins is greatest."""
-        mix = {self._wanted: sum(shares)} | {rival: -k for rival, k in zip(self.rivals, shares, strict=True)}
+        def mixed(feature: int, code: int) -> int:
+            return sum(map(int.__mul__, self._scores.terms_at(feature, code, mix), mix.values()))
 
-        def best(i: int) -> int:
-            def worth(position: int) -> int:
-                return sum(map(int.__mul__, self.model._terms_at(i, self._codes[i][position], mix), mix.values()))
+        return tuple(min(self._scores.candidates(i, side, mix), key=partial(mixed, i)) for i, side in enumerate(box))
 
-            return max(self._candidates(i, box[i], mix), key=worth)
+    def _mean(self, box: Box, points: list[Point], weights: list[float]) -> Point:
+        """A feature whose values are not all in its range takes that of the heaviest point."""
 
-        return tuple(map(best, self.features))
+        def mean(side: Subset, codes: Sequence[int]) -> int:
+            if side.span is None or any(code in side.codes for code in codes):
+                return codes[weights.index(max(weights))]
+            pairs = zip(weights, map(doubles.from_bits, codes), strict=True)
+            number = sum(Fraction(weight) * Fraction(own) for weight, own in pairs) / sum(map(Fraction, weights))
+            return doubles.bits(side.span.nearest(float(round(number) if side.whole else number)) + 0.0)
 
-    def _mean(self, box: PositionBox, points: list[Point], weights: list[float]) -> Point:
-        def mean(i: int) -> int:
-            heaviest, run = points[weights.index(max(weights))][i], box[i].run
-            if not all(point[i] in run for point in points):
-                return heaviest
-            pairs = zip(weights, points, strict=True)
-            number = sum(Fraction(weight) * Fraction(doubles.from_rank(point[i])) for weight, point in pairs)
-            return min(max(doubles.rank(float(number / sum(map(Fraction, weights)))), run.start), run.stop - 1)
+        return tuple(map(mean, box, zip(*points, strict=True)))
 
-        return tuple(map(mean, self.features))
-
-    def _together(self, box: PositionBox, points: list[Point], clock: Clock) -> list[Point] | None:
+    def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
         from scipy.optimize import linprog
 
-        leads, count, used = [*map(self._margins_at, points)], len(self.rivals), points
+        leads, count, used = [*map(self._margins_at, points)], len(self._rivals), points
         for _ in range(_ROUNDS):
             clock.check()
             top = max(abs(lead) for row in leads for lead in row) or 1
@@ -83,7 +70,7 @@ class AdditiveDenial(Denial):
                 list, zip(*((p, w) for p, w in zip(points, solved.x, strict=False) if w > 0), strict=True)
             )
             used.append(mean := self._mean(box, used, weights))
-            if not self.holds(mean):
+            if self._wins(mean):
                 break
             shares = [max(0, round(-float(dual) * 720720 * 2**20)) for dual in solved.ineqlin.marginals]
             best = self._best(box, shares)
@@ -93,7 +80,3 @@ class AdditiveDenial(Denial):
                 break
             points, leads = [*points, best], [*leads, own]
         return used
-
-    def statement(self) -> Document | None:
-        """The checker tries only the ends of ranges, which is not enough where scores vary within one."""
-        return None if self.model._degree else super().statement()

@@ -118,7 +118,7 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
     terms = [[[[_ZERO] * 3 for _ in base] for _ in range(feature.size)] for feature in features]
     for j in np.flatnonzero(varying).tolist():
         feature, table = features[source := columns[j].source], terms[source]
-        lines, spreads = _lines(columns[j], probes[source], feature.exact), [None] * len(base)
+        lines, spreads = _lines(columns[j], probes[source], feature.is_numeric), [None] * len(base)
         if variances is not None:
             lines, spreads = dict.fromkeys(range(feature.size), (_ZERO, _ZERO)) | lines, variances[:, j].tolist()
         for cell, line in lines.items():
@@ -129,9 +129,8 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
         while polynomial and not polynomial[-1]:
             polynomial.pop()
     last = kind_of(estimator) in ("SVC", "NuSVC")
-    model = Additive(estimator.classes_, features, "last" if last else "first", [*map(Fraction, base.tolist())], terms)
-    model._input = inputs.kind(features)
-    return model
+    schema = inputs.schema(estimator.classes_, features)
+    return Additive(schema, "last" if last else "first", [*map(Fraction, base.tolist())], terms)
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:

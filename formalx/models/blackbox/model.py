@@ -12,8 +12,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from formalx.classifiers.base import Classifier
-from formalx.classifiers.claims import Assertion, ClassClaim, Coded
-from formalx.classifiers.features import Feature, Values
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, origin_of_parts
@@ -21,8 +19,11 @@ from formalx.core.exact import shown
 from formalx.core.labels import label
 from formalx.core.names import Names, listed
 from formalx.core.progress import progress_bar
+from formalx.domains.boxes import GAP, Box, Point
+from formalx.domains.domain import Domain, Values
+from formalx.domains.schema import Schema
 from formalx.errors import InputError, Unsupported
-from formalx.games.conditions import Point
+from formalx.games.models import Assertion, Compiled, Model
 
 _BATCH = 1 << 16
 
@@ -33,12 +34,12 @@ _DENYING = ("undecided", "not")
 class BlackBox(Classifier):
     """The predicted class dominates every other, and no other class dominates any."""
 
-    _title = "classifier given by a function"
+    title = "classifier given by a function"
 
     def __init__(self, predict: Callable[[pd.DataFrame], Any], domains: Mapping[Any, pd.Series], progress: bool | None):
         self._function, self._domains = predict, domains
         names = Names(domains, "feature")
-        columns = [Feature(n, Values(d, f"value of {n}", "keep")) for n, d in zip(names, domains.values(), strict=True)]
+        columns = [Domain(n, Values(d, f"value of {n}", "keep")) for n, d in zip(names, domains.values(), strict=True)]
         self._sizes = [len(domain) for domain in domains.values()]
         self._strides = [math.prod(self._sizes[place + 1 :]) for place in range(len(columns))]
         if (total := math.prod(self._sizes)) > limits.FUNCTION_POINTS:
@@ -56,7 +57,7 @@ class BlackBox(Classifier):
                 show("points", len(answers), total)
         self.answers, classes = pd.factorize(np.array(answers, dtype=object), sort=True)
         """The class at every point, the last feature changing fastest."""
-        super().__init__(classes, columns, case="keep")
+        super().__init__(Schema(classes, columns, case="keep"))
 
     def ask(self, values: Iterable[Any]) -> list[str]:
         """The function's own labels at some points, which are given feature by feature."""
@@ -79,65 +80,56 @@ class BlackBox(Classifier):
 
     def origin(self) -> Document:
         return origin_of_parts(
-            self.classes, [(f.name, *f.values) for f in self._columns], self.answers.astype("<i4").tobytes()
+            self.classes, [(f.name, *f.values) for f in self.domains], self.answers.astype("<i4").tobytes()
         )
 
-    def _predicted(self, z: Coded) -> list[int]:
-        if absent := [name for place, name in enumerate(self.features) if place not in z]:
+    def predict_at(self, z: Point) -> list[int]:
+        if absent := [name for name, code in zip(self.features, z, strict=True) if code == GAP]:
             raise InputError(
                 f"a function needs a value from its domain for each feature, and has none for {listed(absent)}"
             )
-        return [int(self.answers[sum(self._strides[place] * value for place, value in z.items())])]
+        return [int(self.answers[sum(self._strides[place] * value for place, value in enumerate(z))])]
 
-    def _dominates(self, z: Coded, y: int, rival: int) -> bool:
-        return y != rival and self._predicted(z) == [y]
+    def confirms(self, assertion: Assertion, points: Sequence[Point]) -> list[bool]:
+        """It asks the function again, and so checks the table."""
+        named, answers = [self.classes[y] for y in assertion.classes], self.ask(np.array(points).T)
+        return [answer not in named if assertion.kind in _DENYING else answer == named[0] for answer in answers]
 
-    def _claim(self, x: Coded, assertion: Assertion) -> BlackBoxClaim:
-        return BlackBoxClaim(self, x, assertion)
+    def compile(self, assertion: Assertion, x: Point) -> Compiled:
+        return CompiledTable(self, assertion, x, self.answers)
 
 
-class BlackBoxClaim(ClassClaim):
-    """`counterexample` searches the table of answers. `holds` asks the function again, and so checks the table."""
+class CompiledTable(Compiled):
+    """It searches the table of answers, which has one axis for each feature that has several values."""
 
-    model: BlackBox
-
-    def holds(self, point: Point) -> bool:
-        return all(self.holds_at([point]))
-
-    def holds_at(self, points: Sequence[Point]) -> list[bool]:
-        named = [self.model.classes[y] for y in self.assertion.classes]
-        answers = self.model.ask(np.array(points).T)
-        return [answer not in named if self.assertion.kind in _DENYING else answer == named[0] for answer in answers]
+    def __init__(self, model: Model, assertion: Assertion, x: Point, answers: NDArray[Any]) -> None:
+        super().__init__(model, assertion, x)
+        self._varying = [feature for feature, domain in enumerate(model.domains) if len(domain.values) > 1]
+        self._answers = answers.reshape([len(model.domains[feature].values) for feature in self._varying])
 
     @cached_property
     def _failing(self) -> NDArray[np.bool_]:
         kind, classes = self.assertion
-        return np.isin(self.model.answers, classes) if kind in _DENYING else self.model.answers != classes[0]
+        return np.isin(self._answers, classes) if kind in _DENYING else self._answers != classes[0]
 
-    def _first(self, marked: NDArray[np.bool_], mask: int) -> Point | None:
-        """The first marked completion."""
-        point = [*self.observed]
-        varying = [place for place, size in enumerate(self.model._sizes) if size > 1]
-        box = marked.reshape([self.model._sizes[place] for place in varying])
-        box = box[(*(point[place] if mask >> place & 1 else slice(None) for place in varying), ...)]
-        found = np.unravel_index(box.argmax(), box.shape)
-        for place, value in zip((place for place in varying if not mask >> place & 1), found, strict=True):
-            point[place] = int(value)
-        return tuple(point) if box[found] else None
+    def _first(self, marked: NDArray[np.bool_], box: Box) -> Point | None:
+        """The first marked point of a box."""
+        sides = [box[feature].codes for feature in self._varying]
+        hull: Any = (*(slice(min(side), max(side) + 1) for side in sides), ...)
+        marked = marked[hull]
+        for axis, side in enumerate(sides):
+            if len(side) < marked.shape[axis]:
+                marked = marked.take([code - min(side) for code in sorted(side)], axis)
+        found, point = np.unravel_index(marked.argmax(), marked.shape), [*self.x]
+        for feature, side, place in zip(self._varying, sides, found, strict=True):
+            point[feature] = sorted(side)[place]
+        return tuple(point) if marked[found] else None
 
-    def counterexample(self, mask: int, clock: Clock) -> Point | None:
-        return self._first(self._failing, mask)
+    def counterexample(self, box: Box, clock: Clock) -> Point | None:
+        return self._first(self._failing, box)
 
-    def counterexample_in(self, box: Sequence[Sequence[int]], clock: Clock) -> Point | None:
-        flat, sides = np.zeros(1, dtype=np.intp), [[*side] for side in box]
-        for side, stride in zip(sides, self.model._strides, strict=True):
-            flat = (flat[:, None] + stride * np.array(side, dtype=np.intp)).ravel()
-        if not len(found := flat[self._failing[flat]]):
-            return None
-        return tuple(int(found[0]) // s % size for s, size in zip(self.model._strides, self.model._sizes, strict=True))
-
-    def _reversal(self, kept: int, clock: Clock) -> Point | None:
-        return self._first(self.model.answers == self.assertion.classes[1], kept)
+    def reversal(self, box: Box, clock: Clock) -> Point | None:
+        return self._first(self._answers == self.assertion.classes[1], box)
 
 
 def classifier(

@@ -1,5 +1,1 @@
 """The ways to make a Boolean function: from a callable, a vote or a graph."""
-
-from formalx.models.boolean.voting import FORMAT
-
-FORMATS = [FORMAT]

@@ -36,9 +36,13 @@ def connectivity_game(graph: nx.Graph[Any], source: Hashable, target: Hashable) 
     edges = list(graph.edges(data=True, keys=True) if isinstance(graph, nx.MultiGraph) else graph.edges(data=True))
     names = []
     for tail, head, *key, data in edges:
-        ends = ("->" if graph.is_directed() else "-").join([label(tail), label(head)])
-        names.append(data.get("name", "#".join([ends, *map(label, key)])))
+        joining = ("->" if graph.is_directed() else "-").join([label(tail), label(head)])
+        names.append(data.get("name", "#".join([joining, *map(label, key)])))
     place = {node: k for k, node in enumerate(graph)}
     pairs = [(place[tail], place[head]) for tail, head, *_ in edges]
     links = Links(pairs, graph.is_directed(), place[source], place[target])
-    return BooleanFunction(names, Body(links), "connectivity game")
+    nodes = {node: label(node) for node in graph}
+    nodes = nodes if len({*nodes.values()}) == len(nodes) else {node: str(k) for node, k in place.items()}
+    written = {"format": "formalx/graph", "version": 1, "directed": graph.is_directed(), "source": nodes[source]}
+    ends = {label(name): [nodes[tail], nodes[head]] for name, (tail, head, *_) in zip(names, edges, strict=True)}
+    return BooleanFunction(names, Body(links, written | {"target": nodes[target], "edges": ends}), "connectivity game")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from formalx.functions.function import BooleanFunction, truth
+from formalx.functions.function import BooleanFunction
+from formalx.functions.games import truth
 from formalx.games.tabulated import Game
 
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Codes, SummedMargins
 from formalx.core.clock import Clock
 from formalx.core.exact import LOG_BITS, log2_fixed
+from formalx.domains.boxes import Codes
 from formalx.games.masks import Block, block_of
+from formalx.games.scores import SummedMargins
 from formalx.models.credal.intervals import Factor
 
 CHUNK = 4096

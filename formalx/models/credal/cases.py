@@ -8,7 +8,7 @@ from fractions import Fraction
 from random import Random
 
 from formalx.core.documents import Document
-from formalx.models.credal import stored as ncc
+from formalx.models.credal import model as ncc
 
 _NONE, _NEAR = Fraction(0), Fraction(1, 10**15)
 _WIDTHS = (_NONE, _NONE, _NEAR, *(Fraction(1, n) for n in (50, 20, 20, 3)))

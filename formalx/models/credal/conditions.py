@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from formalx.games.conditions import Condition
+from formalx.classifiers.dominance import Dominance
+from formalx.core.clock import Clock
+from formalx.domains.boxes import GAP, Point
+from formalx.games.factors import Clause, Condition, Factors
 from formalx.models.credal.intervals import Factor
 
 _KEPT = 2048
@@ -32,6 +35,19 @@ class Compiler:
             condition = (strict_dominance if strictly else dominance)(factors, y, rival)
             self._kept[key] = condition.negated() if negated else condition
         return self._kept[key]
+
+    def clauses(self, features: tuple[int, ...], clauses: Iterable[list[Dominance]], clock: Clock) -> list[Clause]:
+        found: list[Clause] = []
+        for clause in clauses:
+            clock.check()
+            found.append([self.get(features, *comparison) for comparison in clause])
+        return found
+
+    def naive(self, x: Point, clauses: Iterable[list[Dominance]], clock: Clock) -> Factors:
+        """The factors of a naive model's claim, over the observed features."""
+        features = tuple(feature for feature, code in enumerate(x) if code != GAP)
+        observed, sizes = tuple(x[i] for i in features), [len(self._factors[i].lower[0]) for i in features]
+        return Factors.naive(self.clauses(features, clauses, clock), observed, sizes, self.compiled)
 
 
 def dominance(factors: Sequence[Factor], y: int, rival: int) -> Condition:

@@ -19,8 +19,6 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from formalx.classifiers.base import observation
-from formalx.classifiers.coding import Rows
 from formalx.classifiers.columns import Binning
 from formalx.classifiers.preparing import Columns
 from formalx.classifiers.rows import predictions
@@ -28,6 +26,8 @@ from formalx.core.clock import Clock
 from formalx.core.labels import MISSING, Case, label
 from formalx.core.names import Names
 from formalx.core.table import Column, Table
+from formalx.domains.boxes import point_in
+from formalx.domains.rows import Rows
 from formalx.errors import InputError
 from formalx.models.credal.counts import Caution
 from formalx.models.credal.fitting import fit_table
@@ -112,23 +112,23 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
     def _rows(self, X: Any) -> Rows:
         check_is_fitted(self)
-        return Rows.of(self.model_, self._table(X, reset=False), lenient=True)
+        return Rows.of(self.model_.schema, self._table(X, reset=False), lenient=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """One label per row: of the classes that remain possible, the one of highest lower probability."""
         rows = self._rows(X)
-        kept = self.model_._predicted_rows(rows.codes, Clock())
-        return np.asarray(self.classes_[self.model_._likeliest_rows(rows.codes, kept)])
+        kept = self.model_.predict_rows(rows.codes, Clock())
+        return np.asarray(self.classes_[self.model_.likeliest_rows(rows.codes, kept)])
 
     def predict_set(self, X: Any) -> NDArray[np.object_]:
         """For each row, the frozenset of labels that remain possible."""
         rows = self._rows(X)
-        return predictions(self.classes_.tolist(), self.model_._predicted_rows(rows.codes, Clock()))
+        return predictions(self.classes_.tolist(), self.model_.predict_rows(rows.codes, Clock()))
 
     def predict_intervals(self, X: Any) -> NDArray[np.float64]:
         """Posterior intervals, of shape (rows, classes, 2). NaN where a row is impossible, or has open features."""
         rows = self._rows(X)
-        found = (self.model_._posterior(observation(rows.codes, row)) for row in range(len(rows)))
+        found = (self.model_.posterior_at(point_in(rows.codes, row)) for row in range(len(rows)))
         bounds = [
             [interval or (np.nan, np.nan) for interval in intervals or [None] * len(self.classes_)]
             for intervals in found

@@ -11,19 +11,17 @@ from formalx.classifiers.preparing import Columns, prepared
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.labels import Case
+from formalx.core.lazy import imported
 from formalx.core.names import listed, several
-from formalx.core.packages import declared, imported
 from formalx.core.table import Table
 from formalx.errors import InputError
+from formalx.models.catalogue import STRUCTURES
 from formalx.models.credal.counts import Caution, Fit
 from formalx.models.credal.model import CredalModel
 from formalx.tables.reading import Reading, as_table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-_STRUCTURES: dict[str, str] = dict(declared("formalx.models", "STRUCTURES"))
 
 
 @overload
@@ -78,8 +76,8 @@ def fit(  # type: ignore[misc]
 
 
 def fit_table(table: Table, target: object, caution: Caution, how: Columns) -> Classifier:
-    if how.structure not in ("naive", *_STRUCTURES):
-        raise InputError(f"structure must be naive or {' or '.join(_STRUCTURES)}, not {shown(how.structure)}")
+    if how.structure not in ("naive", *STRUCTURES):
+        raise InputError(f"structure must be naive or {' or '.join(STRUCTURES)}, not {shown(how.structure)}")
     sample = prepared(table, target, how)
     sizes, counts = sample.counts(sample.labels, len(sample.classes)), []
     if rare := [
@@ -89,7 +87,7 @@ def fit_table(table: Table, target: object, caution: Caution, how: Columns) -> C
     weighed = {} if how.weights is None else {"weights": table.names.spelling(how.weights)}
     source = {"target": sample.target, "rows": len(sample.labels), **weighed, "data_sha256": table.digest()}
     if how.structure != "naive":
-        model: Classifier = imported(_STRUCTURES[how.structure])(sample, caution, source, how)
+        model: Classifier = imported(STRUCTURES[how.structure])(sample, caution, source, how)
         return model
     for column in sample.cells:
         width = len(column.labels) + 1
@@ -97,6 +95,4 @@ def fit_table(table: Table, target: object, caution: Caution, how: Columns) -> C
         counts.append([cells[start : start + width - 1] for start in range(0, len(cells), width)])
     record = Fit(caution, source, sizes, counts)
     prior, tables = record.tables()
-    return CredalModel(
-        sample.classes, prior, sample.features, tables, several(how.missing), sample.ignored, how.case, record
-    )
+    return CredalModel(sample.schema(how), prior, tables, record)

@@ -16,13 +16,14 @@ import pandas as pd
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 from sklearn.preprocessing import OrdinalEncoder
 
-from formalx.classifiers.bins import Cutoff
-from formalx.classifiers.features import GAP, OTHER, Feature, Values, library_values
-from formalx.classifiers.library_input import is_na
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import is_nan
 from formalx.classifiers.tracing.steps import Matrix
 from formalx.core.exact import rational
+from formalx.domains.bins import Cutoff
+from formalx.domains.boxes import GAP
+from formalx.domains.domain import OTHER, Domain, Values, library_values
+from formalx.domains.library_input import is_na
 from formalx.errors import InputError
 from formalx.models.credal.intervals import Interval
 from formalx.models.credal.model import CredalModel
@@ -80,13 +81,13 @@ def _categories(
 
 def _feature(
     inputs: Inputs, place: int, encoder: Any, encoded: list[float], bayes: Any
-) -> tuple[Feature, list[list[Interval]]]:
+) -> tuple[Domain, list[list[Interval]]]:
     name, laws = inputs.names[place], _laws(bayes, place)
     size = len(laws[0])
     if encoder is None:
         cutoff = Cutoff.at([bayes.binarize or 0], name) if isinstance(bayes, BernoulliNB) else None
         codes: dict[object, int] = dict(zip(cutoff.labels if cutoff else range(size), range(size), strict=True))
-        feature = Feature(name, Values(codes, f"value of {name}", "keep"), cutoff)
+        feature = Domain(name, Values(codes, f"value of {name}", "keep"), cutoff)
         on_each_side = [0, 1] if getattr(bayes, "binarize", None) is None else [bayes.binarize, bayes.binarize + 0.25]
         inputs.categories[place] = on_each_side if cutoff else [*range(size)]
     else:
@@ -95,7 +96,7 @@ def _feature(
         inputs.categories[place] = [value for k, value in enumerate(codes) if k != other]
         codes |= {f"(unseen {code})": code for code in range(size) if code not in codes.values()}
         values, none = library_values(name, [*codes])
-        feature = Feature(name, values, None, other, none, GAP if other is None else other)
+        feature = Domain(name, values, None, other, none, GAP if other is None else other)
     # Categories that share a code share its probability evenly. That scales every class alike.
     shared = Counter(codes.values())
     return feature, [[Interval(p := law[code] / shared[code], p) for code in codes.values()] for law in laws]
@@ -112,8 +113,10 @@ def read_estimator(bayes: Any, steps: Sequence[Any], inputs: Inputs, matrix: Mat
     encoder = steps[0] if steps else None
     if encoder and any(is_nan(value) or is_na(value) for values in encoder.categories_ for value in values):
         return None
-    if inputs.bounds:
-        raise InputError(f"the features of a {type(bayes).__name__} are categories, so they take no bounds")
+    if inputs.bounds or inputs.whole:
+        raise InputError(
+            f"the features of a {type(bayes).__name__} are categories, so they take no bounds, and are not whole"
+        )
     if bayes.class_prior is not None:
         weights = bayes.class_prior
     else:
@@ -121,9 +124,7 @@ def read_estimator(bayes: Any, steps: Sequence[Any], inputs: Inputs, matrix: Mat
     prior = _law(weights, 0, bayes.class_log_prior_ - np.logaddexp.reduce(bayes.class_log_prior_))
     encoded = [[]] * len(inputs.names) if encoder is None else _encoded(encoder)
     columns, tables = zip(*(_feature(inputs, j, encoder, own, bayes) for j, own in enumerate(encoded)), strict=True)
-    model = CredalModel(bayes.classes_, [Interval(p, p) for p in prior], columns, tables, case="keep")
-    model._input = inputs.kind(columns)
-    return model
+    return CredalModel(inputs.schema(bayes.classes_, columns), [Interval(p, p) for p in prior], tables)
 
 
 def library_scores(bayes: Any, rows: Any) -> Any:

@@ -1,30 +1,36 @@
-"""The naive credal classifier: an interval for each class prior and each P(value | class)."""
+"""The naive credal classifier: an interval for each class prior and each P(value | class); and its file."""
 
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Observation, SummedMargins
-from formalx.classifiers.claims import Assertion, Coded
-from formalx.classifiers.comparing import Estimates
-from formalx.classifiers.features import Feature
+from formalx.classifiers.base import Classifier
+from formalx.classifiers.dominance import CompiledDominance
 from formalx.core.clock import Clock
-from formalx.core.documents import Document
+from formalx.core.documents import Document, Format, field, shaped, written
 from formalx.core.files import FilePath
-from formalx.core.labels import Case
+from formalx.core.names import Names, listed
 from formalx.core.text import interval, table_html
+from formalx.domains.boxes import GAP, Codes, Point
+from formalx.domains.schema import Observation, Schema
+from formalx.domains.stored import labelled_keys, labelled_schema, read_labelled
+from formalx.errors import DataWarning, InputError
 from formalx.games.masks import Block
+from formalx.games.models import Assertion, Compiled
+from formalx.games.scores import Estimates, SummedMargins
+from formalx.games.simple import Form
 from formalx.models.credal import batch
-from formalx.models.credal.claims import CredalClaim
 from formalx.models.credal.conditions import Compiler
 from formalx.models.credal.counts import Fit
 from formalx.models.credal.intervals import Factor, Interval, contaminated, posteriors, tighten
+from formalx.models.credal.tables import read_by_class, read_fit, read_interval, written_interval, written_tables
 
 
 class CredalModel(Classifier):
@@ -39,42 +45,38 @@ class CredalModel(Classifier):
     Interval(lower=Fraction(101, 408), upper=Fraction(35, 136))
     """
 
-    _title = "naive credal classifier"
+    title = "naive credal classifier"
 
     def __init__(
         self,
-        classes: Iterable[object],
+        schema: Schema,
         prior: Sequence[Interval],
-        columns: Sequence[Feature],
         tables: Sequence[Sequence[Sequence[Interval]]],
-        missing: Iterable[object] = (),
-        ignored: Iterable[object] = (),
-        case: Case = None,
         fit: Fit | None = None,
     ) -> None:
         """`tables` has P(value | class) by feature, then by class, then by value."""
-        super().__init__(classes, columns, missing, ignored, case)
+        super().__init__(schema)
         self._given_prior, self._given, self._fit = prior, tables, fit
         self._prior = Factor.of([[bounds] for bounds in tighten(prior, self.classes, "the prior")])
         self._factors = [
             Factor.of(
                 [tighten(row, f.values.names, f"P({f.name} | {y})") for y, row in zip(self.classes, table, strict=True)]
             )
-            for f, table in zip(columns, tables, strict=True)
+            for f, table in zip(schema.domains, tables, strict=True)
         ]
 
     def prior(self, name: object) -> Interval:
         """The tightened bounds on P(class)."""
-        return self._prior.interval(self._class_names.index(name), 0)
+        return self._prior.interval(self.schema.classes.index(name), 0)
 
     def likelihood(self, feature: object, value: object, name: object) -> Interval:
         """The tightened bounds on P(feature = value | class)."""
-        place = self._feature_names.index(feature)
-        return self._factors[place].interval(self._class_names.index(name), self._columns[place].values.index(value))
+        place = self.schema.features.index(feature)
+        return self._factors[place].interval(self.schema.classes.index(name), self.domains[place].values.index(value))
 
     def posterior(self, x: Observation) -> dict[str, Interval | None]:
         """The least and greatest P(class | x); None where x is impossible. Dominance does not compare these."""
-        return dict(zip(self.classes, self._posterior(self._encode(x)), strict=True))
+        return dict(zip(self.classes, self.posterior_at(self.schema.point(x)), strict=True))
 
     def contaminated(self, e: object) -> CredalModel:
         """The model in which each tightened interval [l, u] has become [(1 - e) l, (1 - e) u + e]."""
@@ -84,27 +86,25 @@ class CredalModel(Classifier):
             for f in self._factors
         ]
         prior = contaminated(map(self.prior, self.classes), e)
-        model = CredalModel(self.classes, prior, self._columns, tables, self._gaps.labels, self._ignored, self._case)
-        model._input = self._input
-        return model
+        return CredalModel(self.schema, prior, tables)
 
-    def _at_caution(self, s: Fraction) -> tuple[Classifier, bool]:
+    def at_caution(self, s: Fraction) -> tuple[Classifier, bool]:
         if self._fit is None:
-            return super()._at_caution(s)
+            return super().at_caution(s)
         prior, tables = self._fit._replace(caution=self._fit.caution._replace(s=s)).tables()
-        return CredalModel(self.classes, prior, self._columns, tables), self._fit.caution.epsilon == 1
+        return CredalModel(self.schema, prior, tables), self._fit.caution.epsilon == 1
 
-    def _lowest(self, z: Coded, y: int) -> int:
+    def _lowest(self, z: Point, y: int) -> int:
         """The lower bound on P(z | y), on a scale that all classes share at z."""
-        return math.prod([self._factors[i].lower[y][value] for i, value in z.items()])
+        return math.prod([self._factors[i].lower[y][value] for i, value in enumerate(z) if value != GAP])
 
-    def _highest(self, z: Coded, y: int) -> int:
-        return math.prod([self._factors[i].upper[y][value] for i, value in z.items()])
+    def _highest(self, z: Point, y: int) -> int:
+        return math.prod([self._factors[i].upper[y][value] for i, value in enumerate(z) if value != GAP])
 
-    def _dominates(self, z: Coded, y: int, rival: int) -> bool:
+    def dominates_at(self, z: Point, y: int, rival: int) -> bool:
         return self._prior.lower[y][0] * self._lowest(z, y) >= self._prior.upper[rival][0] * self._highest(z, rival)
 
-    def _predicted(self, z: Coded) -> list[int]:
+    def predict_at(self, z: Point) -> list[int]:
         """If any class strictly dominates another, so does the one with the greatest bounds."""
         bounds = [
             (low * self._lowest(z, y), high * self._highest(z, y))
@@ -113,23 +113,23 @@ class CredalModel(Classifier):
         best_low, best_high = max(bounds)
         return [y for y, (low, high) in enumerate(bounds) if best_low < high or low >= best_high]
 
-    def _posterior(self, z: Coded) -> list[Interval | None]:
+    def posterior_at(self, z: Point) -> list[Interval | None]:
         classes = range(len(self.classes))
         return posteriors(self._prior, [self._lowest(z, y) for y in classes], [self._highest(z, y) for y in classes])
 
-    def _claim(self, x: Coded, assertion: Assertion) -> CredalClaim:
-        return CredalClaim(self, x, assertion, self._compiler)
+    def compile(self, assertion: Assertion, x: Point) -> Compiled:
+        return CompiledDominance(self, assertion, x, Form.NAIVE, partial(self._compiler.naive, x))
 
     @cached_property
     def _compiler(self) -> Compiler:
         return Compiler(self._prior, self._factors)
 
-    def _predicted_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
+    def predict_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
         kept, unsure = batch.undominated(self._logs, codes, clock)
-        kept[unsure] = super()._predicted_rows(codes[:, unsure], clock)
+        kept[unsure] = super().predict_rows(codes[:, unsure], clock)
         return kept
 
-    def _estimates(self, codes: Codes, single: bool) -> Estimates:
+    def estimates(self, codes: Codes, single: bool) -> Estimates:
         """The log of each class's posterior, in a precise model. A library that finds a small probability as 1 less a
         large one loses digits, so the error grows with the inverse of each probability."""
         from scipy.special import logsumexp
@@ -142,18 +142,18 @@ class CredalModel(Classifier):
                 error += (1 / np.where(chances > 0, chances, 1).min(axis=0))[own]
             return Estimates((scores - logsumexp(scores, axis=0)).T, 2.0**-30 + error * 2.0 ** (-20 if single else -45))
 
-    def _likeliest_rows(self, codes: Codes, kept: NDArray[np.bool_]) -> NDArray[np.intp]:
+    def likeliest_rows(self, codes: Codes, kept: NDArray[np.bool_]) -> NDArray[np.intp]:
         guesses: NDArray[np.intp] = kept.argmax(axis=1)
         rows = np.flatnonzero(kept.sum(axis=1) > 1)
         guesses[rows], sure = batch.likeliest(self._prior, self._logs, codes[:, rows], kept[rows])
-        guesses[rows[~sure]] = super()._likeliest_rows(codes[:, rows[~sure]], kept[rows[~sure]])
+        guesses[rows[~sure]] = super().likeliest_rows(codes[:, rows[~sure]], kept[rows[~sure]])
         return guesses
 
     @cached_property
     def _logs(self) -> batch.ModelLogs:
         return batch.logs_of([self._prior, *self._factors])
 
-    def _explained_rows(
+    def explained_rows(
         self, codes: Codes, kept: NDArray[np.bool_], engine: str
     ) -> Iterator[tuple[NDArray[np.intp], Block]]:
         for y in (0, 1) if engine in ("auto", "closed") and len(self.classes) == 2 else ():
@@ -162,25 +162,28 @@ class CredalModel(Classifier):
                 block, sure = map(np.concatenate, zip(*chunks, strict=True))
                 yield places[sure], block[sure]
 
-    def _summed_margins(self, codes: Codes, y: int) -> SummedMargins:
+    def summed_margins(self, codes: Codes, y: int) -> SummedMargins:
         return batch.leads(self._logs, codes, y)
 
     def save(self, path: FilePath) -> None:
-        from formalx.models.credal.stored import read_model
-
-        read_model(self._stored())  # a model that could not be loaded again must not replace one that can
+        read_model(self._document)  # a model that could not be loaded again must not replace one that can
         super().save(path)
 
-    def _stored(self) -> Document:
-        from formalx.models.credal.stored import model_document
-
-        return model_document(self)
+    @cached_property
+    def _document(self) -> Document:
+        body = written_tables(self.schema, self._given_prior, self._given, written_interval) | labelled_keys(
+            self.schema
+        )
+        if fit := self._fit:
+            counts = written_tables(self.schema, fit.classes, fit.counts, written)
+            body["fit"] = fit.caution.settings() | fit.source | {"counts": counts}
+        return FORMAT.document(body)
 
     def _identity(self) -> object:
         return (
             self.classes,
             self._prior,
-            [(c.name, c.values.names, c.bins, c.other) for c in self._columns],
+            [(c.name, c.values.names, c.bins, c.other) for c in self.domains],
             self._factors,
         )
 
@@ -198,3 +201,46 @@ class CredalModel(Classifier):
                     yield [feature, value, *(interval(self.likelihood(feature, value, y)) for y in self.classes)]
 
         return table_html("Naive credal classifier", ["feature", "value", *self.classes], rows())
+
+
+def read_model(document: Document) -> CredalModel:
+    cells, stored = (shaped(field(document, key), dict, f'"{key}"') for key in ("prior", "features"))
+    features = read_labelled(document, {name: shaped(t, dict, f"the feature {name}") for name, t in stored.items()})
+    classes, prior = Names(cells, "class"), [read_interval(cell, f"P({name})") for name, cell in cells.items()]
+    tables = [
+        read_by_class(t, f, classes, read_interval)
+        for t, f in zip(document["features"].values(), features, strict=True)
+    ]
+    fit = None
+    if "fit" in document:
+        try:
+            if (fit := read_fit(shaped(document["fit"], dict, '"fit"'), classes, features)).tables() != (prior, tables):
+                raise InputError("the intervals are not those that its counts give")
+        except InputError as error:
+            fit, problem = None, f'the model answers from its intervals, and its "fit" is passed over: {error}'
+            warnings.warn(problem, DataWarning, stacklevel=2)
+    return CredalModel(labelled_schema(document, classes, features), prior, tables, fit)
+
+
+def read_typed(document: Document) -> CredalModel:
+    """The model, with a note if some bound that was typed is not the one that it uses."""
+    if (model := read_model(document))._fit:
+        return model
+
+    def text(bounds: Interval) -> str:
+        return f"[{float(bounds.lower):.15g}, {float(bounds.upper):.15g}]"
+
+    pairs = [(f"P({y})", given, model.prior(y)) for y, given in zip(model.classes, model._given_prior, strict=True)]
+    pairs += [
+        (f"P({feature.name} = {feature.values[value]} | {model.classes[y]})", given, factor.interval(y, value))
+        for feature, table, factor in zip(model.domains, model._given, model._factors, strict=True)
+        for y, row in enumerate(table if len(feature.values) > 1 else ())
+        for value, given in enumerate(row)
+    ]
+    if changed := [f"{what} from {text(given)} to {text(used)}" for what, given, used in pairs if given != used]:
+        message = f"no distribution attains some of the bounds given, so they were tightened: {listed(changed, 3)}"
+        warnings.warn(message, DataWarning, stacklevel=3)
+    return model
+
+
+FORMAT = Format("formalx/ncc", ("prior features cuts cutoffs missing ignored", "case other fit", "input"), read_typed)

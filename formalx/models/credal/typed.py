@@ -11,8 +11,7 @@ from formalx.core.labels import plain_number
 from formalx.core.names import listed, require_keywords
 from formalx.core.table import Table
 from formalx.errors import InputError
-from formalx.models.credal.model import CredalModel
-from formalx.models.credal.stored import read_typed
+from formalx.models.credal.model import CredalModel, read_typed
 from formalx.tables.reading import Reading, as_table
 
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.files import decode
 from formalx.core.names import listed
-from formalx.core.packages import Options
 from formalx.errors import InputError
-from formalx.models.networks.model import Network
-from formalx.models.networks.stored import FORMAT, require_narrow
+from formalx.models.catalogue import Loading
+from formalx.models.networks.model import FORMAT, Network
+from formalx.models.networks.stored import require_narrow
 
 _QUOTED = r'"[^"\n]*"'
 _COMMENT = r"\/\/[^\r\n]*|\/\*[\s\S]*?\*\/"
@@ -134,7 +134,7 @@ def _variables(text: str) -> Document:
     return variables
 
 
-def read_file(data: bytes, options: Options) -> Network:
+def read_file(data: bytes, options: Loading) -> Network:
     if data.startswith(b"\x1f\x8b"):
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.BIF_BYTES + 1)
@@ -145,4 +145,6 @@ def read_file(data: bytes, options: Options) -> Network:
     variables = _variables(decode(data, options.encoding))
     if options.target is None:
         raise InputError(f"name the class with --target (target= in Python); the variables are {listed(variables)}")
-    return FORMAT.read(FORMAT.document({"target": options.target, "variables": variables}))
+    network = FORMAT.read(FORMAT.document({"target": options.target, "variables": variables}))
+    network.unchecked = "the reading of the BIF file"
+    return network

@@ -8,7 +8,7 @@ from random import Random
 
 from formalx.core.documents import Document
 from formalx.models.credal.cases import random_law
-from formalx.models.networks.stored import FORMAT
+from formalx.models.networks.model import FORMAT
 
 
 def random_model(random: Random, width: int) -> tuple[Document, Document]:

@@ -1,41 +1,36 @@
-"""A credal network: an acyclic graph, with a row of intervals for each variable and each setting of its parents."""
+"""A credal network: an acyclic graph, with a row of intervals for each variable and each setting of its parents.
+
+Its file has the format `formalx/network`, which `docs/networks.md` describes.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
+from functools import cached_property, partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.base import Classifier, Codes, Observation
-from formalx.classifiers.claims import Assertion, ClassClaim, Coded
-from formalx.classifiers.features import GAP, Feature
+from formalx.classifiers.base import Classifier
+from formalx.classifiers.dominance import CompiledDominance
 from formalx.core.clock import Clock
-from formalx.core.documents import Document
-from formalx.core.labels import Case
-from formalx.core.text import fixing
-from formalx.errors import InputError
-from formalx.models.credal.intervals import Factor, Interval, contaminated, posteriors, tighten
+from formalx.core.documents import Document, Format
+from formalx.domains.boxes import GAP, Codes, Point
+from formalx.domains.schema import Observation, Schema
+from formalx.domains.stored import labelled_keys
+from formalx.games.models import Assertion, Compiled
+from formalx.games.simple import Form
+from formalx.models.credal.intervals import Factor, Interval, contaminated, posteriors
+from formalx.models.credal.tables import written_interval
 from formalx.models.networks import batch
-from formalx.models.networks.views import CLASS, IntervalTable, View
+from formalx.models.networks.stored import counted, read_network
+from formalx.models.networks.views import CLASS, Net, Variable, View
 
-
-class Variable(NamedTuple):
-    feature: Feature
-    parents: Sequence[int]
-    """Positions of features, and `CLASS` for the target."""
-    rows: Sequence[Sequence[Interval]]
-    """One for each setting of the parents, the last changing fastest."""
-
-
-def law_name(name: str, parents: Sequence[Feature], values: Sequence[int]) -> str:
-    given = ", ".join(fixing(parent.name, parent.values[k]) for parent, k in zip(parents, values, strict=True))
-    return f"P({name} | {given})" if given else f"P({name})"
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class Network(Classifier):
@@ -50,95 +45,58 @@ class Network(Classifier):
     (('flu', 'fever'), ['no', 'yes'])
     """
 
-    def __init__(
-        self,
-        variables: Sequence[Variable],
-        missing: Iterable[object] = (),
-        ignored: Iterable[object] = (),
-        case: Case = None,
-        fit: Document | None = None,
-    ) -> None:
+    def __init__(self, schema: Schema, variables: Sequence[Variable], fit: Document | None = None) -> None:
         """The last variable is the target."""
-        super().__init__(
-            variables[CLASS].feature.values, [v.feature for v in variables[:CLASS]], missing, ignored, case
+        super().__init__(schema)
+        self._net, self._variables, self._fit = Net(variables), variables, fit
+        self.target, self.title = (
+            variables[CLASS].feature.name,
+            "Bayesian network" if self._net.precise else "credal network",
         )
-        self._variables, self._fit, self.target = variables, fit, variables[CLASS].feature.name
-        self._sizes = [len(variable.feature.values) for variable in variables]
-        try:
-            graph = {v: variables[v].parents for v in [CLASS, *self._places]}
-            self._downwards: list[int] = [*TopologicalSorter(graph).static_order()]
-        except CycleError as error:
-            raise InputError(
-                f"the network has a cycle: {' -> '.join(variables[v].feature.name for v in error.args[1])}"
-            ) from None
-        self._tight = [*map(self._tightened, variables)]
-        self._tables = [self._table(v) for v in [*self._places, CLASS]]
-        self._precise = all(bounds.lower == bounds.upper for rows in self._tight for row in rows for bounds in row)
-        self._title = "Bayesian network" if self._precise else "credal network"  # type: ignore[misc]
         self._views: dict[tuple[int, ...], View] = {}
-        self._latest: tuple[Coded | None, Any] = None, None
-
-    def _tightened(self, variable: Variable) -> list[list[Interval]]:
-        parents, known = [self._variables[p].feature for p in variable.parents], dict[int, list[Interval]]()
-        for row, setting in zip(variable.rows, product(*(range(len(p.values)) for p in parents)), strict=True):
-            if id(row) not in known:
-                known[id(row)] = tighten(
-                    row, variable.feature.values.names, law_name(variable.feature.name, parents, setting)
-                )
-        return [known[id(row)] for row in variable.rows]
-
-    def _table(self, v: int) -> IntervalTable:
-        axes, factor = [*self._variables[v].parents, v], Factor.of(self._tight[v])
-        lower, upper = (
-            np.array(side, dtype=object).reshape([self._sizes[a] for a in axes]).transpose(np.argsort(axes))
-            for side in factor[:2]
-        )
-        lead = () if CLASS in axes else (None,)
-        return IntervalTable(v, tuple(sorted({*axes} - {CLASS})), lower[lead], upper[lead], factor.scale, CLASS in axes)
-
-    @cached_property
-    def _logs(self) -> list[NDArray[np.float64]]:
-        return [*map(batch.logs_of, self._tables)]
+        self._latest: tuple[Point | None, Any] = None, None
 
     def parents(self, variable: object) -> tuple[str, ...]:
         """The parents of a feature, or of the target."""
-        v = CLASS if variable == self.target else self._feature_names.index(variable)
+        v = CLASS if variable == self.target else self.schema.features.index(variable)
         return tuple(self._variables[p].feature.name for p in self._variables[v].parents)
 
     def posterior(self, x: Observation) -> dict[str, Interval | None]:
         """The least and greatest P(class | x). None where x is impossible, or a credal network has open features."""
-        return dict.fromkeys(self.classes) | dict(zip(self.classes, self._posterior(self._encode(x)), strict=False))
+        return dict.fromkeys(self.classes) | dict(
+            zip(self.classes, self.posterior_at(self.schema.point(x)), strict=False)
+        )
 
     def contaminated(self, e: object) -> Network:
         """The network in which each interval [l, u] has become [(1 - e) l, (1 - e) u + e]."""
         variables = [
             variable._replace(rows=[contaminated(row, e) for row in rows])
-            for variable, rows in zip(self._variables, self._tight, strict=True)
+            for variable, rows in zip(self._variables, self._net.tight, strict=True)
         ]
-        return Network(variables, self._gaps.labels, self._ignored, self._case)
+        return Network(self.schema, variables)
 
-    def _at_caution(self, s: Fraction) -> tuple[Classifier, bool]:
-        from formalx.models.networks.stored import counted
-
+    def at_caution(self, s: Fraction) -> tuple[Classifier, bool]:
         if self._fit is None:
-            return super()._at_caution(s)
+            return super().at_caution(s)
         tables = zip(self._variables, counted(self._fit, self._variables, s), strict=True)
-        return Network([variable._replace(rows=rows) for variable, rows in tables]), self._fit.get("epsilon") == 1
+        return Network(self.schema, [variable._replace(rows=rows) for variable, rows in tables]), self._fit.get(
+            "epsilon"
+        ) == 1
 
-    def _view(self, z: Coded) -> View:
-        if (view := self._views.get(observed := (*z,))) is None:
+    def _view(self, z: Point) -> View:
+        if (view := self._views.get(observed := tuple(i for i, code in enumerate(z) if code != GAP))) is None:
             if len(self._views) > 256:
                 self._views.clear()
-            view = self._views[observed] = View(self, observed)
+            view = self._views[observed] = View(self._net, observed)
         return view
 
-    def _relation(self, z: Coded) -> list[list[bool]]:
+    def _dominances(self, z: Point) -> list[list[bool]]:
         """Whether each class dominates each."""
         if self._latest[0] != z:
             view, classes = self._view(z), range(len(self.classes))
-            if view.open and not self._precise:
-                codes = np.array([z.get(i, GAP) for i in self._places])[:, None]
-                sure, doubted = batch.Batch(self, view.open).dominance(codes, Clock())
+            if view.open and not self._net.precise:
+                codes = np.array(z)[:, None]
+                sure, doubted = batch.Batch(self._net, view.open).dominance(codes, Clock())
                 found = [
                     [view.dominates(z, y, r) if doubted[0, y, r] else bool(sure[0, y, r]) for r in classes]
                     for y in classes
@@ -146,25 +104,25 @@ class Network(Classifier):
             else:
                 lower, upper = view.bounds(z, view.tables)
                 found = [[low >= high for high in upper] for low in lower]
-            self._latest = {**z}, found
+            self._latest = z, found
         relation: list[list[bool]] = self._latest[1]
         return relation
 
-    def _dominates(self, z: Coded, y: int, rival: int) -> bool:
-        return self._relation(z)[y][rival]
+    def dominates_at(self, z: Point, y: int, rival: int) -> bool:
+        return self._dominances(z)[y][rival]
 
-    def _predicted(self, z: Coded) -> list[int]:
-        beats = self._relation(z)
+    def predict_at(self, z: Point) -> list[int]:
+        beats = self._dominances(z)
         return [y for y, own in enumerate(beats) if not any(other[y] and not own[c] for c, other in enumerate(beats))]
 
-    def _predicted_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
-        kept, unsure = batch.undominated(self, codes, clock)
-        kept[unsure] = super()._predicted_rows(codes[:, unsure], clock)
+    def predict_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
+        kept, unsure = batch.undominated(self._net, codes, clock)
+        kept[unsure] = super().predict_rows(codes[:, unsure], clock)
         return kept
 
-    def _posterior(self, z: Coded) -> list[Interval | None]:
-        view, own = self._view(z), self._tables[CLASS]
-        if self._precise:
+    def posterior_at(self, z: Point) -> list[Interval | None]:
+        view, own = self._view(z), self._net.tables[CLASS]
+        if self._net.precise:
             joint = view.bounds(z, view.tables)[0]
             return [Interval(p := Fraction(n, sum(joint)), p) if any(joint) else None for n in joint]
         if view.open:
@@ -173,28 +131,66 @@ class Network(Classifier):
         prior = Factor([[n] for n in lower], [[n] for n in upper], own.scale)
         return posteriors(prior, *view.bounds(z, [table for table in view.tables if table is not own]))
 
-    def _leanings(self, z: Coded) -> Sequence[Any]:
+    def leanings_at(self, z: Point) -> Sequence[Any]:
         view = self._view(z)
-        return super()._leanings(z) if self._precise or not view.open else view.bounds(z, view.tables)[0]
+        return super().leanings_at(z) if self._net.precise or not view.open else view.bounds(z, view.tables)[0]
 
-    def _claim(self, x: Coded, assertion: Assertion) -> ClassClaim:
-        from formalx.models.networks.claims import NetworkClaim
+    def compile(self, assertion: Assertion, x: Point) -> Compiled:
+        if (view := self._view(x)).naive:
+            return CompiledDominance(self, assertion, x, Form.NAIVE, partial(view.naive.naive, x))
+        return CompiledDominance(
+            self, assertion, x, Form.NETWORK, partial(view.claim, x), partial(view.clauses, assertion)
+        )
 
-        return NetworkClaim(self, x, assertion)
+    def left_out(self, x: Point) -> dict[str, list[str]]:
+        hidden = [self.features[v] for v in self._view(x).open]
+        rule = "summed out" if self._net.precise else "open, so that a dominance must hold however they are filled"
+        return {"left out": [name for name in super().left_out(x)["left out"] if name not in hidden], rule: hidden}
 
-    def _stored(self) -> Document:
-        from formalx.models.networks.stored import model_document
+    def details(self, x: Point) -> Document:
+        rule = "summed" if self._net.precise else "every filling"
+        return {"open": [self.features[v] for v in self._view(x).open], "open_rule": rule}
 
-        return model_document(self)
+    def graph(self, x: Point) -> nx.DiGraph[str]:
+        import networkx as nx
+
+        variables, used = self._variables, {CLASS, *(v for table in self._view(x).tables for v in table.scope)}
+        names = {v: variables[v].feature.name for v in sorted(used)}
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(names.values())
+        graph.add_edges_from((names[p], names[v]) for v in names for p in variables[v].parents if p in names)
+        return graph
+
+    @cached_property
+    def _document(self) -> Document:
+        def stored(variable: Variable) -> Document:
+            parents = [self._variables[p].feature for p in variable.parents]
+            rows = zip(product(*(parent.values for parent in parents)), variable.rows, strict=True)
+            table = [
+                ({"given": [*given]} if given else {}) | {"p": [*map(written_interval, row)]} for given, row in rows
+            ]
+            named: dict[str, Any] = {"parents": [parent.name for parent in parents]} if parents else {}
+            return {"values": [*variable.feature.values], **named, "table": table}
+
+        variables = {v.feature.name: stored(v) for v in [self._variables[-1], *self._variables[:-1]]}
+        optional = labelled_keys(self.schema) | ({"fit": self._fit} if self._fit else {})
+        return FORMAT.document({"target": self.target, "variables": variables} | optional)
 
     @cached_property
     def _identity(self) -> object:
         return [
             (v.feature.name, v.feature.values.names, v.feature.bins, [*v.parents]) for v in self._variables
-        ], self._tight
+        ], self._net.tight
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Network) and self._identity == other._identity
 
     def __hash__(self) -> int:
         return hash((self.classes, self.features))
+
+
+def read_model(document: Document) -> Network:
+    return Network(*read_network(document))
+
+
+FORMAT = Format("formalx/network", ("target variables cuts cutoffs missing ignored case other fit",), read_model)

@@ -1,4 +1,4 @@
-"""The `formalx/network` format. `docs/networks.md` describes it."""
+"""Reading the variables of a stored network."""
 
 from __future__ import annotations
 
@@ -8,20 +8,19 @@ import warnings
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
-from typing import TYPE_CHECKING, Any
 
-from formalx.classifiers.features import Feature
 from formalx.core import limits
-from formalx.core.documents import Document, Format, field, name_list, shaped
+from formalx.core.documents import Document, field, name_list, shaped
 from formalx.core.exact import rational, shown
 from formalx.core.names import Names
+from formalx.domains.domain import Domain
+from formalx.domains.schema import Schema
+from formalx.domains.stored import labelled_schema, read_labelled
 from formalx.errors import DataWarning, InputError
-from formalx.models.credal import stored as ncc
 from formalx.models.credal.counts import Caution
 from formalx.models.credal.intervals import Interval
-
-if TYPE_CHECKING:
-    from formalx.models.networks.model import Network, Variable
+from formalx.models.credal.tables import read_interval
+from formalx.models.networks.views import CLASS, Variable, law_name
 
 
 def require_narrow(cells: int) -> None:
@@ -29,10 +28,8 @@ def require_narrow(cells: int) -> None:
         raise InputError(f"the tables of this network have more than {limits.NETWORK_CELLS:,} cells")
 
 
-def _rows(stored: object, own: Feature, given: Sequence[Feature]) -> list[list[Interval]]:
+def _rows(stored: object, own: Domain, given: Sequence[Domain]) -> list[list[Interval]]:
     """In the order of the parents' settings, with each row's values in the order of the feature's."""
-    from formalx.models.networks.model import law_name
-
     rows: dict[tuple[int, ...], list[Interval]] = {}
     written, what = name_list(field(stored, "values"), "values"), f"the table of {own.name}"
     order = [written.index(value) for value in own.values] if own.bins else range(len(written))
@@ -46,7 +43,7 @@ def _rows(stored: object, own: Feature, given: Sequence[Feature]) -> list[list[I
             raise InputError(f"{law} is given twice")
         if len(cells := shaped(field(row, "p", law), list, law)) != len(order):
             raise InputError(f"{law} needs {len(order)} probabilities, and has {len(cells)}")
-        rows[key] = [ncc.read_interval(cells[k], law) for k in order]
+        rows[key] = [read_interval(cells[k], law) for k in order]
     settings = [range(len(parent.values)) for parent in given]
     if (absent := next((key for key in product(*settings) if key not in rows), None)) is not None:
         raise InputError(f"{what} has no row for {law_name(own.name, given, absent)}")
@@ -67,9 +64,8 @@ def counted(record: Document, variables: Sequence[Variable], s: object = None) -
     ]
 
 
-def read_model(document: Document) -> Network:
-    from formalx.models.networks.model import Network, Variable
-
+def read_network(document: Document) -> tuple[Schema, list[Variable], Document | None]:
+    """The arguments of a `Network`."""
     stored = shaped(field(document, "variables"), dict, '"variables"')
     names, own = Names(stored, "variable"), [*stored.values()]
     target = names.index(field(document, "target"))
@@ -77,7 +73,7 @@ def read_model(document: Document) -> Network:
         n: name_list(field(v, "values", f"the variable {n}"), f"the values of {n}")
         for n, v in zip(names, own, strict=True)
     }
-    features = ncc.read_features(document, values)
+    features = read_labelled(document, values)
     places = [-1 if k == target else k - (k > target) for k in range(len(names))]
     parents = [
         Names(name_list(v.get("parents", []), f"the parents of {n}"), f"parent of {n}")
@@ -103,25 +99,5 @@ def read_model(document: Document) -> Network:
         except InputError as error:
             record, problem = None, f'the model answers from its intervals, and its "fit" is passed over: {error}'
             warnings.warn(problem, DataWarning, stacklevel=2)
-    missing, ignored = (name_list(document.get(key, []), f'"{key}"') for key in ("missing", "ignored"))
-    return Network(
-        variables, missing, ignored, document.get("case"), record and json.loads(json.dumps(record, default=str))
-    )
-
-
-def model_document(model: Network) -> Document:
-    def stored(variable: Variable) -> Document:
-        parents = [model._variables[p].feature for p in variable.parents]
-        rows = zip(product(*(parent.values for parent in parents)), variable.rows, strict=True)
-        table = [
-            ({"given": [*given]} if given else {}) | {"p": [*map(ncc.written_interval, row)]} for given, row in rows
-        ]
-        named: dict[str, Any] = {"parents": [parent.name for parent in parents]} if parents else {}
-        return {"values": [*variable.feature.values], **named, "table": table}
-
-    variables = {v.feature.name: stored(v) for v in [model._variables[-1], *model._variables[:-1]]}
-    optional = ncc.reading_keys(model) | ({"fit": model._fit} if model._fit else {})
-    return FORMAT.document({"target": model.target, "variables": variables} | optional)
-
-
-FORMAT = Format("formalx/network", ("target variables cuts cutoffs missing ignored case other fit",), read_model)
+    schema = labelled_schema(document, variables[CLASS].feature.values, [v.feature for v in variables[:CLASS]])
+    return schema, variables, record and json.loads(json.dumps(record, default=str))

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.features import Feature, Values
 from formalx.classifiers.preparing import Columns, Sample
 from formalx.core import limits
 from formalx.core.documents import Document, written
-from formalx.core.names import several
+from formalx.domains.domain import Domain, Values
 from formalx.errors import Unsupported
 from formalx.models.credal.counts import Caution
-from formalx.models.networks.model import Network, Variable
-from formalx.models.networks.views import CLASS
+from formalx.models.networks.model import Network
+from formalx.models.networks.views import CLASS, Variable
 
 _CELLS = 2**21
 """Rows times features that are counted in one pass."""
@@ -97,8 +96,8 @@ def fitted(sample: Sample, caution: Caution, source: Document, how: Columns) -> 
             Variable(feature, [CLASS, parents[i]] if i in parents else [CLASS], [*map(caution.intervals, rows)])
         )
     counts[sample.target] = [sample.counts(sample.labels, count)]
-    target = Feature(sample.target, Values(sample.classes, "class", how.case))
+    target = Domain(sample.target, Values(sample.classes, "class", how.case))
     variables.append(Variable(target, [], [*map(caution.intervals, counts[sample.target])]))
     stored = {name: [[*map(written, row)] for row in rows] for name, rows in counts.items()}
     record = caution.settings() | source | {"structure": "tan", "counts": stored}
-    return Network(variables, several(how.missing), sample.ignored, how.case, record)
+    return Network(sample.schema(how), variables, record)

@@ -14,8 +14,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.comparing import Aimer, Aims
 from formalx.games.forests import Ints
+from formalx.games.scores import Aimer, Aims
 from formalx.models.trees.walking import mark_leaves
 
 _FEW = 2_000

@@ -10,7 +10,7 @@ from formalx.classifiers.samples import random_head
 from formalx.core import doubles
 from formalx.core.documents import Document
 from formalx.games.masks import members
-from formalx.models.trees.stored import FORMAT
+from formalx.models.trees.model import FORMAT
 
 _LEAVES: list[list[float]] = [
     [0, 1],

@@ -16,11 +16,12 @@ from formalx.core import doubles
 from formalx.core.documents import damaged, require_counts, require_known
 from formalx.core.exact import shown
 from formalx.core.files import decode
-from formalx.core.packages import Options
 from formalx.errors import InputError
 from formalx.games.masks import members
-from formalx.models.trees.model import Ensemble, Scoring
+from formalx.models.catalogue import Loading
+from formalx.models.trees.model import Ensemble
 from formalx.models.trees.splitting import Grown, coded, ensemble
+from formalx.models.trees.sums import Scoring
 
 if TYPE_CHECKING:
     from formalx.classifiers.tracing.steps import Matrix
@@ -186,18 +187,18 @@ def _read(
     grown = [_grown(t, k % len(scoring.base) if scoring.softmax else 1, len(columns)) for k, t in enumerate(trees)]
     forms = _forms(text, head, inputs, columns, {j for tree in grown for j in tree.column})
     model = ensemble(range(len(scoring.base)) if classes is None else classes, inputs, forms, grown, scoring)
-    if any(abs(cut) >= 2**24 for column in model._columns for cut in getattr(column, "cuts", ())):
-        model._input = model._input._replace(rounds_integers=True)  # float32 holds every integer up to there
+    if any(abs(cut) >= 2**24 for column in model.domains for cut in getattr(column, "cuts", ())):
+        model.schema.restrict(rounds_integers=True)  # float32 holds every integer up to there
     return model
 
 
-def read_file(content: bytes, options: Options) -> Ensemble:
+def read_file(content: bytes, options: Loading) -> Ensemble:
     with damaged("LightGBM's model"):
         text = re.sub(r"\r\n?", "\n", decode(content, options.encoding or "utf-8-sig"))
         head, *trees = sections = _sections(text)
         _require_sound(head, trees)
         names = head["feature_names"].split(" ")
-        inputs = Inputs(real_names(names), len(names), options.data, options.bounds)
+        inputs = Inputs(real_names(names), len(names), options.stated)
         return _read(text, sections, None, inputs, inputs.columns)
 
 

@@ -15,8 +15,9 @@ from formalx.classifiers.tracing.operations import Admit, Arithmetic, Trace
 from formalx.classifiers.tracing.steps import Matrix, kind_of, through
 from formalx.errors import InputError
 from formalx.games.masks import members
-from formalx.models.trees.model import Ensemble, Scoring
+from formalx.models.trees.model import Ensemble
 from formalx.models.trees.splitting import Grown, ensemble
+from formalx.models.trees.sums import Scoring
 
 _SINGLE = float(np.nextafter(2.0**128 - 2.0**103, 0))
 """The greatest double that is finite as a float32."""

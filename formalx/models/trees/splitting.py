@@ -15,7 +15,8 @@ from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import Arithmetic, Encode, Floats, Trace
 from formalx.errors import InputError
 from formalx.games.forests import Split
-from formalx.models.trees.model import Ensemble, Scoring, Tree
+from formalx.models.trees.model import Ensemble
+from formalx.models.trees.sums import Scoring, Tree
 
 
 class Grown(NamedTuple):
@@ -115,6 +116,4 @@ def ensemble(
             child += 2
         leaves = np.where(np.array(tree.left)[order, None] < 0, tree.leaves[order], 0).astype(np.float64)
         trees.append(Tree(tree.first, splits, leaves))
-    model = Ensemble(classes, features, ties, trees, scoring)
-    model._input = inputs.kind(features)
-    return model
+    return Ensemble(inputs.schema(classes, features), ties, trees, scoring)

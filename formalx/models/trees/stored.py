@@ -1,20 +1,21 @@
-"""The `formalx/trees` format. `docs/imported.md` describes it."""
+"""Reading the trees of a stored ensemble."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from formalx.core.documents import Document, Format, field, shaped
+from formalx.core.documents import Document, field, shaped
 from formalx.core.exact import shown
+from formalx.domains.cells import cells_in
+from formalx.domains.schema import Schema
+from formalx.domains.stored import choice, double
 from formalx.errors import InputError
 from formalx.games.forests import Split
-
-if TYPE_CHECKING:
-    from formalx.models.trees.model import Ensemble, Tree
+from formalx.models.trees.sums import Scoring, Tree
 
 
 def _split(node: list[Any], place: int, sizes: Sequence[int]) -> Split:
@@ -32,8 +33,6 @@ def _split(node: list[Any], place: int, sizes: Sequence[int]) -> Split:
 
 
 def _tree(stored: object, sizes: Sequence[int], classes: int) -> Tree:
-    from formalx.classifiers.cells import double
-    from formalx.models.trees.model import Tree
 
     nodes = [shaped(node, list, "a node") for node in shaped(field(stored, "nodes", "a tree"), list, '"nodes"')]
     splits = [_split(node, k, sizes) if node and isinstance(node[-1], list) else None for k, node in enumerate(nodes)]
@@ -48,12 +47,9 @@ def _tree(stored: object, sizes: Sequence[int], classes: int) -> Tree:
     return Tree(first, splits, np.array(rows))
 
 
-def read_model(document: Document) -> Ensemble:
-    from formalx.classifiers.cells import choice, double
-    from formalx.classifiers.imported import read_head
-    from formalx.models.trees.model import Ensemble, Scoring
+def read_trees(document: Document, schema: Schema) -> tuple[list[Tree], Scoring]:
 
-    classes, columns, ties, kind = read_head(document)
+    classes, columns = schema.classes, cells_in(schema.domains)
     base = [double(value, '"base"') for value in shaped(field(document, "base"), list, '"base"')]
     precision, divisor = choice(document, "precision", ("double", "single")), field(document, "divisor")
     scoring = Scoring(base, precision, double(divisor, '"divisor"'), choice(document, "softmax", (False, True)))
@@ -63,25 +59,10 @@ def read_model(document: Document) -> Ensemble:
         raise InputError('"divisor" must be between 1e-9 and 1e9, and in single precision it must be 1')
     sizes = [column.size for column in columns]
     trees = [_tree(tree, sizes, len(classes)) for tree in shaped(field(document, "trees"), list, '"trees"')]
-    model = Ensemble(classes, columns, ties, trees, scoring)
-    model._input = kind
-    if any(
-        (numbers.astype(scoring.dtype) != numbers).any() for numbers in [np.array(base), *(t.leaves for t in trees)]
-    ):
+    with np.errstate(over="ignore"):
+        inexact = any(
+            (numbers.astype(scoring.dtype) != numbers).any() for numbers in [np.array(base), *(t.leaves for t in trees)]
+        )
+    if inexact:
         raise InputError("in single precision, the base and every leaf must be exactly a float32")
-    return model
-
-
-def model_document(model: Ensemble) -> Document:
-    def stored(tree: Tree) -> Document:
-        pairs = zip(tree.splits, tree.leaves.tolist(), strict=True)
-        return {
-            "class": tree.first,
-            "nodes": [[*split[:3], [*split.edges]] if split else leaf for split, leaf in pairs],
-        }
-
-    scoring = model._scoring._asdict() | {"base": [*model._scoring.base]}
-    return FORMAT.document(model._head() | scoring | {"trees": [*map(stored, model._members)]})
-
-
-FORMAT = Format("formalx/trees", ("classes ties features base precision divisor softmax trees", "input"), read_model)
+    return trees, scoring

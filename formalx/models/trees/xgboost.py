@@ -15,10 +15,11 @@ from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Re
 from formalx.core.documents import Document, damaged
 from formalx.core.exact import shown
 from formalx.core.files import decode
-from formalx.core.packages import Options
 from formalx.errors import InputError
-from formalx.models.trees.model import Ensemble, Scoring
+from formalx.models.catalogue import Loading
+from formalx.models.trees.model import Ensemble
 from formalx.models.trees.splitting import Grown, coded, ensemble
+from formalx.models.trees.sums import Scoring
 from formalx.models.trees.xgboost_file import dart_weights, kept_trees, require_sound, trees_of
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def _read(document: Document, inputs: Inputs, columns: Sequence[Trace], use: _Us
     return ensemble(range(len(scoring.base)) if use.classes is None else use.classes, inputs, read, trees, scoring)
 
 
-def read_file(content: bytes, options: Options) -> Ensemble:
+def read_file(content: bytes, options: Loading) -> Ensemble:
     """A classifier's file has the attribute "scikit_learn". It stops at its best iteration; a Booster does not."""
     if b'"learner"' not in content[:40]:
         raise InputError("this is XGBoost's binary form; save the model under a name that ends in .json")
@@ -143,11 +144,11 @@ def read_file(content: bytes, options: Options) -> Ensemble:
         require_sound(document, len(content))
         learner = document["learner"]
         names, classifier = learner.get("feature_names") or None, learner["attributes"].get("scikit_learn")
-        inputs = Inputs(names, int(learner["learner_model_param"]["num_feature"]), options.data, options.bounds)
+        inputs = Inputs(names, int(learner["learner_model_param"]["num_feature"]), options.stated)
         missing = json.loads(classifier or "{}").get("missing")  # only XGBoost 1 records it
         use = _Use(None, kept_trees(learner, bool(classifier)), missing, inputs.sparse, codes=names is None)
         model = _read(document, inputs, inputs.columns, use)
-    model._input = model._input._replace(sparse=inputs.sparse)
+    model.schema.restrict(sparse=inputs.sparse)
     return model
 
 

@@ -12,21 +12,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from formalx.core.clock import Clock
-from formalx.games.factors import Factors, Literal
+from formalx.games.factors import Condition, Factors
 from formalx.oracles.factors.schedule import log_tables
 
 _RIVALS = 8
 """The values that are tried in place of each, starting with the observed one."""
 
 
-def _moved(claim: Factors, clause: Sequence[Literal], clock: Clock) -> set[int]:
+def _moved(claim: Factors, clause: Sequence[Condition], clock: Clock) -> set[int]:
     """The players' variables that may have to change for a clause to fail."""
-    errors = np.array([4 * literal.condition.logs.error for literal in clause])
+    errors = np.array([4 * literal.logs.error for literal in clause])
     live = [[*range(size)] for size in claim.sizes]
     for variable, seen in zip(claim.players, claim.observed, strict=True):
         live[variable].sort(key=seen.__ne__)
     reading: dict[int, list[int]] = {variable: [] for variable in claim.players}
-    tables = [np.stack(own, axis=-1) for own in zip(*(log_tables(x.condition) for x in clause), strict=True)]
+    tables = [np.stack(own, axis=-1) for own in zip(*(log_tables(x) for x in clause), strict=True)]
     for k, scope in enumerate(claim.scopes):
         tables[k] = tables[k].reshape(*(claim.sizes[v] for v in scope), len(clause))
         for variable in reading.keys() & scope:

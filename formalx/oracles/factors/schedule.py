@@ -1,4 +1,4 @@
-"""Conditions as tables of logarithms or of fractions, and the order in which their variables are eliminated."""
+"""Factors as tables of logarithms or of fractions, and the order in which their variables are eliminated."""
 
 from __future__ import annotations
 
@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.games.buckets import Bucket, Exact, Scoped, aligned, buckets, eliminated
-from formalx.games.conditions import Condition
-from formalx.games.factors import Factors, Literal
+from formalx.games.factors import Condition, Factors
 from formalx.games.forests import Ints
 
 VARIABLE, BIT, SIZE, START, REST, OUT, FIRST, LAST = range(8)
@@ -61,7 +60,7 @@ def log_tables(condition: Condition) -> list[NDArray[Any]]:
 
 
 def over_players(
-    claim: Factors, literal: Literal, flat: Sequence[NDArray[Any]], fill: bool, clock: Clock
+    claim: Factors, literal: Condition, flat: Sequence[NDArray[Any]], fill: bool, clock: Clock
 ) -> list[Scoped]:
     """A literal's tables. With `fill`, the open variables are taken at their worst, or for `some` at their best."""
     scopes = [*claim.scopes, ()]

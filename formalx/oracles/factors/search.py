@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, combinations, count
 
@@ -17,14 +18,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
+from formalx.domains.boxes import Point, box_splitting
 from formalx.games.buckets import Exact
-from formalx.games.conditions import Point
-from formalx.games.factors import Factors, Literal
+from formalx.games.factors import Condition, Factors
 from formalx.games.masks import mask_of, members
 from formalx.games.oracle import Oracle
 from formalx.oracles.factors.idle import idle_players
 from formalx.oracles.factors.least import Least
-from formalx.oracles.factors.schedule import VARIABLE, Schedule, exact_tables, log_tables, over_players, scheduled
+from formalx.oracles.factors.schedule import (
+    VARIABLE,
+    Schedule,
+    Unsettled,
+    exact_tables,
+    log_tables,
+    over_players,
+    scheduled,
+)
 
 _GRID = 16
 _PAIRED = 6
@@ -44,16 +53,16 @@ def _mixes(literals: int) -> NDArray[np.float64]:
 class Group:
     """Literals that are eliminated together: those of one clause, or those that each stand `alone`."""
 
-    def __init__(self, claim: Factors, literals: Sequence[Literal], alone: bool, clock: Clock) -> None:
+    def __init__(self, claim: Factors, literals: Sequence[Condition], alone: bool, clock: Clock) -> None:
         self._claim, self.literals, self.alone = claim, literals, alone
         self._fill, self._exact = not alone or literals[0].some, dict[int, Schedule]()
         each = []
         for literal in literals:
             clock.check()
-            each.append(over_players(claim, literal, log_tables(literal.condition), self._fill, clock))
+            each.append(over_players(claim, literal, log_tables(literal), self._fill, clock))
         tables = [(own[0][0], np.concatenate([array for _, array in own])) for own in zip(*each, strict=True)]
         self.mixes = np.eye(0) if alone else _mixes(len(literals))
-        self.error = 2 * max(literal.condition.logs.error for literal in literals)
+        self.error = 2 * max(literal.logs.error for literal in literals)
         self.schedule = scheduled(
             tables if alone else [(s, np.tensordot(self.mixes, t, 1)) for s, t in tables], claim.sizes
         )
@@ -62,7 +71,7 @@ class Group:
     def exact(self, row: int, clock: Clock) -> Schedule:
         if row not in self._exact:
             literal = self.literals[row]
-            tables = over_players(self._claim, literal, exact_tables(literal.condition), self._fill, clock)
+            tables = over_players(self._claim, literal, exact_tables(literal), self._fill, clock)
             self._exact[row] = scheduled(tables, self._claim.sizes)
         return self._exact[row]
 
@@ -79,7 +88,7 @@ class _Judge:
             return self.least if value < 0 else None
         exact = self._exact[row] = self._exact.get(row) or Least(self.group.exact(row, clock))
         (least,) = exact(box, clock)
-        return exact if least < Exact() or (least == Exact() and self.group.literals[row].condition.strict) else None
+        return exact if least < Exact() or (least == Exact() and self.group.literals[row].strict) else None
 
 
 def _groups(claim: Factors, clock: Clock) -> Iterator[Group]:
@@ -118,37 +127,38 @@ class FactorSearch(Oracle):
         self._latest = mask, box
         return box
 
-    def _split(self, judge: _Judge, box: int, clock: Clock) -> list[int] | None:
-        """A point of the box at which every literal of a clause fails."""
-        whole, stack, least, group = box, [box], judge.least, judge.group
+    def _split(self, judge: _Judge, whole: int, clock: Clock) -> list[int] | None:
+        """A point of a box at which every literal of a clause fails."""
+        least, group, visited = judge.least, judge.group, count()
 
         def all_fail(box: int, values: Sequence[float]) -> bool:
             return all(judge.failing(k, box, values[k], clock) for k in range(len(group.literals)))
 
-        for visited in count():
-            if not stack:
-                break
-            if self.helper and visited >= self._patience:
-                self._patience = self._patience // 2 + 2
-                mask = mask_of(i for i, others in enumerate(self._others) if not whole & others)
-                found = self.helper([*map(tuple, self.claim.clauses)].index((*group.literals,)), mask, clock)
-                return None if found is None else [*found]
-            clock.check()
-            values = least(box := stack.pop(), clock)
+        def decide(box: int) -> tuple[list[int] | None, Sequence[int]]:
+            if self.helper and next(visited) >= self._patience:
+                raise Unsettled
+            values = least(box, clock)
             if max(values) > group.error or not all_fail(box, values):
-                continue
+                return None, ()
             point = least.where(best := values.index(max(values)), self.seen, clock)
             single = sum(1 << start + value for start, value in zip(self._starts, point, strict=False))
             if all_fail(single, there := least(single, clock)):
-                return point
+                return point, ()
             shares = group.mixes[:, np.argmax(there[: len(group.literals)])]
             leaning = np.where(shares > shares[best], least(box, clock), -np.inf)
             other = least.where(int(leaning.argmax()), self.seen, clock)
             sides = {v: box & (1 << self._starts[v + 1]) - (1 << self._starts[v]) for v in reversed(group.variables)}
             free = [v for v, side in sides.items() if side & side - 1]
             side = sides[next((v for v in free if other[v] != point[v]), free[0])]
-            stack += [box ^ side & single, box ^ side & ~single]
-        return None
+            return None, [box ^ side & single, box ^ side & ~single]
+
+        with suppress(Unsettled):
+            return next(box_splitting(whole, decide, clock), None)
+        assert self.helper is not None
+        self._patience = self._patience // 2 + 2
+        mask = mask_of(i for i, others in enumerate(self._others) if not whole & others)
+        found = self.helper([*map(tuple, self.claim.clauses)].index((*group.literals,)), mask, clock)
+        return None if found is None else [*found]
 
     def _counterexample(self, box: int, clock: Clock, located: bool) -> list[int] | None:
         """Values of all the variables at which the claim fails. Unless `located`, the list may be empty."""
@@ -174,10 +184,6 @@ class FactorSearch(Oracle):
         return tuple(
             point[v] if point[v] in side else next(iter(side)) for v, side in zip(claim.players, sides, strict=True)
         )
-
-    def counterexample(self, mask: int, clock: Clock) -> Point | None:
-        point = self._counterexample(self._box(mask), clock, True)
-        return None if point is None else tuple(point[variable] for variable in self.claim.players)
 
     @cached_property
     def _order(self) -> list[int]:

@@ -4,7 +4,7 @@ Everything here starts from the stored model, through the checker's reading of i
 Floats only steer the searches: the checker's own exact tests decide every step that is written.
 
 kernel        splits a region until each part is bounded, or finds a counterexample
-clauses, gates, ensembles, networks, knowledge
+clauses, gates, ensembles, networks, outscored, knowledge
               a strategy for each kind of bound, which tells the kernel where to split; `logs` serves `clauses`
 oracle        picks the strategy, and says whether a set of players wins
 writing       the steps that show that sets are primes, and that a list is complete

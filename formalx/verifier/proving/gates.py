@@ -7,13 +7,15 @@ variable, and at a single point the circuit has a value, so the search ends.
 
 from __future__ import annotations
 
-from formalx.checker import Function, Gates, Region
+from formalx.checker import Function, Gates, Graph, Region
 from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy
 
 
 def undecided_variable(function: Function, sure: dict[int, bool]) -> int:
     """An undecided variable, found by following the heaviest undecided input of each gate from the output."""
     node = abs(function.output)
+    if isinstance(function, Graph):  # it has no gates, so any undecided edge is taken
+        return next(edge for edge in range(node - 1) if not sure[edge + 1] and not sure[-edge - 1])
     while node in function.gates:
         gate = function.gates[node]
         waiting = [k for k, x in enumerate(gate.inputs) if not sure[x] and not sure[-x]]

@@ -24,6 +24,13 @@ class Refuted(Exception):
     """The answer is wrong. The message names a counterexample."""
 
 
+class Unlisted(Exception):
+    """The search needs a number of each of some features that the claim does not list."""
+
+    def __init__(self, marks: dict[str, str]) -> None:
+        self.marks = marks
+
+
 class TimedMeter(Meter):
     """The checker's meter, with a deadline. A search is charged at least what checking its proof will be."""
 

@@ -35,6 +35,8 @@ class KnowledgeStrategy(Strategy):
             if text in values:
                 return values.index(text)
             numbers = [(n, k) for k, n in enumerate(self.known.numbers[i]) if n is not None]
+            if not numbers or text == "?":
+                return 0
             return min((pair for pair in numbers if pair[0] >= float(text)), default=max(numbers))[1]
 
         return [*map(place, self.known.players, self.claim.values.values(), texts)]

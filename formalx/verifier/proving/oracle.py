@@ -8,13 +8,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from formalx.checker import Beats, Claim, Clause, Dominances, Game, Gates, Knowledge, Meter, completed, members
+from formalx.checker import (
+    Beats,
+    Claim,
+    Clause,
+    Dominances,
+    Game,
+    Gates,
+    Knowledge,
+    Meter,
+    Outscored,
+    completed,
+    members,
+)
 from formalx.verifier.proving.clauses import ClauseStrategy
 from formalx.verifier.proving.ensembles import EnsembleStrategy
 from formalx.verifier.proving.gates import GateStrategy
 from formalx.verifier.proving.kernel import Counterexample, Evidence, Strategy
 from formalx.verifier.proving.knowledge import KnowledgeStrategy
 from formalx.verifier.proving.networks import NetworkStrategy
+from formalx.verifier.proving.outscored import OutscoredStrategy
 
 Hint = Callable[[int, bool], Sequence[str] | None]
 """An engine's guess at a counterexample that agrees with some players; if the flag is set, one with few changes.
@@ -23,6 +36,7 @@ It only saves time. A guess that there is no counterexample counts for nothing."
 _STRATEGIES: dict[type, type[Strategy]] = {
     Clause: ClauseStrategy,
     Gates: GateStrategy,
+    Outscored: OutscoredStrategy,
     Beats: EnsembleStrategy,
     Dominances: NetworkStrategy,
 }

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from formalx import checker
 from formalx.checker import Constraints, Diagram, Document, Function, Game, members
@@ -19,11 +19,16 @@ from formalx.errors import Unsupported
 from formalx.games.masks import Block, mask_of
 from formalx.verifier.proving import diagrams
 from formalx.verifier.proving.cheapest import Cheapest
-from formalx.verifier.proving.kernel import Counterexample, Refuted, TimedMeter
+from formalx.verifier.proving.kernel import Counterexample, Refuted, TimedMeter, Unlisted
 from formalx.verifier.proving.lists import Layout, check_by_diagram
 from formalx.verifier.proving.oracle import Hint, Oracle
 from formalx.verifier.proving.ranges import check_by_ranges
 from formalx.verifier.proving.writing import Writer
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MOST_MARKS = 200
 
 _last: list[tuple[Document, checker.Model]] = []
 """The model that was read last. Holding its document keeps that object's identity from being reused."""
@@ -40,6 +45,20 @@ def prover_for(statement: Document, players: Sequence[str], clock: Clock, hint: 
         model = next((model for known, model in _last if known is document), None)
         _last[:] = [(document, model := model or checker.read_model(document, meter))]
         return Prover(statement, Game(model, statement, meter), players, meter, hint)
+
+
+def _marking(method: Callable[Concatenate[Prover, P], T]) -> Callable[Concatenate[Prover, P], T]:
+    """A search that needs a number which the claim does not list starts again, once the claim lists it."""
+
+    @wraps(method)
+    def again(self: Prover, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        while True:
+            try:
+                return method(self, *arguments, **keywords)
+            except Unlisted as needed:
+                self.mark(needed.marks)
+
+    return again
 
 
 class Prover:
@@ -65,9 +84,26 @@ class Prover:
 
     @cached_property
     def _diagram(self) -> Diagram:
-        if not isinstance(self._game.model, Function):
+        if type(self._game.model) is not Function:
             raise Unsupported("only a Boolean function has a diagram")
         return diagrams.build(self._game)
+
+    @property
+    def claim(self) -> checker.Claim:
+        """As the checker reads it."""
+        return self._game.claim
+
+    def mark(self, marks: Mapping[str, str]) -> None:
+        """Have the claim list one more number for each of these features."""
+        stated = self._statement["claim"]
+        known = stated.get("marks", {})
+        if max(map(len, known.values()), default=0) >= _MOST_MARKS:
+            raise Unsupported(f"a proof would cut a range at more than {_MOST_MARKS} numbers")
+        known = known | {name: [*known.get(name, ()), number] for name, number in marks.items()}
+        self._statement = self._statement | {"claim": stated | {"marks": known}}
+        with self._meter.allowing():
+            self._game = Game(self._game.model, self._statement, self._meter)
+        vars(self).pop("_oracle", None)
 
     def holds(self, point: Mapping[str, Any]) -> bool:
         """Whether the claim holds where each feature has the value of this name. A variable may be a bool."""
@@ -80,12 +116,14 @@ class Prover:
             claim = checker.claim_of(self._game.model, at, self._statement["claim"], self._meter)
             return claim.holds(claim.x)
 
+    @_marking
     def wins(self, mask: int) -> bool:
         """Whether a set wins. One that holds a variable and its negation has no completion, so it does."""
         own = self._own(mask)
         with self._meter.allowing():
             return bool(own & own >> self._game.width) or self._oracle.play(own)[0]
 
+    @_marking
     def counterexample(self, mask: int) -> dict[str, str] | None:
         """A completion of these players at which the claim fails, if there is one."""
         if (own := self._own(mask)) & own >> self._game.width:
@@ -94,6 +132,7 @@ class Prover:
             found = self._oracle.search(own)
         return self._oracle.named(own, found) if isinstance(found, Counterexample) else None
 
+    @_marking
     def flaw(self, mask: int) -> str | None:
         """Why a set is no prime, or None if it is one."""
         try:
@@ -113,6 +152,7 @@ class Prover:
             if game.observed and not game.claim.holds(game.x):
                 raise Refuted(f'the claim "{game.claim.words}" is false at the observation')
 
+    @_marking
     def certificate(
         self,
         primes: Sequence[int],
@@ -181,7 +221,7 @@ class Prover:
         attempts: list[tuple[Callable[[], Document], int]] = [(by_steps, 90)]
         if game.care or (not game.plain and (complete or constraints)):
             attempts = [(by_diagram, 90)]
-        elif isinstance(game.model, Function) and not (complete and game.sole and most is None):
+        elif type(game.model) is Function and not (complete and game.sole and most is None):
             if complete:
                 attempts = [(by_diagram, 90), (by_steps, 30)]
             else:  # A few steps are quicker to check than a diagram, so try for those briefly first.
@@ -205,7 +245,7 @@ class Prover:
         with self._meter.allowing():
             if self._game.sole is not None:
                 return check_by_ranges(layout, self._game.sole, blocks, self._meter.clock)
-            if not isinstance(self._game.model, Function):
+            if type(self._game.model) is not Function:
                 raise Unsupported("only one inequality, or a Boolean function, has a check of a whole long list")
             return check_by_diagram(layout, self._diagram, blocks, self._meter.clock)
 
@@ -227,8 +267,12 @@ def _require_constraints(game: Game, primes: list[int], constraints: Constraints
 
 
 def first_line(model: Document) -> Document:
-    """The head of a certificate. A table's file has it once, then a line for each row, and then a last line."""
-    return {"format": checker.FORMAT, "version": checker.VERSION, "model": model}
+    """The head of a certificate. A table's file has it once, then a line for each row, and then a last line.
+
+    It has the lowest version in which every claim about this kind of model can be stated.
+    """
+    version = 2 if model.get("format") in ("formalx/additive", "formalx/trees", "formalx/graph") else 1
+    return {"format": checker.FORMAT, "version": version, "model": model}
 
 
 def row_line(row: int, certificate: Document) -> Document:

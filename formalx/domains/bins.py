@@ -13,13 +13,8 @@ from typing import Self
 from formalx.core import doubles
 from formalx.core.exact import shown
 from formalx.core.labels import label, quantity
+from formalx.domains.boxes import Ends
 from formalx.errors import InputError
-from formalx.games.axes import Ends
-
-MOST_UNBINNED = 10
-"""A numeric column with more distinct values than this is binned."""
-
-DEFAULT_BINS = 5
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formalx.classifiers.features import Feature, Values, Verbatim
 from formalx.core.documents import Document, name_list, shaped
 from formalx.core.exact import shown
 from formalx.core.labels import Case
 from formalx.core.names import listed
 from formalx.core.table import Table
+from formalx.domains.domain import Domain, Values, Verbatim
 from formalx.errors import InputError
 
 _IMPORT_AGAIN = "or import the model again with data= of the kind that you predict on"
@@ -61,7 +61,7 @@ class LibraryInput(NamedTuple):
     """The type of the categories, where they are not text and the library takes others too: it is "float32" or "double"
     where a category differs between the two, and else "other"."""
 
-    def require(self, x: Any, columns: Sequence[Feature], places: Iterable[int | None]) -> None:
+    def require(self, x: Any, columns: Sequence[Domain], places: Iterable[int | None]) -> None:
         """Refuse an observation or a table of another kind. `places` has the feature of each of its columns."""
         self._require_layout(x)
         if self.float32 is None and not self.nan_only and not self.types:
@@ -74,7 +74,7 @@ class LibraryInput(NamedTuple):
             kind = types.get(name := columns[place].name)
             if kind is not None or name in self.nan_only:
                 self._require_cells(name, x, position)
-            matters = self.float32 is not None if columns[place].exact else kind in ("float32", "double")
+            matters = self.float32 is not None if columns[place].is_numeric else kind in ("float32", "double")
             if matters and given not in (None, name in single or kind == "float32"):
                 found = "is float32 here, unlike" if given else "is not float32 here, as it was"
                 raise InputError(
@@ -126,7 +126,7 @@ class LibraryInput(NamedTuple):
                 "values in the type that they had in training"
             )
 
-    def stored(self, columns: Sequence[Feature]) -> Document:
+    def stored(self, columns: Sequence[Domain]) -> Document:
         """The key "input" of a stored model, which also says how its categories are told apart."""
         keys = {
             "text": [column.name for column in columns if isinstance(column.values, Verbatim)] or None,
@@ -190,3 +190,11 @@ class StoredInput:
         if unknown := named - {*features}:
             raise InputError(f'"input" names {listed(sorted(map(str, unknown)))}, and the model has no such feature')
         return self._kind
+
+
+class Stated(NamedTuple):
+    """What the user said of the columns. `from_sklearn` describes each."""
+
+    data: Any = None
+    bounds: object = None
+    whole: Iterable[object] | None = None

@@ -1,6 +1,6 @@
 """The features of an imported model. Each is cut into cells, of which the last is "missing".
 
-An observation has a code for each: the bits of a number, or the cell of a category. Missing is a value like any other.
+A number's code is its bits, and a category's is its cell. Missing is a value like any other.
 """
 
 from __future__ import annotations
@@ -8,9 +8,8 @@ from __future__ import annotations
 import math
 import numbers
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -19,16 +18,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.features import OTHER, UNSEEN, Feature, Mark, Values, library_values
-from formalx.classifiers.library_input import StoredInput
 from formalx.core import doubles
-from formalx.core.documents import Document, field, name_list, shaped
+from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.labels import LOOKS_MISSING, Gaps, label, quantity
 from formalx.core.lazy import Mapped
 from formalx.core.table import Column
+from formalx.domains.boxes import UNSEEN, Ends, Subset
+from formalx.domains.domain import OTHER, Domain, Mark, Values, library_values
 from formalx.errors import InputError
-from formalx.games.axes import Ends
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +35,6 @@ Missing = Literal["refused", "accepted", "possible"]
 """Whether the library takes a gap; and if so, whether the feature ranges over it even where x has a value."""
 
 MISSING = "?"
-_FINITE = Ends(-doubles.LARGEST, doubles.LARGEST)
 
 
 def _digits(number: Any) -> str:
@@ -45,7 +42,7 @@ def _digits(number: Any) -> str:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Cells(Feature):
+class Cells(Domain):
     missing: Missing
 
     widens: ClassVar[bool] = True
@@ -54,22 +51,16 @@ class Cells(Feature):
     def size(self) -> int:
         raise NotImplementedError
 
-    def cell(self, code: int) -> int:
-        return code
-
     def cells(self, codes: NDArray[Any]) -> NDArray[Any]:
         return codes
 
-    def near(self, cell: int, code: int) -> int:
-        """The code of a plain value in a cell, close to this one."""
+    def cells_of(self, side: Subset) -> int:
+        """The cells that a subset meets, as a bit mask."""
+        return sum({1 << self.cell(code) for code in side.codes})
+
+    def member(self, cell: int, side: Subset, seen: int) -> int:
+        """A value that a cell and a subset share: the observed one, or else one that is near it."""
         return cell
-
-    def domain(self, code: int | None) -> list[int]:
-        """The cells that the feature ranges over, once they hold the observed value."""
-        raise NotImplementedError
-
-    def extent(self, code: int) -> tuple[Ends | None, tuple[int, ...]]:
-        return None, (*self.domain(code),)
 
     @property
     def takes_gaps(self) -> bool:
@@ -84,7 +75,10 @@ class Cells(Feature):
         if (verbatim := super().column(cells)) is not None:
             return verbatim
         codes, values = cells.factorize()
-        labels = [*(_digits(v) if self.exact and isinstance(v, float | np.floating) else label(v) for v in values), ""]
+        labels = [
+            *(_digits(v) if self.is_numeric and isinstance(v, float | np.floating) else label(v) for v in values),
+            "",
+        ]
         return Column(labels, (codes % len(labels)).astype(np.int32)).relabelled(labels)
 
     def stored(self) -> Document:
@@ -93,6 +87,7 @@ class Cells(Feature):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Numbers(Cells):
+    values: Values = field(default=Values([], "number"))
     cuts: Sequence[float]
     """Rising. A number equal to a cut is in the cell below it."""
     accepts: Ends
@@ -100,7 +95,11 @@ class Numbers(Cells):
     bounds: Ends
     """Those that the feature ranges over. An end is infinite where there is no bound."""
 
-    exact: ClassVar[bool] = True
+    whole: bool = False
+    """Whether it ranges over whole numbers only."""
+    in_data: Ends | None = None
+    """The least and the greatest number in the data of the import. They bound nothing, and only guide choices."""
+    is_numeric: ClassVar[bool] = True
 
     @property
     def size(self) -> int:
@@ -149,49 +148,82 @@ class Numbers(Cells):
     def cells(self, codes: NDArray[Any]) -> NDArray[Any]:
         return np.where(codes == doubles.NAN, self.size - 1, np.searchsorted(self.cuts, codes.view(np.float64)))
 
-    def near(self, cell: int, code: int) -> int:
-        if cell == self.cell(code) or cell == self.size - 1:
-            return code if cell == self.cell(code) else doubles.NAN
-        return doubles.bits(doubles.plain(*self.ends(cell, self.span(code)), doubles.from_bits(code)))
-
     def text(self, code: int) -> str:
         return MISSING if code == doubles.NAN else doubles.text(doubles.from_bits(code))
 
     def cell(self, code: int) -> int:
         return self.size - 1 if code == doubles.NAN else bisect_left(self.cuts, doubles.from_bits(code))
 
-    def span(self, code: int | None) -> Ends:
-        """The numbers that the feature ranges over, once they hold the observed one."""
-        seen = [] if code in (None, doubles.NAN) else [doubles.from_bits(code or 0)]
-        low, high = max(self.bounds[0], self.accepts[0], _FINITE[0]), min(self.bounds[1], self.accepts[1], _FINITE[1])
-        return Ends(min([low, *seen]), max([high, *seen]))
+    def __post_init__(self) -> None:
+        if not self.everything.span:
+            raise InputError(f"the bounds of {self.name} hold no {'whole ' * self.whole}number that the model takes")
 
-    def extent(self, code: int) -> tuple[Ends | None, tuple[int, ...]]:
-        return self.span(code), (doubles.NAN,) * (not self.outside(doubles.NAN, code))
+    def ranging(self, low: float, high: float) -> Subset:
+        """The numbers between two ends that the library takes, or the whole ones among them."""
+        return Subset.of_range(max(low, self.accepts.low), min(high, self.accepts.high), self.whole)
 
-    def outside(self, code: int, seen: int) -> bool:
-        """Whether a value is outside the domain, even once that holds the observed one."""
-        if code in (doubles.NAN, seen):
-            return code != seen and self.missing != "possible"
-        low, high = self.span(seen)
-        return not low <= doubles.from_bits(code) <= high
+    @cached_property
+    def everything(self) -> Subset:
+        return self.ranging(*self.bounds)._replace(codes=(doubles.NAN,) * (self.missing == "possible"))
 
-    def ends(self, cell: int, span: Ends) -> Ends:
-        """The part of a cell that lies in the span."""
-        low = max(span.low, doubles.after(self.cuts[cell - 1])) if cell else span.low
-        return Ends(low, min(span.high, self.cuts[cell]) if cell < len(self.cuts) else span.high)
+    def extent(self, seen: int) -> Subset:
+        """The range widens to hold the observed number."""
+        if (own := self.everything).holds(seen) or seen == doubles.NAN:
+            return own.including(seen)
+        numbers = [*(own.span or ()), doubles.from_bits(seen)]
+        return self.ranging(min(numbers), max(numbers))._replace(codes=own.codes).including(seen)
 
-    def shown(self, ends: Ends) -> Ends:
-        """A range as a rule states it: open where only the library's own limit ends it."""
-        low, high = self.span(None)
-        return Ends(
-            -math.inf if ends.low <= low and math.isinf(self.bounds.low) else ends.low,
-            math.inf if ends.high >= high and math.isinf(self.bounds.high) else ends.high,
-        )
+    def pieces(self, side: Subset) -> Iterator[tuple[int, Subset]]:
+        """Each cell that the range of a subset meets, with the part that lies in it."""
+        first, last = (bisect_left(self.cuts, end) for end in side.span) if side.span else (0, -1)
+        return ((cell, part) for cell in range(first, last + 1) if (part := self._in_cell(cell, side)))
 
-    def domain(self, code: int | None) -> list[int]:
-        low, high = (bisect_left(self.cuts, end) for end in self.span(code))
-        return [*range(low, high + 1), *[self.size - 1] * (self.missing == "possible" or code == doubles.NAN)]
+    def _in_cell(self, cell: int, side: Subset) -> Subset:
+        low = doubles.after(self.cuts[cell - 1]) if cell else -math.inf
+        return side.between(low, self.cuts[cell] if cell < len(self.cuts) else math.inf)
+
+    @cached_property
+    def _with_whole_numbers(self) -> int:
+        """The cells that hold a whole number, as a bit mask."""
+        flags = np.concatenate([[True], np.diff(np.floor(self.cuts)) > 0, [True]])
+        return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+    def cells_of(self, side: Subset) -> int:
+        first, last = (bisect_left(self.cuts, end) for end in side.span) if side.span else (0, -1)
+        met = (1 << last + 1) - (1 << first)
+        return super().cells_of(side) | (met & self._with_whole_numbers if side.whole else met)
+
+    def member(self, cell: int, side: Subset, seen: int) -> int:
+        if cell == self.cell(seen) and side.holds(seen):
+            return seen
+        if cell < self.size - 1 and (span := self._in_cell(cell, side).span):
+            return doubles.bits(
+                span.nearest(0.0 if seen == doubles.NAN else span.low if cell > self.cell(seen) else span.high)
+            )
+        return next(code for code in side.codes if self.cell(code) == cell)
+
+    def real(self, side: Subset) -> Subset:
+        return side._replace(codes=tuple(code for code in side.codes if code != doubles.NAN))
+
+    def usual(self, side: Subset) -> Subset:
+        return side if self.in_data is None else side.between(*self.in_data)._replace(codes=side.codes)
+
+    def number(self, code: int) -> float | None:
+        return None if code == doubles.NAN else doubles.from_bits(code)
+
+    def ends(self, side: Subset) -> Ends | None:
+        """An end is infinite where only the library's own limit sets it."""
+        if side.span is None:
+            return None
+        (low, high), (least, greatest) = side.span, self.ranging(-math.inf, math.inf).span or side.span
+        if low == high:
+            return side.span
+        return Ends(-math.inf if low <= least else low, math.inf if high >= greatest else high)
+
+    def width(self, side: Subset) -> float:
+        """The scale on which a change of this number is small or large. It is infinite if nothing gives one."""
+        low, high = self.in_data or self.ends(side) or (0, 0)
+        return high - low or math.inf
 
     def stored(self) -> Document:
         accepts, bounds = self.accepts.in_json(), self.bounds.in_json()
@@ -213,7 +245,7 @@ class Categories(Cells):
         return len(self.values) + 2
 
     def labels(self) -> tuple[str, ...]:
-        return tuple(map(self.text, self.domain(None)))
+        return tuple(map(self.text, self.everything.codes))
 
     def left_out(self) -> int:
         return self._gap(self.size - 1)
@@ -260,55 +292,26 @@ class Categories(Cells):
         whole = cell is not None or ((n := quantity(text)) is not None and n.is_finite() and n == int(n))
         return len(self.values) if self.unseen == "whole" and whole else self._unseen()
 
-    def domain(self, code: int | None) -> list[int]:
-        extra = {*([] if code is None else [code]), *[self.size - 1] * (self.missing == "possible")}
-        return sorted({*range(len(self.values)), *extra})
+    @cached_property
+    def everything(self) -> Subset:
+        return Subset((*range(len(self.values)), *[self.size - 1] * (self.missing == "possible")))
+
+    def extent(self, seen: int) -> Subset:
+        return self.everything.including(seen)
+
+    def real(self, side: Subset) -> Subset:
+        return Subset(tuple(code for code in side.codes if code < len(self.values)))
 
     def stored(self) -> Document:
         return {"name": self.name, "values": [*self.values], "unseen": self.unseen, "missing": self.missing}
 
 
-def numbers_of(name: str, cuts: Sequence[float], accepts: Ends, bounds: Ends, missing: Missing) -> Numbers:
-    if bounds.low > bounds.high or max(bounds.low, accepts.low) > min(bounds.high, accepts.high):
-        raise InputError(f"the bounds of {name} hold no number that the model takes")
-    return Numbers(name, Values([], f"value of {name}"), cuts=cuts, accepts=accepts, bounds=bounds, missing=missing)
+def cells_in(domains: Sequence[Domain]) -> list[Cells]:
+    """The domains of an imported model, as what they are."""
+    return [domain for domain in domains if isinstance(domain, Cells)]
 
 
 def categories_of(name: str, own: Sequence[object], unseen: Unseen, missing: Missing) -> Categories:
     """The feature that has a library's own categories."""
     values, none = library_values(name, own)
     return Categories(name, values, none=none, unseen=unseen, missing=missing)
-
-
-def double(value: object, what: str) -> float:
-    """A finite number of a stored model."""
-    if type(value) not in (float, Decimal, int) or not math.isfinite(number := float(Decimal(value))):  # type: ignore[arg-type]
-        raise InputError(f"{what} must be a finite number, not {shown(value)}")
-    return number
-
-
-def choice(document: object, key: str, options: Sequence[object], what: str = "the file") -> Any:
-    if (value := field(document, key, what)) not in options:
-        raise InputError(f'"{key}" of {what} must be one of {", ".join(map(str, options))}, not {shown(value)}')
-    return options[options.index(value)]
-
-
-def _read_ends(document: Document, key: str, what: str) -> Ends:
-    if len(ends := shaped(field(document, key, what), list, f'"{key}" of {what}')) != 2:
-        raise InputError(f'"{key}" of {what} must be [low, high]')
-    low, high = (None if end is None else double(end, f'"{key}" of {what}') for end in ends)
-    return Ends(-math.inf if low is None else low, math.inf if high is None else high)
-
-
-def read_feature(document: object, taken: StoredInput) -> Cells:
-    name = shaped(field(document, "name", "a feature"), str, "a feature's name")
-    stored, what = shaped(document, dict, "a feature"), f"the feature {name}"
-    missing = choice(stored, "missing", ("refused", "accepted", "possible"), what)
-    if "values" in stored:
-        unseen = choice(stored, "unseen", ("refused", "accepted", "whole"), what)
-        values, none = taken.values(name, name_list(stored["values"], f"the values of {name}"), "keep")
-        return Categories(name, values, none=none, unseen=unseen, missing=missing)
-    cuts = [double(cut, f"a cut of {name}") for cut in shaped(field(stored, "cuts", what), list, f"the cuts of {name}")]
-    if any(a >= b for a, b in pairwise(cuts)):
-        raise InputError(f"the cuts of {name} must rise")
-    return numbers_of(name, cuts, _read_ends(stored, "accepts", what), _read_ends(stored, "bounds", what), missing)

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from formalx.core.clock import Clock
-from formalx.games.conditions import Condition, Conditions, Pair
-from formalx.games.factors import Factors, Literal
+from formalx.games.factors import Condition, Factors, Pair
 
-Values = Mapping[int, Sequence[int]]
+Sides = Mapping[int, Sequence[int]]
 """A box: the values of each player's variable."""
 
 _ENOUGH = (1, 0)
@@ -21,7 +20,7 @@ class _Narrower:
     """A variable that is no longer a player leaves its tables. A value outside the box weighs as one inside does,
     except that an observed one makes the condition hold."""
 
-    def __init__(self, claim: Factors, scopes: Sequence[tuple[int, ...]], box: Values, kept: set[int]) -> None:
+    def __init__(self, claim: Factors, scopes: Sequence[tuple[int, ...]], box: Sides, kept: set[int]) -> None:
         seen, self._sizes, self._scopes = dict(zip(claim.players, claim.observed, strict=True)), claim.sizes, scopes
         self.outside = {v: k for v, k in seen.items() if k not in box[v]}
         self._read: dict[int, list[int]] = {}
@@ -49,14 +48,19 @@ class _Narrower:
         ]
         constants = (table[0] for table, scope in zip(tables, self.left, strict=True) if not scope)
         left, right = map(math.prod, zip(condition.prior, *constants, strict=True))
-        return Condition((left, right), tuple(t for t, s in zip(tables, self.left, strict=True) if s), condition.strict)
+        return Condition(
+            (left, right),
+            tuple(t for t, s in zip(tables, self.left, strict=True) if s),
+            condition.strict,
+            condition.some,
+        )
 
 
 def _can_tie_at_zero(condition: Condition) -> bool:
     return condition.strict and not all(left for table in (*condition.tables, [condition.prior]) for left, _ in table)
 
 
-def factors_within(claim: Factors, boxes: Sequence[Values], kept: Sequence[int], clock: Clock) -> Factors:
+def factors_within(claim: Factors, boxes: Sequence[Sides], kept: Sequence[int], clock: Clock) -> Factors:
     """The variables `kept` stay players. Every box has the others at their observed values."""
     seen, named = dict(zip(claim.players, claim.observed, strict=True)), {v for s in claim.scopes for v in s}
     unnamed = [(v,) for v in kept if v not in named and any(seen[v] not in box[v] for box in boxes)]
@@ -65,18 +69,12 @@ def factors_within(claim: Factors, boxes: Sequence[Values], kept: Sequence[int],
         narrowed = _Narrower(claim, [*claim.scopes, *unnamed], box, {*kept})
         for clause in claim.clauses:
             clock.check()
-            literals = [Literal(narrowed(condition), some) for condition, some in clause]
-            if narrowed.outside and all(_can_tie_at_zero(condition) for condition, _ in literals):
+            literals = [*map(narrowed, clause)]
+            if narrowed.outside and all(map(_can_tie_at_zero, literals)):
                 # This further literal holds exactly outside the box.
                 ones = tuple(((1, 1),) * math.prod(claim.sizes[v] for v in scope) for scope in claim.scopes)
-                literals.append(Literal(narrowed(Condition((1, 1), ones, True)), False))
+                literals.append(narrowed(Condition((1, 1), ones, True)))
             clauses.append(literals)
     return Factors(
         clauses, [*filter(None, narrowed.left)], claim.sizes, kept, tuple(seen[v] for v in kept), claim.open, {}
     )
-
-
-def conditions_within(claim: Conditions, boxes: Sequence[Values], kept: Sequence[int], clock: Clock) -> Conditions:
-    found = factors_within(Factors.of(claim), boxes, kept, clock)
-    clauses = [[literal.condition for literal in clause] for clause in found.clauses]
-    return Conditions(clauses, found.observed, [claim.sizes[v] for v in kept])

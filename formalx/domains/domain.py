@@ -1,4 +1,4 @@
-"""A classifier's feature, and which of its values is meant by a Python value, or by the text in a file."""
+"""What one feature ranges over, and which of its values is meant by a Python value, or by the text in a file."""
 
 from __future__ import annotations
 
@@ -10,20 +10,18 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from formalx.classifiers.bins import Bins
 from formalx.core.exact import shown
 from formalx.core.labels import Case, Gaps, all_numbers, label, number, plain_number, sense
 from formalx.core.names import Names, listed
 from formalx.core.table import Column
 from formalx.core.text import visible
+from formalx.domains.bins import Bins
+from formalx.domains.boxes import GAP, UNSEEN, Ends, Subset
 from formalx.errors import InputError
-from formalx.games.axes import Ends
 
 if TYPE_CHECKING:
     import pandas as pd
 
-GAP, UNSEEN = -1, -2
-"""In place of a value's position: the cell is missing, or holds a value that the model never saw."""
 
 NONE, OTHER = "(none)", "(other)"
 """The names of None, where a library was trained on it as a category, and of any category that it never saw."""
@@ -85,7 +83,9 @@ class Verbatim(Values):
 
 
 @dataclass(frozen=True, eq=False)
-class Feature:
+class Domain:
+    """A feature whose values are labels. The numbers and categories of an imported model are subclasses."""
+
     name: str
     values: Values
     bins: Bins | None = None
@@ -98,7 +98,7 @@ class Feature:
 
     widens: ClassVar[bool] = False
     """Whether its domain depends on the observed value."""
-    exact: ClassVar[bool] = False
+    is_numeric: ClassVar[bool] = False
     """Whether a code is the bits of a number, and not the position of a value."""
 
     def labels(self) -> tuple[str, ...]:
@@ -107,16 +107,50 @@ class Feature:
     def text(self, code: int) -> str:
         return self.values[code]
 
-    def extent(self, code: int) -> tuple[Ends | None, tuple[int, ...]]:
-        """The doubles and the other codes that the feature ranges over, once they hold the observed value."""
-        return None, tuple(range(len(self.values)))
+    @cached_property
+    def everything(self) -> Subset:
+        """What the feature ranges over."""
+        return Subset(tuple(range(len(self.values))))
 
-    def shown(self, ends: Ends) -> Ends:
-        return ends
+    def extent(self, seen: int) -> Subset:
+        """The same, at an observation that has this value. A feature that is left out stays so."""
+        return Subset((GAP,)) if seen == GAP else self.everything
 
-    def shown_ranks(self, run: range) -> Ends:
-        """The doubles that have these ranks, as a rule states them."""
-        return self.shown(Ends.of_ranks(run))
+    def cell(self, code: int) -> int:
+        return code
+
+    def real(self, side: Subset) -> Subset:
+        """Without the codes that stand for no value that a user could give: a gap, or any unknown category."""
+        return side._replace(codes=tuple(code for code in side.codes if code != self.other))
+
+    def usual(self, side: Subset) -> Subset:
+        """Without the numbers that lie outside those of the data."""
+        return side
+
+    def number(self, code: int) -> float | None:
+        """Where a value lies on a line, if it does: its number, or the position of a range among the bins."""
+        if self.bins:
+            return code
+        own = number(self.values[code]) if self.values.numeric and code < len(self.values) else None
+        return None if own is None else float(own)
+
+    def line(self, side: Subset) -> Ends | None:
+        """The first and last of the values that a rule gives as one range, in the terms of `number`."""
+        return Ends(min(side.codes), max(side.codes)) if self.bins and side else side.span
+
+    def between(self, side: Subset, low: float, high: float) -> Subset:
+        """Those of them that lie between two places on the line."""
+        return (
+            Subset(tuple(code for code in side.codes if low <= code <= high)) if self.bins else side.between(low, high)
+        )
+
+    def singles(self, side: Subset) -> tuple[int, ...]:
+        """The values that a rule names one by one."""
+        return () if self.bins else side.codes
+
+    def ends(self, side: Subset) -> Ends | None:
+        """The range of numbers in a subset, as a reader is given it."""
+        return self.bins.ends(range(min(side.codes), max(side.codes) + 1)) if self.bins and side else None
 
     @property
     def takes_gaps(self) -> bool:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from formalx.classifiers.base import Classifier, Codes
-from formalx.classifiers.features import GAP, UNSEEN, Feature
-from formalx.classifiers.library_input import as_pandas, is_sparse
 from formalx.core import limits
 from formalx.core.labels import Gaps
-from formalx.core.names import listed, several
+from formalx.core.names import listed
 from formalx.core.table import Column, Table
+from formalx.domains.boxes import GAP, UNSEEN, Codes
+from formalx.domains.domain import Domain
+from formalx.domains.library_input import as_pandas, is_sparse
+from formalx.domains.schema import Schema
 from formalx.errors import DataWarning, InputError, Unsupported
 from formalx.tables.reading import Reading, as_table
 
@@ -24,33 +25,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def gaps_with(model: Classifier, missing: Iterable[object]) -> Gaps:
-    """The model's marks for a missing cell, and some more."""
-    return Gaps([*several(missing), *model._gaps.labels], model._case)
-
-
-def table_for(model: object, table: Any, **reading: Unpack[Reading]) -> Table:
+def table_for(schema: Schema, table: Any, **reading: Unpack[Reading]) -> Table:
     """A table to ask a model about. An array has the model's columns, in order."""
-    if not isinstance(model, Classifier):
-        return as_table(table, **reading)
     table = as_pandas(table)
-    array = (isinstance(table, np.ndarray) or is_sparse(table)) and table.shape[1:] == (len(model.features),)
+    array = (isinstance(table, np.ndarray) or is_sparse(table)) and table.shape[1:] == (len(schema.features),)
     if not array and not hasattr(table, "iloc"):
         return as_table(table, **reading)
-    model._require_kind(table)
+    schema.require_kind(table)
     if is_sparse(table) and 8 * math.prod(table.shape) > limits.FILE_BYTES:
         raise Unsupported(f"made dense, this table is past the limit of {limits.FILE_BYTES >> 30} GiB; give fewer rows")
     if array:
         import pandas as pd
 
-        table = pd.DataFrame(table.toarray() if is_sparse(table) else table, columns=model.features)
-    return frame_for(model, table, **reading)
+        table = pd.DataFrame(table.toarray() if is_sparse(table) else table, columns=schema.features.names)
+    return frame_for(schema, table, **reading)
 
 
-def frame_for(model: Classifier, frame: pd.DataFrame, **reading: Unpack[Reading]) -> Table:
+def frame_for(schema: Schema, frame: pd.DataFrame, **reading: Unpack[Reading]) -> Table:
     """A DataFrame, of which each feature reads its own column."""
-    places = enumerate(map(model._feature_names.find, getattr(frame, "columns", ())))
-    own = {k: c for k, i in places if i is not None and (c := model._columns[i].column(frame.iloc[:, k])) is not None}
+    places = enumerate(map(schema.features.find, getattr(frame, "columns", ())))
+    own = {k: c for k, i in places if i is not None and (c := schema.domains[i].column(frame.iloc[:, k])) is not None}
     if own:
         frame = frame.copy(deep=False)
         frame.isetitem([*own], np.zeros((len(frame), len(own)), dtype=bool))
@@ -58,12 +52,12 @@ def frame_for(model: Classifier, frame: pd.DataFrame, **reading: Unpack[Reading]
     return replace(read, columns=[own.get(position, column) for position, column in enumerate(read.columns)])
 
 
-def cell_value(feature: Feature, column: Column, code: int, gaps: Gaps) -> object:
+def cell_value(feature: Domain, column: Column, code: int, gaps: Gaps) -> object:
     """The value that one label of a column stands for."""
     return feature.from_text(column.labels[code], gaps) if column.values is None else column.values[code]
 
 
-def _codes(feature: Feature, table: Table, column: Column, gaps: Gaps) -> list[int]:
+def _codes(feature: Domain, table: Table, column: Column, gaps: Gaps) -> list[int]:
     """The code of each label. One that the model refuses is an error if some row holds it."""
     if (found := feature.codes(column.labels, gaps)) is not None:
         return found
@@ -85,7 +79,7 @@ class Rows:
     """Row -> feature -> a value that the model never saw, which counts as missing."""
 
     @classmethod
-    def of(cls, model: Classifier, table: Table, missing: Iterable[object] = (), lenient: bool = False) -> Rows:
+    def of(cls, schema: Schema, table: Table, missing: Iterable[object] = (), lenient: bool = False) -> Rows:
         """Columns that are not features are passed over, and features that have no column are missing.
 
         A column of which no value is known is another variable, or another coding of it. It is refused unless
@@ -94,10 +88,11 @@ class Rows:
         if table.blank_line is not None and not lenient:
             message = f"{table.source}, line {table.blank_line}: a row of empty cells is not counted as a row"
             warnings.warn(f"{message}; put ? in a cell if it is an observation", DataWarning, stacklevel=3)
-        codes = np.full((len(model.features), table.size), GAP, dtype=model._code_type)
-        gaps = gaps_with(model, missing)
+        imported = any(domain.widens for domain in schema.domains)
+        codes = np.full((len(schema.features), table.size), GAP, dtype=np.int64 if imported else np.int32)
+        gaps = schema.gaps_with(missing)
         unknown: dict[int, dict[str, str]] = {}
-        for place, (feature, position) in enumerate(zip(model._columns, matching_columns(model, table), strict=True)):
+        for place, (feature, position) in enumerate(zip(schema.domains, matching_columns(schema, table), strict=True)):
             if position is None:
                 codes[place] = feature.left_out()
                 continue
@@ -130,22 +125,24 @@ class Rows:
         return int(self.codes.shape[1])
 
 
-def matching_columns(model: Classifier, table: Table) -> list[int | None]:
+def matching_columns(schema: Schema, table: Table) -> list[int | None]:
     """For each feature, the position of its column."""
-    features = [model._feature_names.find(name) for name in table.names]
-    places = [table.names.find(name) for name in model.features]
+    features = [schema.features.find(name) for name in table.names]
+    places = [table.names.find(name) for name in schema.features]
     spelled = (
         {i: p for p, i in enumerate(features) if i is not None and features.count(i) == 1} if None in places else {}
     )
     places = [p if p is not None and features[p] == i else spelled.get(i) for i, p in enumerate(places)]
-    if model.features and all(place is None for place in places):
+    if schema.features and all(place is None for place in places):
         raise InputError(
             f"{table.source} has none of the model's features: its columns are {listed(table.names, 5)}, "
-            f"and the features are {listed(model.features, 5)}"
+            f"and the features are {listed(schema.features, 5)}"
         )
-    if absent := [name for name, place in zip(model.features, places, strict=True) if place is None]:
+    if absent := [name for name, place in zip(schema.features, places, strict=True) if place is None]:
         problem = f"{table.source} has no column for {listed(absent)}"
-        if model._input is not None:
+        if schema.input is None and not all(domain.takes_gaps for domain in schema.domains):
+            raise InputError(problem)
+        if schema.input is not None:
             raise InputError(f"{problem}, and an imported model needs each; add an empty column if it is missing")
         counts = "they count" if absent[1:] else "it counts"
         warnings.warn(f"{problem}, so {counts} as missing", DataWarning, stacklevel=4)

@@ -1,4 +1,4 @@
-"""What a kind of model gives, so that an import of it can be compared with its library."""
+"""What a model may give in floats: margins for explaining many rows at once, and scores for the check of an import."""
 
 from __future__ import annotations
 
@@ -6,6 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+class SummedMargins(NamedTuple):
+    """A class's margin over each rival at many rows, in floats. It alone is predicted while all are positive."""
+
+    gains: NDArray[np.float64]
+    """By row, rival and feature: what the observed value adds to the worst."""
+    start: NDArray[np.float64]
+    """The margin with every feature at its worst."""
+    error: NDArray[np.float64]
+    """No sum of these, in any order, is further from the true margin."""
 
 
 class Estimates(NamedTuple):

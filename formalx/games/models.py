@@ -1,0 +1,216 @@
+"""What a kind of model fills in. Claims, contrasts, rules, tables and reports use this, and name no kind of model.
+
+A model gives its `schema` and `predict_at`. Everything else has a default. To be fast, it also gives `compile`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx.core.clock import Clock
+from formalx.core.documents import Document, origin_of, origin_of_parts
+from formalx.domains.boxes import GAP, Box, Codes, Point, Subset, point_in
+from formalx.domains.cells import Numbers
+from formalx.domains.domain import Domain
+from formalx.domains.schema import Schema
+from formalx.errors import InputError
+from formalx.games.masks import Block
+from formalx.games.oracle import Oracle
+from formalx.games.scores import Aimer, Estimates, SummedMargins
+from formalx.games.simple import Form, Offers
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Fixes = Sequence[tuple[int, int]]
+"""For each player, its feature and the code of its value."""
+
+
+class Assertion(NamedTuple):
+    """What is claimed of some classes.
+
+    - "prediction": they are the prediction. For a Boolean function this is called "value".
+    - "dominates": the first dominates the others.
+    - "undecided": neither of the two dominates the other.
+    - "not": the prediction is not this one alone.
+    - "bars": the first beats the second, so that the second is not the prediction. Users cannot ask for this kind.
+    """
+
+    kind: Literal["prediction", "value", "dominates", "undecided", "not", "bars"]
+    classes: tuple[int, ...]
+
+
+class Compiled:
+    """An assertion, made ready to be searched near one observation. This class tries each point of a box."""
+
+    form = Form.NONE
+
+    def __init__(self, model: Model, assertion: Assertion, x: Point) -> None:
+        self.model, self.assertion, self.x = model, assertion, x
+
+    def counterexample(self, box: Box, clock: Clock) -> Point | None:
+        """A point of the box at which the assertion fails, or None if there is none."""
+        for point in product(*(side.codes for side in box)):
+            clock.check()
+            if not self.model.is_true(self.assertion, point):
+                return point
+        return None
+
+    def reversal(self, box: Box, clock: Clock) -> Point | None:
+        """For one pair of classes: a point of the box at which the rival dominates and the assertion fails, if there is
+        one. It may give any other point if there is none."""
+        return self.counterexample(box, clock)
+
+    def offers(self, boxes: Sequence[Box], fixes: Fixes) -> Offers:
+        """Descriptions, for the engines, of the game in which the assertion must hold throughout these boxes."""
+        return {}
+
+    def oracle(self, box: Box, fixes: Fixes, clock: Clock) -> Oracle | None:
+        """That game's oracle for one box, if there is a quicker one than a counterexample for each coalition."""
+        return None
+
+    def candidates(self, feature: int, side: Subset) -> Sequence[int] | None:
+        """A few values of a subset, such that an assertion that fails anywhere also fails at one of them. None if no
+        such list is known."""
+        domain = self.model.domains[feature]
+        if side.span is None or not isinstance(domain, Numbers):
+            return side.codes
+        if not self.model.is_flat(feature):
+            return None
+        return [*side.codes, *(domain.member(cell, part, self.x[feature]) for cell, part in domain.pieces(side))]
+
+
+class Model(ABC):
+    title: str
+    """As in "this naive credal classifier"."""
+    schema: Schema
+    library: Callable[[Sequence[Mapping[str, str]]], list[str | None]] | None = None
+    """While the estimator that it was imported from is at hand: that one's class at points that are given as they are
+    printed. It is None for a point that the estimator cannot be given, or that its rounding decides."""
+    unchecked = ""
+    """What no verification can check of how the model was made."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The estimator is left out of a pickle."""
+        return {name: value for name, value in vars(self).items() if name != "library"}
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.schema.classes.names
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.schema.features.names
+
+    @property
+    def domains(self) -> Sequence[Domain]:
+        return self.schema.domains
+
+    # What it predicts at one point.
+
+    @abstractmethod
+    def predict_at(self, z: Point) -> list[int]:
+        """The classes that remain possible, rising."""
+
+    def dominates_at(self, z: Point, y: int, rival: int) -> bool:
+        return y != rival and self.predict_at(z) == [y]
+
+    def is_true(self, assertion: Assertion, z: Point) -> bool:
+        kind, (y, *others) = assertion
+        if kind == "dominates":
+            return all(self.dominates_at(z, y, rival) for rival in others)
+        if kind == "undecided":
+            return not self.dominates_at(z, y, others[0]) and not self.dominates_at(z, others[0], y)
+        return (self.predict_at(z) == [y, *others]) != (kind == "not")
+
+    def confirms(self, assertion: Assertion, points: Sequence[Point]) -> Iterable[bool]:
+        """`is_true` at many points, for a check. A model that only remembers its source's answers asks it again."""
+        return map(partial(self.is_true, assertion), points)
+
+    def posterior_at(self, z: Point) -> Sequence[tuple[Fraction, Fraction] | None]:
+        """The least and greatest probability of each class. Empty for a model that has none."""
+        return ()
+
+    def leanings_at(self, z: Point) -> Sequence[Any]:
+        """Where one label is needed, it is the possible class that has the greatest of these."""
+        return [bounds[0] if bounds else 0 for bounds in self.posterior_at(z)]
+
+    # What a search needs.
+
+    def compile(self, assertion: Assertion, x: Point) -> Compiled:
+        return Compiled(self, assertion, x)
+
+    def is_flat(self, feature: int) -> bool:
+        """Whether the model answers alike at all the values of one cell of this feature."""
+        return True
+
+    # The same for many rows at once.
+
+    def predict_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
+        """For each row and class, whether the class remains possible."""
+        kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)
+        for row in range(len(kept)):
+            clock.check()
+            kept[row, self.predict_at(point_in(codes, row))] = True
+        return kept
+
+    def likeliest_rows(self, codes: Codes, kept: NDArray[np.bool_]) -> NDArray[np.intp]:
+        guesses: NDArray[np.intp] = kept.argmax(axis=1)
+        for row in np.flatnonzero(kept.sum(axis=1) > 1).tolist():
+            guesses[row] = max(
+                np.flatnonzero(kept[row]).tolist(), key=self.leanings_at(point_in(codes, row)).__getitem__
+            )
+        return guesses
+
+    def explained_rows(
+        self, codes: Codes, kept: NDArray[np.bool_], engine: str
+    ) -> Iterator[tuple[NDArray[np.intp], Block]]:
+        """Rows that this engine settles in bulk, with a smallest explanation of each over all the features."""
+        return iter(())
+
+    def summed_margins(self, codes: Codes, y: int) -> SummedMargins | None:
+        """For a model whose margins are sums over the features."""
+        return None
+
+    # For the check of an import.
+
+    def estimates(self, codes: Codes, single: bool) -> Estimates:
+        """`single` says that the library may compute in float32."""
+        raise NotImplementedError
+
+    def aimer(self, codes: Sequence[Codes]) -> Aimer:
+        """`codes` has each feature's trial values, in the order of its cells."""
+        return Aimer()
+
+    # What an answer says of it.
+
+    def stored(self) -> Document | None:
+        """The model as its file holds it, if it has a format."""
+        return None
+
+    def origin(self) -> Document:
+        return origin_of(stored) if (stored := self.stored()) else origin_of_parts(repr(self))
+
+    def left_out(self, x: Point) -> dict[str, list[str]]:
+        """The features that an observation lacks, by what is done with them."""
+        return {"left out": [name for name, code in zip(self.features, x, strict=True) if code == GAP]}
+
+    def details(self, x: Point) -> Document:
+        """Further keys of an answer in JSON."""
+        return {}
+
+    def graph(self, x: Point) -> nx.DiGraph[str] | None:
+        """For a network: the class and the features that a claim rests on, with their arcs."""
+        return None
+
+    def chance(self, feature: int) -> Fraction:
+        """For a Boolean function: the probability that a variable is true."""
+        raise InputError("probabilities go with the primes of a fault tree or other Boolean function")

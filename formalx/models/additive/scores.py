@@ -1,0 +1,108 @@
+"""The scores of an additive model, exactly. In each cell of a feature, each class's term is a polynomial of degree
+at most 2. Scores are whole numbers, on a scale that makes every term whole at every double."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from formalx.classifiers.imported import Ties, keeps_ties
+from formalx.core import doubles, limits
+from formalx.domains.boxes import Point, Subset
+from formalx.domains.cells import Cells, Numbers
+from formalx.errors import InputError, Unsupported
+
+Polynomial = Sequence[Fraction]
+"""Its coefficients, from the constant up."""
+
+Polynomials = Sequence[Sequence[Sequence[Polynomial]]]
+"""By feature, then by cell, then by class."""
+
+_LEAST = 1074
+"""Every double is a whole multiple of two to minus this."""
+
+
+class Scores:
+    def __init__(self, domains: Sequence[Cells], ties: Ties, base: Polynomial, terms: Polynomials) -> None:
+        self.domains, self.ties, self.base, self.terms = domains, ties, base, terms
+        self.flat = [all(len(polynomial) < 2 for row in table for polynomial in row) for table in terms]
+        for domain, table in (
+            pair for pair, flat in zip(zip(domains, terms, strict=True), self.flat, strict=True) if not flat
+        ):
+            if not isinstance(domain, Numbers) or max(map(len, table[-1])) > 1:
+                raise InputError(f"a term of {domain.name} varies where the feature is no number")
+            if math.inf in map(abs, (*domain.bounds, *domain.accepts)):
+                raise InputError(f"a term varies with {domain.name}, so its bounds and what it accepts must be finite")
+        polynomials = [*([number] for number in base), *(p for table in terms for row in table for p in row)]
+        self._degree, self._unit = max(1, *map(len, polynomials)) - 1, 1
+        for denominator in {number.denominator for polynomial in polynomials for number in polynomial}:
+            self._unit = math.lcm(self._unit, denominator)
+            if self._unit.bit_length() * len(polynomials) > limits.SCORE_BITS:
+                raise Unsupported(f"this model is too large for exact scores: it has {len(polynomials):,} terms")
+        self.one = self._unit << _LEAST * self._degree
+        """What a score of 1 is on this scale."""
+        self._worst: dict[object, tuple[int, int]] = {}
+
+    def _whole(self, polynomial: Polynomial) -> list[int]:
+        return [number.numerator * (self._unit // number.denominator) for number in polynomial]
+
+    @cached_property
+    def _tables(self) -> list[list[list[list[int]]]]:
+        return [[[*map(self._whole, row)] for row in table] for table in self.terms]
+
+    @cached_property
+    def _constants(self) -> list[int]:
+        return [number << _LEAST * self._degree for number in self._whole(self.base)]
+
+    def terms_at(self, feature: int, code: int, classes: Iterable[int]) -> Iterator[int]:
+        row, top, shift = self._tables[feature][self.domains[feature].cell(code)], 0, 0
+        for y in classes:
+            total = 0
+            if len(row[y]) > 1:
+                top, bottom = doubles.from_bits(code).as_integer_ratio()
+                shift = bottom.bit_length() - 1
+            for power, number in enumerate(row[y]):
+                total += number * top**power << _LEAST * self._degree - shift * power
+            yield total
+
+    def margin(self, feature: int, code: int, y: int, rival: int) -> int:
+        """What a value adds to the margin of a class over a rival."""
+        own, theirs = self.terms_at(feature, code, (y, rival))
+        return own - theirs
+
+    def at(self, z: Point) -> list[int]:
+        classes = range(len(self.base))
+        return [
+            *map(sum, zip(self._constants, *(self.terms_at(i, code, classes) for i, code in enumerate(z)), strict=True))
+        ]
+
+    def start(self, y: int, rival: int) -> int:
+        """The margin before any feature, less 1 if a tie is lost. The class then wins with a sum of 0 or more."""
+        return self._constants[y] - self._constants[rival] - (not keeps_ties(y, rival, self.ties))
+
+    def candidates(self, feature: int, side: Subset, mix: Mapping[int, int]) -> Iterator[int]:
+        """The values at which a weighted sum of some classes' terms can be least: the single ones, the ends of each
+        cell, and the numbers around a turning point."""
+        yield from side.codes
+        domain = self.domains[feature]
+        for cell, part in domain.pieces(side) if isinstance(domain, Numbers) else ():
+            assert part.span is not None
+            row = self._tables[feature][cell]
+            slope, bend = (sum(k * [*row[y], 0, 0, 0][power] for y, k in mix.items()) for power in (1, 2))
+            numbers = [*part.span] if slope or bend else [part.span.nearest(0.0)]
+            if bend > 0 and part.span.low < (turn := Fraction(-slope, 2 * bend)) < part.span.high:
+                numbers += part.around(turn)
+            yield from map(doubles.bits, numbers)
+
+    def worst(self, feature: int, side: Subset, y: int, rival: int) -> tuple[int, int]:
+        """The least that a value of a subset adds to a margin, and the code of that value."""
+        if side.span is None and len(side.codes) == 1:
+            return self.margin(feature, side.codes[0], y, rival), side.codes[0]
+        if (found := self._worst.get(key := (feature, side, y, rival))) is None:
+            if len(self._worst) * (self._unit.bit_length() + 4096) > 2**30:
+                self._worst.clear()
+            codes = self.candidates(feature, side, {y: 1, rival: -1})
+            found = self._worst[key] = min((self.margin(feature, code, y, rival), code) for code in codes)
+        return found

@@ -1,0 +1,128 @@
+"""What is asked: of which claim, what, and how."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
+
+from formalx.classifiers.base import Classifier
+from formalx.classifiers.constraints import Known
+from formalx.core.documents import Document
+from formalx.core.exact import shown
+from formalx.core.files import FilePath
+from formalx.core.labels import label
+from formalx.core.names import several
+from formalx.errors import InputError
+from formalx.functions.function import BooleanFunction
+from formalx.games.claims import Claim
+from formalx.games.simple import SimpleGame
+from formalx.queries.searches import size_limit
+
+Explainable = Classifier | BooleanFunction
+What = Literal["smallest", "one", "all", "count", "sample"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """`formalx.explain` and `formalx.explain_table` describe each field."""
+
+    # Which claim is made about a row. By default it is the prediction itself.
+    prefer: object = None
+    over: object = None
+    undecided: Sequence[object] | None = None
+    why_not: object = None
+    fixed: Iterable[object] = ()
+    allowed: Mapping[Any, Any] | None = None
+    given: str | None = None
+    contrastive: bool = False
+    # What is to be found.
+    what: What = "smallest"
+    by_size: bool = False
+    limit: int | None = None
+    max_size: int | None = None
+    seed: int | None = None
+    costs: Mapping[Any, object] | None = None
+    without: Iterable[object] = ()
+    containing: object = None
+    rule: bool = False
+    probability: bool = False
+    critical_s: bool = False
+    # How it is to be found, and checked.
+    engine: str = "auto"
+    verify: bool = False
+    certificate: FilePath | None = None
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> Request:
+        """From those of a task's arguments that are fields."""
+        given: dict[str, Any] = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
+        given |= {key: [*several(given[key])] for key in ("fixed", "without") if key in given}
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        if self.what not in get_args(What):
+            raise InputError(f'what must be "smallest", "one", "all", "count" or "sample", not {shown(self.what)}')
+        if self.what != "smallest" and self.narrowed:
+            raise InputError("costs, without and containing find the best prime, so they go with no other request")
+        if self.what not in ("all", "count") and (self.by_size or size_limit(self.max_size) is not None):
+            raise InputError("by_size and max_size apply to a list or a count only")
+        if self.what not in ("all", "sample") and self.limit is not None:
+            raise InputError("a limit applies to a list only, not to one prime or a count")
+        if (self.what == "sample" and self.limit is None) or (self.what != "sample" and self.seed is not None):
+            raise InputError('what="sample" takes its size as limit, and nothing else takes a seed')
+        if self.rule and not self.single:
+            raise InputError("a rule is made from one explanation, and not from a list or a count")
+        if self.limit is not None and not (isinstance(self.limit, int) and self.limit >= 0):
+            raise InputError(f"limit must be a whole number, 0 or more, not {shown(self.limit)}")
+
+    @property
+    def single(self) -> bool:
+        return self.what in ("smallest", "one")
+
+    @property
+    def narrowed(self) -> bool:
+        return self.costs is not None or bool([*several(self.without)]) or self.containing is not None
+
+    @property
+    def judged(self) -> bool:
+        return self.verify or self.certificate is not None
+
+    def claim_settings(self) -> Document:
+        keys = ("prefer", "over", "undecided", "why_not", "fixed")
+        names: Document = {key: [*map(label, several(own))] for key in keys if (own := getattr(self, key)) is not None}
+        names["allowed"] = {label(name): repr(values) for name, values in (self.allowed or {}).items()}
+        names |= {"contrastive": self.contrastive, "given": self.given}
+        return {key: value for key, value in names.items() if value}
+
+    def claim(self, model: Explainable, x: Mapping[Any, object]) -> Claim:
+        if not isinstance(model, Classifier):
+            if asked := self.claim_settings().keys() - {"contrastive"}:
+                raise InputError(f"{min(asked)} applies to a classifier only")
+            return model.why(x)
+        known: Known = {"fixed": self.fixed, "allowed": self.allowed, "given": self.given}
+        if self.why_not is not None:
+            if (self.prefer, self.over, self.undecided) != (None, None, None):
+                raise InputError("why_not does not go with prefer, over or undecided")
+            return model.why_not(x, self.why_not, **known)
+        if self.undecided is None:
+            return model.why(x, self.prefer, self.over, **known)
+        if (self.prefer, self.over) != (None, None) or len(pair := [*several(self.undecided)]) != 2:
+            raise InputError("undecided takes two classes, and does not go with prefer or over")
+        return model.why_undecided(x, pair[0], pair[1], **known)
+
+    def game(self, model: Explainable, x: Mapping[Any, object]) -> SimpleGame:
+        claim = self.claim(model, x)
+        return claim.dual() if self.contrastive else claim
+
+    def settings(self) -> Document:
+        """As a result cites them."""
+        plain = "what by_size limit containing engine verify max_size seed rule probability critical_s"
+        given = {key: getattr(self, key) for key in plain.split()} | {
+            "costs": self.costs is not None and {label(name): str(cost) for name, cost in self.costs.items()},
+            "without": sorted(map(label, several(self.without))),
+            "containing": label(self.containing),
+            "certify": self.certificate is not None,
+        }
+        numbers = ("limit", "max_size", "seed")
+        return self.claim_settings() | {key: own for key, own in given.items() if own or (own == 0 and key in numbers)}
