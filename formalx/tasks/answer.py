@@ -17,6 +17,7 @@ from formalx.core.progress import progress_bar
 from formalx.core.text import aligned, json_number, plural, printable, scientific
 from formalx.errors import InputError
 from formalx.formats.claims import CHANGE_COLUMN, SIZE_COLUMN
+from formalx.games.masks import pack
 from formalx.games.simple import SimpleGame
 from formalx.queries.incumbent import in_words
 from formalx.queries.searches import AnyGame, simple_game
@@ -30,6 +31,7 @@ from formalx.tasks.search import add_for_page, describe, judge, search
 
 if TYPE_CHECKING:
     from formalx.tasks.observations import Data
+    from formalx.verifier.report import Report
 
 
 class Answer(Findings, Result):
@@ -169,6 +171,15 @@ def _judge(answer: Answer) -> None:
         answer.ok, answer.disagreed = report.ok and proved, bool(report.disagreements)
 
 
+def _read_back(answer: Answer, report: Report) -> None:
+    from formalx.verifier.printed import check_answer
+
+    checked = answer.checked()
+    primes = Primes(answer.wording, pack(checked.primes, len(answer.game.players)), checked.changes)
+    lines, records = (primes.text().split("\n")[:-1], primes.records()) if checked.primes else ([], [])
+    check_answer(report, checked, "\n".join([*answer.opening(True), *answer.ending()]), lines, records, answer.fields())
+
+
 def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bool | None) -> Iterator[Batch]:
     request = answer.request
     describe(answer)
@@ -184,6 +195,7 @@ def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bo
         answer.stop = "limit" if answer.cut else None
         if request.judged:
             report = judge(answer, clock, show, table)
+            _read_back(answer, report)
             _judge(answer)
             if request.certificate is not None and report.certificate is not None and report.ok:
                 report.certificate.save(request.certificate)

@@ -15,7 +15,7 @@ from formalx.core.names import several
 from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import outside, point_in
 from formalx.errors import ClaimError, Inapplicable, InputError
-from formalx.games.masks import pack, unpack
+from formalx.games.masks import Spool, pack, unpack
 from formalx.report.content import Record
 from formalx.report.result import Outputs, Result, run
 from formalx.report.writers import MOST_ROWS
@@ -103,8 +103,8 @@ class _Rows:
         """Judge a record that was made in bulk, as if it had been searched for alone."""
         found = Findings(claim := self._model.why(self._seen.at(record["row"] - 1)), self._request)
         found.prediction, found.found = record["prediction"], 1
-        assert found.shown is not None
-        found.shown.add(pack([claim.mask(record["explanation"].keys() & claim.players)], len(claim.players)))
+        found.first = [claim.mask(record["explanation"].keys() & claim.players)]
+        found.shown = Spool(len(claim.players), [pack(found.first, len(claim.players))])
         judge(found, self._clock)
         return found
 
@@ -145,11 +145,11 @@ class _Rows:
 
     def _verdict(self, found: Findings, records: Sequence[Record]) -> Record:
         """The records are judged too, as they will be printed, against the row's own cells."""
-        from formalx.verifier.words import check_records
+        from formalx.verifier.printed import check_records
 
         result, report = self._result, found.verification
-        assert report is not None and found.claim is not None and found.shown is not None
-        check_records(report, found.claim, records, found.shown, found.prediction, self._seen.cells)
+        assert report is not None
+        check_records(report, found.checked(), records, result.assumed, self._seen.cells)
         result.judged += 1
         result.disagreed |= bool(report.disagreements)
         self._doubted |= not report.ok or (self._keep is not None and report.certificate is None)

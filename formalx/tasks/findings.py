@@ -21,6 +21,7 @@ from formalx.report.content import Record
 from formalx.tasks.request import Request
 
 if TYPE_CHECKING:
+    from formalx.verifier.printed import Checked
     from formalx.verifier.report import Report
 
 
@@ -93,6 +94,14 @@ class Findings:
     def covers(self) -> tuple[int, int] | None:
         """How many rows meet the rule, and of how many."""
         return None if self.rule is None else self.rule.covers
+
+    def checked(self) -> Checked:
+        """What the print is compared with."""
+        from formalx.verifier.printed import READ_BACK, Checked
+
+        return Checked(
+            self.game, self.prediction, self.first[:READ_BACK], self.changes[:READ_BACK], self.rule, self.count
+        )
 
     @property
     def size(self) -> str:

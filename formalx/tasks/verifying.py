@@ -24,9 +24,9 @@ from formalx.tables.reading import Reading
 from formalx.tasks.observations import Observations
 from formalx.tasks.request import Explainable, Request
 from formalx.verifier.claims import check_claims
+from formalx.verifier.printed import check_row
 from formalx.verifier.report import LEVELS, Level
 from formalx.verifier.verification import Verification
-from formalx.verifier.words import check_row
 
 if TYPE_CHECKING:
     from formalx.tasks.observations import Data

@@ -16,6 +16,7 @@ import numpy as np
 
 from formalx.core import doubles
 from formalx.core.names import braced
+from formalx.core.text import fixing, visible
 from formalx.domains.boxes import Subset
 from formalx.domains.domain import Domain
 from formalx.queries.rules import Allowed, Rule
@@ -61,6 +62,15 @@ def _printed(name: str, part: Allowed) -> tuple[float, float] | None:
         elif sign:
             high = float(number) if "=" in sign else math.nextafter(float(number), -math.inf)
     return low, high
+
+
+def _names_values(name: str, part: Allowed) -> bool:
+    """Whether the print ends with exactly the single values, or has none where there are none."""
+    text, values = repr(part), part.values
+    if not values:
+        return part.range is not None
+    named = fixing(name, values[0]) if len(values) == 1 else f"{name} in {braced(map(visible, values))}"
+    return text.endswith(f" or {named})") if part.range else text == named
 
 
 def _text(domain: Domain, value: Read) -> str:
@@ -132,6 +142,14 @@ def check_rule(words: Words, rule: Rule, prime: int, cells: TableCells | None) -
     claim = words.claim
     if [*rule] != claim.names(prime):
         raise Refuted(f"the rule is about {braced(rule)}, and not about {claim.braces(prime)}")
+    assumed = [claim.constraints.words, *claim.assumptions().clauses()]
+    about = ("no ", *(f"{name} is " for name in rule))  # the rule gives its members' values itself
+    if any(text not in rule.assumes for text in assumed if not text.startswith(about) or "whole number" in text):
+        raise Refuted("the rule does not say all that it assumes")
+    if repr(rule).removesuffix(f", provided that: {rule.assumes}") != (
+        " and ".join(map(repr, rule.values())) or "always"
+    ):
+        raise Refuted("the rule is not printed as its parts are")
     sides = {name: _side(words, name, part) for name, part in rule.items()}
     printed = dict(sides)
     for name, part in rule.items():
@@ -139,6 +157,8 @@ def check_rule(words: Words, rule: Rule, prime: int, cells: TableCells | None) -
             if ends[0] < part.range.low or ends[1] > part.range.high:
                 raise Refuted(f"{part!r} goes past the rule's own range")
             printed[name] = sides[name] if words.domains[name].bins else sides[name]._replace(span=ends)
+        if not _names_values(name, part):
+            raise Refuted(f"{part!r} does not name the rule's own values")
         if not printed[name].holds(as_printed(words.domains[name], words.x[name])):
             raise Refuted(f"{part!r} leaves out the observed value")
         if (

@@ -1,4 +1,4 @@
-"""Checks of what is printed beside the primes: predictions, assumptions, changes, a page's opening, a table's rows.
+"""Checks of what is printed beside the primes: predictions, assumptions, changes, and a page's opening.
 
 Each reads the printed text, and puts it to the stored model as the checker reads that. While the estimator that a model
 was imported from is at hand, it is asked too.
@@ -11,10 +11,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from formalx import checker
-from formalx.classifiers.tracing.operations import UNKNOWN
 from formalx.core.clock import Clock
 from formalx.core.names import braced
 from formalx.domains.boxes import GAP
@@ -23,7 +22,7 @@ from formalx.games.masks import mask_of, members
 from formalx.games.models import Assertion
 from formalx.queries.contrasts import Contrast, Lead
 from formalx.verifier.proving import Refuted, prover_for
-from formalx.verifier.reading import Read, TableCells, as_printed, counted_as
+from formalx.verifier.reading import Read, as_printed
 from formalx.verifier.report import Outcome, Report
 from formalx.verifier.source import Source, source_of
 
@@ -175,36 +174,3 @@ class Words:
     def _all_contrasts(self, contrasts: Sequence[int]) -> bool:
         """Whether a few contrasts are all that there are: then every set that meets each of them wins."""
         return all(self.source.wins(mask_of(chosen)) for chosen in product(*map(members, contrasts)))
-
-
-def check_row(report: Report, claim: Claim | None, row: int, cells: TableCells) -> None:
-    """That a claim's observation is that of a row, counted from 0."""
-    assert claim is not None
-    at = claim.at
-    for domain in claim.model.domains:
-        cell, said = cells.cell(domain, row), as_printed(domain, at.get(domain.name))
-        if counted_as(domain, cell) == said:
-            continue
-        if cell == UNKNOWN:
-            report.leave(f"the reading of {domain.name} in the table")
-        else:
-            report.disagree("row", f"row {row + 1} has another value of {domain.name} than {at.get(domain.name, '?')}")
-
-
-def check_records(
-    report: Report,
-    claim: Claim,
-    records: Sequence[Mapping[str, Any]],
-    shown: Iterable[int],
-    prediction: Sequence[str],
-    cells: TableCells,
-) -> None:
-    """That the records of one row say what was checked: that row's values, its prediction, and the primes `shown`."""
-    check_row(report, claim, records[0]["row"] - 1, cells)
-    explained, seen = [record for record in records if "explanation" in record], claim.observation
-    for record, mask in zip(explained, shown, strict=False):
-        values = {name: seen[name] for name in claim.names(mask)}
-        if record["explanation"] != values or record["size"] != len(values):
-            report.disagree("row", "the values shown are not those of the row's cells")
-    if any([*record["prediction"]] != [*prediction] or record["row"] != records[0]["row"] for record in records):
-        report.disagree("row", f"the prediction of the row's cells is {braced(prediction)}")

@@ -11,7 +11,15 @@ from formalx.core.clock import Clock
 from formalx.verifier.proving import prover_for
 from tests import definitions
 from tests.certificates import imported
-from tests.certificates.statements import Truth, certify, random_formula, random_statement, true_answer, with_knowledge
+from tests.certificates.statements import (
+    Truth,
+    certify,
+    random_formula,
+    random_statement,
+    true_answer,
+    variables_of,
+    with_knowledge,
+)
 
 WORDS = ["branch", "listed", "loses", "spare", "cases", "bound", "fails", "split", "mix", "settled", "cut", "apart"]
 WORDS += ["barred", "inside"]
@@ -25,7 +33,7 @@ def true_certificate(rng):
 
 def _probabilities(rng, model):
     """Widen or narrow an interval, or move some mass between two outcomes."""
-    if "target" in model:
+    if model["format"] == "formalx/network":
         law = rng.choice(rng.choice([*model["variables"].values()])["table"])["p"]
         cells = [(law, k) for k in range(len(law))]
     else:
@@ -40,10 +48,13 @@ def _probabilities(rng, model):
 
 def _model(rng, certificate, players):
     model = certificate["model"]
-    if "prior" in model or "target" in model:
+    if "prior" in model or model["format"] == "formalx/network":
         _probabilities(rng, model)
     elif "ties" in model:
-        imported.mutate(rng, model)
+        imported.mutate(rng, model, certificate["claim"])
+    elif "edges" in model:
+        rng.choice([*model["edges"].values()])[rng.randrange(2)] = rng.choice("stuv")
+        model["directed"] ^= rng.random() < 0.3
     elif "rules" in model:
         rule, change = rng.choice(model["rules"]), rng.choice([-1, 1]) * rng.choice([1, 1, 2, 10**20])
         if rng.random() < 0.5:
@@ -69,12 +80,14 @@ def _credal(model):
 
 
 def _classes(model):
-    return _credal(model).classes if "prior" in model or "target" in model else model.get("classes", [])
+    return (
+        _credal(model).classes if "prior" in model or model["format"] == "formalx/network" else model.get("classes", [])
+    )
 
 
 def _observation(rng, certificate, players):
     model, at = certificate["model"], certificate.get("at")
-    if "prior" in model or "target" in model:
+    if "prior" in model or model["format"] == "formalx/network":
         name, values = rng.choice([*_credal(model).domains.items()])
         at[name] = rng.choice(values)
         if rng.random() < 0.2:
@@ -83,7 +96,7 @@ def _observation(rng, certificate, players):
         name = rng.choice([*at])
         at[name] = rng.choice(imported.domains(model, at)[name])
     elif at is None:
-        certificate["at"] = {name: rng.random() < 0.8 for name in model.get("variables", model.get("players"))}
+        certificate["at"] = {name: rng.random() < 0.8 for name in variables_of(model)}
     elif rng.random() < 0.2:
         del certificate["at"]
     else:

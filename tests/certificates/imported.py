@@ -17,28 +17,42 @@ def _cell(feature, value):
     return len(feature["cuts"]) + 1 if value == "?" else sum(float(value) > cut for cut in feature["cuts"])
 
 
-def _numbers(model, place, seen):
-    """Both sides of every cut, the bounds, and the doubles around every turning point."""
-    feature, observed = model["features"][place], [] if seen == "?" else [float(seen)]
+def span(model, feature, seen, allowed):
+    """The ends of a number's range, and whether it is whole."""
+    observed = [] if seen == "?" else [float(seen)]
     low, high = (
         limit if end is None else end for limit, end in zip(feature["accepts"], feature["bounds"], strict=True)
     )
-    low, high, marks = min([low, *observed]), max([high, *observed]), [*feature["cuts"]]
+    low, high = min([low, *observed]), max([high, *observed])
+    if allowed is not None:
+        low, high = map(float, allowed.get("range", (1, 0)))
+    return max(low, feature["accepts"][0]), min(high, feature["accepts"][1]), feature["name"] in model.get("whole", ())
+
+
+def _numbers(model, place, seen, allowed, marks):
+    """Both sides of every cut and mark, the ends, and the numbers around every turning point."""
+    feature = model["features"][place]
+    (low, high, whole), marks = span(model, feature, seen, allowed), [*feature["cuts"], *marks]
     for row in model["terms"][place] if "terms" in model else ():
         terms = [[*map(Fraction, polynomial), 0, 0, 0] for polynomial in row]
         marks += [float((b[1] - a[1]) / (a[2] - b[2]) / 2) for a in terms for b in terms if a[2] > b[2]]
     near = [math.nextafter(mark, side) for mark in marks for side in (mark, math.inf, -math.inf)]
-    return [repr(float(n)) for n in sorted({low, high, *near}) if low <= n <= high]
+    if whole and "terms" in model and high - low < 20:
+        near += range(math.floor(low), math.ceil(high))
+    numbers = {way(n) for n in (low, high, *near) for way in ((math.floor, math.ceil) if whole else (float,))}
+    return [repr(float(n)) for n in sorted(numbers) if low <= n <= high]
 
 
-def domains(model, at):
+def domains(model, at, allowed=None, marks=None):
+    """Values that decide every claim, and every comparison of a feature with its `marks`."""
     found = {}
     for place, feature in enumerate(model["features"]):
-        seen = at[feature["name"]]
-        values = [*(feature.get("values") or _numbers(model, place, seen)), *["?"] * (feature["missing"] == "possible")]
-        if "trees" in model:  # one number of each cell will do
+        seen, own, marked = at[name := feature["name"]], (allowed or {}).get(name), (marks or {}).get(name, ())
+        values = own["values"] if own else [*feature.get("values", ()), *["?"] * (feature["missing"] == "possible")]
+        values = [*values, *(_numbers(model, place, seen, own, marked) if "cuts" in feature else ())]
+        if "trees" in model and not marked:  # one number of each cell will do
             values = [*{_cell(feature, value): value for value in values}.values()]
-        found[feature["name"]] = [*dict.fromkeys([seen, *values])]
+        found[name] = [*dict.fromkeys([seen, *values])]
     return found
 
 
@@ -79,7 +93,17 @@ def winner(model, z, among=None):
 def holds(model, claim, z):
     if claim["kind"] == "dominates":
         return all(winner(model, z, {claim["winner"], rival}) == claim["winner"] for rival in claim["over"])
-    return claim["kind"] == "prediction" and claim["classes"] == [winner(model, z)]
+    return claim["kind"] != "undecided" and (claim["classes"] == [winner(model, z)]) == (claim["kind"] == "prediction")
+
+
+def random_allowed(rng, feature):
+    gap = ["?"] * (feature["missing"] != "refused" and rng.random() < 0.3)
+    if "values" in feature:
+        return {"values": [value for value in feature["values"] if rng.random() < 0.6] + gap}
+    low = rng.randint(-16, 16) / 4
+    if rng.random() < 0.7:
+        return {"values": [], "range": [repr(low), repr(low + rng.choice([0, 0.5, 1.25, 6]))]}
+    return {"values": [repr(low), *gap]}
 
 
 def statement(rng, most=4):
@@ -89,12 +113,25 @@ def statement(rng, most=4):
     claim = {"kind": "prediction", "classes": [winner(model, at)]}
     if rng.random() < 0.4 and winner(model, at, pair := rng.sample(model["classes"], 2)) == pair[0]:
         claim = {"kind": "dominates", "winner": pair[0], "over": pair[1:]}
+    elif rng.random() < 0.4:
+        if "terms" in model:
+            numbers = [feature for feature in model["features"] if "cuts" in feature]
+            model |= {"version": 3, "whole": [feature["name"] for feature in numbers]}
+            for feature in numbers:
+                feature["bounds"] = [feature["bounds"][0] - 1, feature["bounds"][1] + 1]
+        claim = {"kind": "not", "classes": [rng.choice([y for y in model["classes"] if [y] != claim["classes"]])]}
+    if rng.random() < 0.4:
+        claim["allowed"] = {(feature := rng.choice(model["features"]))["name"]: random_allowed(rng, feature)}
     return {"model": model, "at": at, "claim": claim | ({"contrastive": True} if rng.random() < 0.35 else {})}
 
 
-def mutate(rng, model):
-    feature, way = rng.choice(model["features"]), rng.randrange(5)
-    if way == 0:
+def mutate(rng, model, claim):
+    feature, way = rng.choice(model["features"]), rng.randrange(7)
+    if way == 5 and "cuts" in feature and (claim["kind"] != "not" or "trees" in model):
+        model |= {"version": 3, "whole": sorted({*model.get("whole", ())} ^ {feature["name"]})}
+    elif way >= 5:
+        claim["allowed"] = {} if rng.random() < 0.3 else {feature["name"]: random_allowed(rng, feature)}
+    elif way == 0:
         model["ties"] = "last" if model["ties"] == "first" else "first"
     elif way == 1:
         feature |= {"missing": "possible"} | ({"bounds": [-3, 4]} if "bounds" in feature else {})

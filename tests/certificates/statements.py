@@ -1,7 +1,10 @@
 """Small random statements, and whether a certificate's statement is true by the definitions alone."""
 
+import operator
 from fractions import Fraction
 from itertools import product
+
+import networkx as nx
 
 from formalx.models.networks import cases as networks
 from tests import definitions
@@ -84,9 +87,25 @@ def _gates(rng, names):
     return model | ({"care": literal()} if rng.random() < 0.15 else {})
 
 
+def _graph(rng, names):
+    edges = {name: rng.choices("stuv", k=2) for name in names}
+    return {
+        "format": "formalx/graph",
+        "version": 1,
+        "directed": rng.random() < 0.5,
+        "source": "s",
+        "target": "t",
+        "edges": edges,
+    }
+
+
+def variables_of(model):
+    return next([*model[key]] for key in ("variables", "players", "edges") if key in model)
+
+
 def function_statement(rng, most=4):
     names = [f"x{i}" for i in range(rng.randint(1, most))]
-    model = (_voting if rng.random() < 0.4 else _gates)(rng, names)
+    model = rng.choices([_voting, _gates, _graph], [4, 6, 2])[0](rng, names)
     statement = {"model": model, "claim": {"kind": "value", "value": True}}
     if rng.random() < 0.5:
         statement["at"] = at = {name: rng.random() < 0.6 for name in names}
@@ -110,10 +129,25 @@ def random_formula(rng, domains, depth=2):
     return rng.choice([["and", *parts], ["or", *parts], ["xor", *parts], ["atleast", 2, *parts], ["not", parts[0]]])
 
 
+SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def marks_in(formula, marks=None):
+    """For each feature, the numbers that a formula compares it with, after any other `marks`."""
+    marks = {name: [*numbers] for name, numbers in (marks or {}).items()}
+    if formula[0] in SIGNS:
+        marks.setdefault(formula[1], []).append(float(formula[2]))
+    for part in formula[1:] if formula[0] in ("and", "or", "xor", "not", "atleast") else ():
+        marks = marks_in(part, marks) if isinstance(part, list) else marks
+    return marks
+
+
 def satisfied(formula, z):
     op, *parts = formula
     if op == "in":
         return z[parts[0]] in parts[1]
+    if op in SIGNS:
+        return z[parts[0]] != "?" and SIGNS[op](float(z[parts[0]]), float(parts[1]))
     count = sum(satisfied(part, z) for part in parts[op == "atleast" :])
     return {"and": count == len(parts), "or": count > 0, "xor": count % 2 == 1, "not": not count}.get(op, count >= 2)
 
@@ -121,7 +155,7 @@ def satisfied(formula, z):
 def with_knowledge(rng, statement):
     """For a credal model or a network: perhaps another class that is denied, and something fixed and given."""
     model, at, claim = statement["model"], statement.get("at"), statement["claim"]
-    if not at or not ("prior" in model or "target" in model):
+    if not at or not ("prior" in model or model["format"] == "formalx/network"):
         return statement
     credal = (definitions.Credal if "prior" in model else definitions.Network)(model)
     if rng.random() < 0.5:
@@ -136,6 +170,12 @@ def with_knowledge(rng, statement):
 
 
 def value_of(model, point, key="output"):
+    if "edges" in model:
+        graph = (nx.DiGraph if model["directed"] else nx.Graph)(
+            ends for name, ends in model["edges"].items() if point[name]
+        )
+        graph.add_nodes_from("st")
+        return nx.has_path(graph, "s", "t")
     if model["format"] == "formalx/voting":
         passed = [
             sum(Fraction(w) for name, w in zip(model["players"], rule["weights"], strict=True) if point[name])
@@ -157,15 +197,18 @@ def value_of(model, point, key="output"):
 class Truth:
     """A statement's players and primes, and whether its claim holds at its observation."""
 
-    def __init__(self, statement):
+    def __init__(self, statement, marks=None):
         model, claim, at = statement["model"], statement["claim"], statement.get("at")
         if model["format"] in ("formalx/ncc", "formalx/network"):
             credal = (definitions.Credal if "prior" in model else definitions.Network)(model)
             self.domains, self.holds = credal.domains, lambda z: _credal_holds(credal, claim, z)
         elif model["format"] in imported.FORMATS:
-            self.domains, self.holds = imported.domains(model, at), lambda z: imported.holds(model, claim, z)
+            self.domains = imported.domains(
+                model, at, claim.get("allowed"), marks_in(claim.get("given", ["and"]), marks)
+            )
+            self.holds = lambda z: imported.holds(model, claim, z)
         else:
-            self.domains = dict.fromkeys(model.get("variables", model.get("players")), (False, True))
+            self.domains = dict.fromkeys(variables_of(model), (False, True))
             self.holds = lambda z: value_of(model, z) == claim["value"]
         self.possible = at is None or (self.holds(at) and satisfied(claim.get("given", ["and"]), at))
         if claim.keys() & {"fixed", "given"}:

@@ -77,7 +77,7 @@ def test_a_linear_rule_shares_its_slack():
     rule = fx.widen(model.why({"a": 8, "b": 6}), ["a", "b"])
     assert (rule["a"].range, rule["b"].range) == (pytest.approx((40 / 7, 9), 1e-6), pytest.approx((30 / 7, 9), 1e-6))
     assert Fraction(rule["a"].range.low) + Fraction(rule["b"].range.low) - 10 == pytest.approx(0, abs=2e-15)
-    assert str(rule) == "5.72 <= a <= 9 and 4.29 <= b <= 9"
+    assert str(rule) == "5.715 <= a <= 9 and 4.29 <= b <= 9"
 
 
 def test_the_domain_is_the_bounds_or_the_data_and_widens_to_hold_x():

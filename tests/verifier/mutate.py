@@ -1,11 +1,11 @@
-"""Plant single faults in the source, one per process: `python -m tests.verifier.mutate [FAULTS]`.
+"""Plant single faults in the source, one per process: `python -m tests.verifier.mutate [FAULTS] [PART ...]`.
 
-Faults are drawn until so many have changed an answer. The definitions judge what was printed, and each wrong answer
-is asked for again with `verify=True`. It needs `fork`.
+Faults are drawn, from the lines that the questions reach, until so many have made an answer false. The definitions or
+the library judge what was printed, and each false answer is asked for again with `verify=True`. It needs `fork`.
 """
 
 import ast
-import importlib
+import gc
 import json
 import os
 import random
@@ -14,19 +14,27 @@ import signal
 import sys
 import warnings
 from collections import Counter
-from importlib.machinery import SourceFileLoader
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from types import CodeType, FunctionType
 
+import pandas as pd
+
+import formalx as fx
+from formalx.formats.case import read_stored
+from formalx.functions.function import BooleanFunction
+from formalx.games.gates import Gates
 from tests import definitions
-from tests.certificates.statements import Truth, credal_statement, random_statement, true_answer
+from tests.certificates.statements import Truth, credal_statement, function_statement, true_answer
+from tests.verifier import estimators, printed
 
-PACKAGE = Path(__file__).resolve().parents[2] / "formalx"
+PACKAGE = Path(fx.__file__).parent
 PARTS = {
     "compiling": {
-        "games/circuit.py games/gates.py games/threshold.py games/conditions.py functions/games.py": "auto sat",
-        "models/credal/conditions.py models/credal/claims.py models/credal/intervals.py": "auto sat",
-        "models/credal/model.py models/boolean/voting.py classifiers/claims.py": "auto sat",
+        "games/circuit.py games/gates.py games/threshold.py games/factors.py functions/games.py": "auto sat",
+        "models/credal/conditions.py classifiers/dominance.py models/credal/intervals.py": "auto sat",
+        "models/credal/model.py models/boolean/voting.py": "auto sat",
     },
     "engines": {
         "engines/closed/*.py": "closed",
@@ -38,13 +46,27 @@ PARTS = {
         "solvers/cpsat.py": "milp",
     },
     "tables": {
-        "models/credal/batch.py classifiers/rows.py classifiers/lattice.py classifiers/coding.py games/masks.py": ""
+        "models/credal/batch.py classifiers/rows.py classifiers/lattice.py domains/rows.py games/masks.py": "tables"
+    },
+    "importers": {
+        "classifiers/tracing/*.py models/trees/s[cp]*.py models/trees/[xl]*[tm].py models/additive/scikit.py": "imports"
+    },
+    "trees": {"models/trees/[cm]*s.py models/trees/sums.py oracles/boxes/[ms]*.py classifiers/denial.py": "trees"},
+    "additive": {"models/additive/[cs]*[me]s.py models/additive/denial.py classifiers/imported.py": "additive"},
+    "networks": {"models/networks/views.py models/networks/model.py oracles/factors/s*.py": "network"},
+    "constraints": {
+        "classifiers/constraints.py classifiers/narrowing.py games/claims.py domains/logic.py domains/cells.py": "any"
+    },
+    "rules": {"queries/rules.py queries/widening.py queries/contrasts.py domains/boxes.py": "any"},
+    "results": {
+        "tasks/search.py tasks/answer.py tasks/findings.py report/primes.py domains/assumptions.py": "any",
+        "tasks/explanations.py tasks/observations.py tasks/by_row.py": "rows",
     },
 }
-"""Files, and the engines that are asked when one of them has the fault."""
+"""Files, and what is asked when one of them has the fault: engines on small games, or one of the kinds in `jobs`."""
 
 FLIPS = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
-SECONDS, MOST_VERIFIED = 12, 12
+SECONDS, MOST_VERIFIED = 12, 6
 
 
 def changes(node):
@@ -71,30 +93,36 @@ def sites(tree):
     return [(node, *change) for node in nodes for change in changes(node)]
 
 
+def _codes(code):
+    yield code
+    for constant in code.co_consts:
+        yield from _codes(constant) if isinstance(constant, CodeType) else ()
+
+
 def plant(path, number):
-    real = SourceFileLoader.get_code
+    """Give each live function of a file the code that it has with the fault."""
+    old, _, new = sites(tree := ast.parse(path.read_text()))[number]
 
-    def get_code(loader, name):
-        if loader.path != str(path):
-            return real(loader, name)
-        old, _, new = sites(tree := ast.parse(path.read_text()))[number]
+    class Swap(ast.NodeTransformer):
+        def visit(self, node):
+            return ast.copy_location(new, old) if node is old else self.generic_visit(node)
 
-        class Swap(ast.NodeTransformer):
-            def visit(self, node):
-                return new if node is old else self.generic_visit(node)
+    module = compile(ast.fix_missing_locations(Swap().visit(tree)), path, "exec")
+    faulty = {(code.co_qualname, code.co_firstlineno): code for code in _codes(module)}
+    for function in functions()[str(path)]:
+        function.__code__ = faulty[function.__code__.co_qualname, function.__code__.co_firstlineno]
 
-        return compile(ast.fix_missing_locations(Swap().visit(tree)), path, "exec")
 
-    SourceFileLoader.get_code = get_code
-    for name in [name for name in sys.modules if name.partition(".")[0] == "formalx"]:
-        del sys.modules[name]  # or one that is loaded already would keep its true code
+@cache
+def functions():
+    found = {}
+    for function in gc.get_objects():
+        if type(function) is FunctionType and "<" not in function.__code__.co_qualname:
+            found.setdefault(function.__code__.co_filename, []).append(function)
+    return found
 
 
 def loaded(model):
-    from formalx.formats.case import read_stored
-    from formalx.functions.function import BooleanFunction
-    from formalx.games.gates import Gates
-
     if "gates" not in model:
         return read_stored(model, "the model", model["format"])
     gates = Gates(len(model["variables"]))
@@ -115,8 +143,6 @@ def game_of(statement):
 
 def one_game(statement, truth, terms, what, engine, verify):
     """Whether the answer is right, and whether it is reported as verified."""
-    import formalx as fx
-
     terms = terms if what == "smallest" else {}
     result = fx.explain(game_of(statement), what, **terms, engine=engine, verify=verify, progress=False)
     if what == "count":
@@ -130,10 +156,6 @@ def one_game(statement, truth, terms, what, engine, verify):
 
 
 def one_table(model, rows, truths, verify):
-    import pandas as pd
-
-    import formalx as fx
-
     result = fx.explain_table(loaded(model), pd.DataFrame(rows), verify=verify, progress=False)
     wrong = [
         row
@@ -148,8 +170,12 @@ def one_table(model, rows, truths, verify):
 def games(count):
     rng = random.Random(0)
     while count:
-        truth = Truth(statement := random_statement(rng, 5))
-        if truth.possible and "care" not in statement["model"] and (len(truth.primes) > 1 or rng.random() < 0.1):
+        truth = Truth(statement := rng.choice([credal_statement, function_statement])(rng, 5))
+        if (
+            truth.possible
+            and not statement["model"].keys() & {"care", "edges"}
+            and (len(truth.primes) > 1 or rng.random() < 0.1)
+        ):
             terms = {k: v for k, v in true_answer(rng, truth).items() if k in ("costs", "without", "containing")}
             count -= 1
             yield statement, truth, terms if "at" in statement else {}
@@ -171,31 +197,62 @@ def tables(count):
             yield model, rows, truths
 
 
-def work(jobs, report):
-    """Writes a letter for each wrong answer: c if it was caught, and V if it was reported as verified."""
+def one_answer(statement, known, rows, contrastive, true, verify):
+    """`true` remembers what was printed with no fault, which the definitions need not judge again."""
+    answer, said = printed.asked(statement, known, rows, contrastive, verify)
+    if not (right := said in true or printed.is_true(statement, known, rows, contrastive, said)):
+        return False, answer.ok
+    true.add(said)
+    return right, answer.ok
+
+
+def answers(kinds, count):
+    rng = random.Random(0)
+    for _ in range(count):
+        statement, known = printed.question(rng, kinds)
+        rows = printed.rows_for(rng, statement)
+        yield from (partial(one_answer, statement, known, rows, contrastive, set()) for contrastive in (False, True))
+
+
+@cache
+def jobs(asked):
+    """Each takes `verify`, and says whether its answer is right, and whether it is reported as verified."""
+    if asked == "tables":
+        return [partial(one_table, *table) for table in tables(12)]
+    if asked in ("imports", "rows"):
+        return estimators.jobs(asked)
+    if asked in ("trees", "additive", "network", "any"):
+        return [*answers(("trees", "additive", "network", "ncc") if asked == "any" else (asked,), 40)]
+    questions = product(games(70), ["smallest", "all", "count"], asked.split())
+    return [partial(one_game, *case, what, engine) for case, what, engine in questions]
+
+
+def work(some, report):
+    """Writes w for each wrong answer, and then c if it was caught, or V if it was reported as verified."""
     left = MOST_VERIFIED
-    for job, *arguments in jobs:
+    for job in some:
         try:
-            if left and not job(*arguments, False)[0]:
+            if left and not job(False)[0]:
                 left -= 1
                 report("w")
-                right, verified = job(*arguments, True)
+                right, verified = job(True)
                 report("V" if verified and not right else "c")
+        except estimators.Refused:
+            return report("r")
         except Exception:  # a refusal or a crash is no answer
             continue
 
 
-def trial(jobs, path=None, number=0):
+def trial(some, path, number):
     reader, writer = os.pipe()
+    functions()
     if not (child := os.fork()):
         try:
-            signal.alarm(SECONDS if path else 0)
-            resource.setrlimit(resource.RLIMIT_AS, (4 << 30,) * 2)
+            signal.alarm(SECONDS)
+            resource.setrlimit(resource.RLIMIT_AS, (6 << 30,) * 2)
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-            warnings.simplefilter("ignore")
-            if path:
-                plant(path, number)
-            work(jobs, lambda letter: os.write(writer, letter.encode()))
+            plant(path, number)
+            work(some, lambda letter: os.write(writer, letter.encode()))
         finally:
             os._exit(0)
     os.close(writer)
@@ -205,42 +262,65 @@ def trial(jobs, path=None, number=0):
     return found
 
 
-def faults():
+@cache
+def reached(asked):
+    """The lines that some jobs run. With no fault, every answer must be right and verified."""
+    lines, home = set(), str(PACKAGE)
+
+    def trace(frame, event, _):
+        lines.add((frame.f_code.co_filename, frame.f_lineno))
+        return trace if frame.f_code.co_filename.startswith(home) else None
+
+    for job in jobs(asked):
+        try:
+            assert job(True)[0], f"an answer is wrong with no fault planted, on {asked}"
+            sys.settrace(trace)
+            job(False)
+        except (fx.Unsupported, fx.ClaimError):
+            continue
+        finally:
+            sys.settrace(None)
+    return lines
+
+
+def faults(parts):
     """Each fault with its jobs, the parts taking turns."""
-    some, whole, by_part = [*games(70)], [(one_table, *table) for table in tables(12)], []
-    for part, groups in PARTS.items():
+    by_part = []
+    for part in parts:
         found = []
-        for patterns, engines in groups.items():
-            asked = product(some, ["smallest", "all", "count"], engines.split())
-            jobs = [(one_game, *case, what, engine) for case, what, engine in asked] or whole
-            assert not trial(jobs), f"an answer is wrong with no fault planted, on {engines or 'a table'}"
+        for patterns, asked in PARTS[part].items():
             for path in (path for pattern in patterns.split() for path in sorted(PACKAGE.glob(pattern))):
-                found += [(part, jobs, path, *site) for site in enumerate(sites(ast.parse(path.read_text())))]
+                every = enumerate(sites(ast.parse(path.read_text())))
+                found += [
+                    (part, jobs(asked), path, k, site)
+                    for k, site in every
+                    if (str(path), site[0].lineno) in reached(asked)
+                ]
         by_part.append(random.Random(0).sample(found, len(found)))
     return (found[turn] for turn in range(max(map(len, by_part))) for found in by_part if turn < len(found))
 
 
-def main(wanted):
-    for library in "pandas", "ortools.sat.python.cp_model", "pysat.solvers", "pysat.examples.rc2", "oxidd":
-        importlib.import_module(library)  # once, and not in each child
-    planted, changed, answers, escaped = Counter(), Counter(), 0, []
-    for part, jobs, path, number, (node, kind, _) in faults():
-        letters = trial(jobs, path, number)
+def main(wanted, parts):
+    warnings.simplefilter("ignore")
+    planted, changed, refused, wrong, escaped = Counter(), Counter(), 0, 0, []
+    for part, some, path, number, (node, kind, new) in faults(parts):
+        letters = trial(some, path, number)
         planted[part] += 1
         changed[part] += "w" in letters
-        answers += letters.count("w")
+        refused, wrong = refused + ("r" in letters), wrong + letters.count("w")
         if "V" in letters:
-            escaped.append(f"{path.relative_to(PACKAGE)}:{node.lineno}: {kind} in {ast.unparse(node)}")
-        print(json.dumps([planted, changed, escaped[-1:]]), file=sys.stderr)
+            escaped.append(
+                f"{path.relative_to(PACKAGE)}:{node.lineno}: {kind}: {ast.unparse(node)} to {ast.unparse(new)}"
+            )
+        print(json.dumps([planted, changed, refused, escaped[-1:] * ("V" in letters)]), file=sys.stderr)
         if changed.total() >= wanted:
             break
-    for part in PARTS:
+    for part in parts:
         print(f"{part}: {planted[part]} faults planted, of which {changed[part]} gave a wrong answer")
-    print(
-        f"{answers:,} wrong answers; faults with one that was reported as verified: {len(escaped)}", *escaped, sep="\n"
-    )
-    return bool(escaped) or not all(changed[part] for part in PARTS)
+    print(f"{refused} more had an import refused")
+    print(f"{wrong:,} wrong answers; faults with one that was reported as verified: {len(escaped)}", *escaped, sep="\n")
+    return bool(escaped) or changed.total() < wanted
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 200))
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 200, sys.argv[2:] or [*PARTS]))
