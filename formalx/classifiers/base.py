@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from formalx.classifiers.constraints import Known, read_constraints
+from formalx.classifiers.constraints import Known, as_question, read_constraints
 from formalx.core.documents import Document, dumps
 from formalx.core.files import FilePath, replacing
 from formalx.core.names import braced, listed, require_keywords, several
@@ -96,7 +96,10 @@ class Classifier(Model):
                     f'the claim "{Claim(self, z, assertion).claim}" is false here: {self._relation(z, y, rival)}, '
                     f"and the prediction is {braced(self.classes[k] for k in self.predict_at(z))}"
                 )
-        return Claim(self, z, assertion, read_constraints(self.schema, x, z, known) if known else UNCONSTRAINED)
+        question = as_question(x, known)
+        claim = Claim(self, z, assertion, read_constraints(self.schema, question, z) if known else UNCONSTRAINED)
+        claim.question = question
+        return claim
 
     def why(self, x: Observation, prefer: object = None, over: object = None, **known: Unpack[Known]) -> Claim:
         """The game won by the sets of features that force a claim about x.

@@ -6,6 +6,7 @@ import math
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from decimal import Context, Decimal
 from itertools import pairwise, product
 from typing import Any, NamedTuple, TypedDict
@@ -22,7 +23,7 @@ from formalx.domains.cells import Cells, Numbers
 from formalx.domains.logic import Among, Compared, Formula, Gate, evaluate, simplified
 from formalx.domains.schema import Observation, Schema
 from formalx.errors import Inapplicable, InputError
-from formalx.games.claims import UNCONSTRAINED, Constraints
+from formalx.games.claims import UNCONSTRAINED, Constraints, Question
 
 _QUOTED = r""""[^"]*"|'[^']*'"""
 _ATOM = re.compile(
@@ -227,28 +228,31 @@ def _in_words(name: str, values: Any) -> str:
     return f"{name} may change only to {braced(texts)}"
 
 
-def read_constraints(schema: Schema, x: Observation, z: Point, known: Known) -> Constraints:
-    """`x` is the observation as the user gave it, and `z` its point. What is said of a feature that it lacks is passed
-    over, except in a formula."""
-    typed, given, features = (
-        {} if known.get("allowed") is None else known["allowed"],
-        known.get("given"),
-        schema.features,
-    )
-    if typed is None or not hasattr(typed, "items"):
-        raise InputError(f"allowed must map features to their values, not {shown(typed)}")
-    named = [*several(known.get("fixed", ()))]
-    fixed = [i for i in sorted({*map(features.index, named)}) if z[i] != GAP]
-    # An iterator of values could be read only once.
-    typed = {features.index(name): own if isinstance(own, tuple) else [*several(own)] for name, own in typed.items()}
+def as_question(x: Observation, known: Known) -> Question:
+    """Copies, since the user may change the originals, and an iterator could be read only once."""
+    kept = dict(x) if isinstance(x, Mapping) else copy(x)
+    if not known:
+        return Question(kept)
+    allowed = {} if known.get("allowed") is None else known["allowed"]
+    if allowed is None or not hasattr(allowed, "items"):
+        raise InputError(f"allowed must map features to their values, not {shown(allowed)}")
+    lists = {name: own if isinstance(own, tuple) else [*several(own)] for name, own in allowed.items()}
+    return Question(kept, [*several(known.get("fixed", ()))], lists, known.get("given"))
+
+
+def read_constraints(schema: Schema, question: Question, z: Point) -> Constraints:
+    """`z` is the point of the observation. What is said of a feature that it lacks is passed over, except in a
+    formula."""
+    given, features = question.given, schema.features
+    fixed = [i for i in sorted({*map(features.index, question.fixed)}) if z[i] != GAP]
+    typed = {features.index(name): values for name, values in question.allowed.items()}
     typed = {i: values for i, values in typed.items() if z[i] != GAP}
     if not fixed and not typed and given is None:
         return UNCONSTRAINED
-    reader = Reader(schema, schema.named(x), z)
+    reader = Reader(schema, schema.named(question.x), z)
     allowed = {i: reader.allowed(i, values) for i, values in typed.items()}
     words = [f"{fixing(features[i], schema.domains[i].text(z[i]))} is fixed" for i in fixed]
     words += [_in_words(features[i], values) for i, values in typed.items()]
     words += [f"given {given}"] * (given is not None)
     formulas = () if given is None else (reader.given(given, typed),)
-    as_typed = {"fixed": named, "allowed": {features[i]: own for i, own in typed.items()}, "given": given}
-    return Constraints((*fixed,), allowed, formulas, "; ".join(words), as_typed)
+    return Constraints((*fixed,), allowed, formulas, "; ".join(words))

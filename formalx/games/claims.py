@@ -27,6 +27,15 @@ from formalx.games.simple import Form, SimpleGame
 _COUNTLESS = 2**64
 
 
+class Question(NamedTuple):
+    """The observation and the constraints as the user gave them, for the verifier to read again."""
+
+    x: Any
+    fixed: Sequence[object] = ()
+    allowed: Mapping[Any, Any] = {}
+    given: str | None = None
+
+
 class Constraints(NamedTuple):
     """What the user knows of the domain."""
 
@@ -37,8 +46,6 @@ class Constraints(NamedTuple):
     given: tuple[Formula, ...] = ()
     """Formulas that every point satisfies."""
     words: str = ""
-    typed: Mapping[str, Any] = {}
-    """The arguments as the user gave them, for the verifier to read again."""
 
 
 UNCONSTRAINED = Constraints()
@@ -64,6 +71,8 @@ class Claim(SimpleGame):
     With `literals`, each variable of a Boolean function has two players, one for true and one for false. A coalition
     that holds both has no completion, so it wins, but it is never a prime.
     """
+
+    question: Question | None = None
 
     def __init__(
         self,
@@ -103,7 +112,7 @@ class Claim(SimpleGame):
     def __reduce__(self) -> tuple[Any, ...]:
         """What the searches have built is left out of a pickle."""
         arguments = self.model, self.x, self.assertion, self.constraints, self._literals
-        return Claim, arguments, {"caveat": self.caveat, "fault_tree": self.fault_tree}
+        return Claim, arguments, {"caveat": self.caveat, "fault_tree": self.fault_tree, "question": self.question}
 
     @cached_property
     def features(self) -> list[int]:

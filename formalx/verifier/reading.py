@@ -1,4 +1,4 @@
-"""A second reading of what the user wrote: the cells of a table, and what is fixed, allowed and given.
+"""A second reading of what the user wrote: an observation, a table, and what is fixed, allowed and given.
 
 It shares no code with the first, and knows only the usual spellings. Where it cannot tell what is meant, it raises
 `Unsupported`, and the report says that this was not checked. A value is read as a float for a numeric feature, and
@@ -27,7 +27,7 @@ from formalx.domains.cells import Categories, Numbers
 from formalx.domains.domain import Domain
 from formalx.errors import Unsupported
 from formalx.functions.games import Truth
-from formalx.games.claims import Claim
+from formalx.games.claims import Claim, Question
 from formalx.verifier.proving import Refuted
 
 Read = float | str | None
@@ -259,18 +259,23 @@ def _named_in(formula: Sequence[Any]) -> Iterator[tuple[str, str | None]]:
 class _Constraints:
     """What the user typed, as tests of points. A fitted model's range is tested at the numbers inside it."""
 
-    def __init__(self, claim: Claim) -> None:
-        self.domains, typed = {domain.name: domain for domain in claim.model.domains}, claim.constraints.typed
+    def __init__(self, claim: Claim, question: Question) -> None:
+        self.domains = {domain.name: domain for domain in claim.model.domains}
         self.seen = {name: as_printed(self.domains[name], text) for name, text in claim.at.items()}
         self.marks: dict[str, set[Decimal]] = {}
         """For each feature that is tested, the numbers that it is compared with."""
-        self.given = _Parser(typed["given"], self._atom).test if typed["given"] is not None else None
+        self.given = _Parser(question.given, self._atom).test if question.given is not None else None
         self.linked = {*self.marks}
-        self.allowed = {name: self._allowed(name, values) for name, values in typed["allowed"].items()}
+        allowed = {self.feature(name): values for name, values in question.allowed.items()}
+        self.allowed = {name: self._allowed(name, values) for name, values in allowed.items() if name in self.seen}
 
-    def _atom(self, typed: str, sign: str, value: object) -> Test:
+    def feature(self, typed: object) -> str:
         if (name := _find(typed, [*self.domains])) is None:
             raise Unsupported(f"the second reading does not know the feature {typed}")
+        return name
+
+    def _atom(self, typed: str, sign: str, value: object) -> Test:
+        name = self.feature(typed)
         domain, number, marks = self.domains[name], _number(value), self.marks.setdefault(name, set())
         if sign == "!=":
             equal = self._atom(typed, "=", value)
@@ -330,6 +335,21 @@ class _Constraints:
         return found
 
 
+def check_observation(claim: Claim, question: Question) -> None:
+    """Raise `Refuted` if the claim is about another observation than the user gave."""
+    schema, at, names = claim.model.schema, claim.at, {*claim.model.features}
+    cells = {name if name in names else _find(name, [*names]): v for name, v in schema.named(question.x).items()}
+    for domain in claim.model.domains:
+        cell, said = cells.get(domain.name), as_printed(domain, at.get(domain.name))
+        if counted_as(domain, meant := read(domain, cell, schema.gaps.labels)) == said:
+            continue
+        # Only a float, a label letter for letter, or a gap leaves no doubt of what is meant.
+        gap = cell is None and None not in cells and domain.none is None
+        if gap or (meant != UNKNOWN and (isinstance(cell, float) or (isinstance(cell, str) and cell == meant))):
+            raise Refuted(f"the observation has another value of {domain.name} than {at.get(domain.name, '?')}")
+        raise Unsupported(f"the second reading does not know the value {cell!r} of {domain.name}")
+
+
 def _stated(stated: Document, point: Mapping[str, Read], domains: Mapping[str, Domain], names: Iterable[str]) -> bool:
     """Whether a point is one of those of a certificate's claim, as far as some features decide that."""
     for name, own in ((name, stated["allowed"][name]) for name in names if name in stated.get("allowed", ())):
@@ -341,11 +361,10 @@ def _stated(stated: Document, point: Mapping[str, Read], domains: Mapping[str, D
     return satisfies(stated.get("given", ["and"]), point, domains)
 
 
-def check_constraints(claim: Claim) -> None:
+def check_constraints(claim: Claim, question: Question) -> None:
     """Raise `Refuted` unless the claim, as a certificate states it, has the points that the user's words allow."""
-    typed, stated = _Constraints(claim), claim.stated_constraints()
-    named = {_find(name, [*typed.domains]) for name in claim.constraints.typed["fixed"]}
-    if None not in named and named & typed.seen.keys() != {*stated.get("fixed", ())}:
+    typed, stated = _Constraints(claim, question), claim.stated_constraints()
+    if {*map(typed.feature, question.fixed)} & typed.seen.keys() != {*stated.get("fixed", ())}:
         raise Refuted("the features that are fixed are not those that were named")
     compared = [*_named_in(stated.get("given", ["and"]))]
     compared += [

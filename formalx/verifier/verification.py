@@ -25,7 +25,7 @@ from formalx.queries.searches import AnyGame, simple_game
 from formalx.verifier.certificates import certified
 from formalx.verifier.comparison import SAMPLE, STEP_SECONDS, Comparison
 from formalx.verifier.proving import Refuted, prover_for
-from formalx.verifier.reading import TableCells, check_constraints
+from formalx.verifier.reading import TableCells, check_constraints, check_observation
 from formalx.verifier.report import Outcome, Report
 from formalx.verifier.rules import check_rule
 from formalx.verifier.words import Words
@@ -121,8 +121,10 @@ class Verification:
         """Judge what the claim rests on: its constraints, and what it assumes."""
         if (claim := claim_of(self.game)) is None:
             return
-        if claim.constraints.words:
-            self._said("constraints", "the reading of what is allowed or given", lambda _: check_constraints(claim))
+        if (asked := claim.question) is not None:
+            self._said("observation", "the reading of the observation", lambda _: check_observation(claim, asked))
+        if asked is not None and (asked.fixed or asked.allowed or asked.given is not None):
+            self._said("constraints", "the reading of the constraints", lambda _: check_constraints(claim, asked))
         if any(domain.widens for domain in claim.model.domains) or claim.absent:
             self._said("assumptions", "what is assumed", Words.assumptions)
         if claim.model.schema.input is not None and claim.model.library is None:
