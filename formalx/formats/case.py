@@ -11,6 +11,7 @@ from formalx.core.documents import Document, Format, field, name_list, shaped
 from formalx.core.exact import shown
 from formalx.core.labels import label
 from formalx.core.lazy import imported
+from formalx.domains.stored import double
 from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
 from formalx.games.models import Model
@@ -33,15 +34,26 @@ def read_stored(part: object, what: str, usual: str) -> Model:
     return model
 
 
+def _ranges(case: Document, key: str) -> dict[str, Any]:
+    return {name: (*own,) for name, own in shaped(case.get(key, {}), dict, f'"{key}"').items() if isinstance(own, list)}
+
+
+def _narrowed(model: Classifier, x: Document, name: str, ends: tuple[Any, ...]) -> Any:
+    """What is left of a number's own range between two ends."""
+    side = model.schema.box(model.schema.point(x))[model.schema.features.index(name)]
+    if side.span is None or len(ends) != 2:
+        return ends
+    low, high = (own if end is None else double(end, '"ranges"') for end, own in zip(ends, side.span, strict=True))
+    return (*span,) if (span := side.between(low, high).span) else []
+
+
 def _claim(case: Document) -> SimpleGame:
     model = read_stored(case["model"], '"model"', "formalx/ncc")
     if not isinstance(model, Classifier):
         raise InputError('"model" must be a classifier')
     x = shaped(field(case, "at"), dict, '"at"')
-    ranges = {
-        name: (*own,) for name, own in shaped(case.get("ranges", {}), dict, '"ranges"').items() if isinstance(own, list)
-    }
-    allowed = shaped(case.get("allowed", {}), dict, '"allowed"') | ranges
+    allowed = shaped(case.get("allowed", {}), dict, '"allowed"') | _ranges(case, "reach")
+    allowed |= {name: _narrowed(model, x, name, ends) for name, ends in _ranges(case, "ranges").items()}
     known: Known = {"fixed": case.get("fixed", ()), "allowed": allowed, "given": case.get("given")}
     if "why_not" in case:
         return model.why_not(x, case["why_not"], **known)
@@ -93,6 +105,7 @@ FORMAT = Format(
     (
         "model voting formula variables at prefer over undecided dual engines",
         "why_not fixed allowed ranges given edges directed",
+        "reach",
     ),
     read_case,
 )

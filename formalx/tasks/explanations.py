@@ -155,8 +155,8 @@ class _Rows:
         self._doubted |= not report.ok or (self._keep is not None and report.certificate is None)
         if self._keep:
             self._keep(records[0]["row"], report)
-        verdict = "; ".join([report.verdict, *report.disagreements, *report.left_unchecked()])
-        return {"verification": verdict, "level": report.level}
+        left = {"unchecked": "; ".join(report.unchecked)} if report.unchecked else {}
+        return {"verification": "; ".join([report.verdict, *report.disagreements]), "level": report.level} | left
 
 
 @keeping_inputs()
@@ -223,6 +223,6 @@ def explain_table(
             *["rule", "covers"] * rule,
         ],
         *["unknown", *["note"] * (not in_bulk), *["assumes"] * bool(constrained or work.unusual.any())],
-        *["verification", "level"] * request.judged,
+        *["verification", "level", "unchecked"] * request.judged,
     ]
     return run(result, batches(result, work.records(in_bulk, n_jobs), len(seen), clock, progress), output, streams=True)

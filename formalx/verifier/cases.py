@@ -62,7 +62,7 @@ def _knowledge(random: Random, model: Classifier, x: Document) -> Document:
     name, low = random.choice([*columns]), random.randint(-8, 8) / 4
     known: Document = {"fixed": [name for name in columns if random.random() < 0.2]}
     if random.random() < 0.5 and columns[name].is_numeric:
-        known["ranges"] = {
+        known["reach"] = {
             name: random.choice([[low, None], [None, low], [low, low], [low, low + 1.25], [low, low + 9]])
         }
     elif random.random() < 0.5 and not columns[name].is_numeric:

@@ -20,7 +20,7 @@ def _but(items: list[Any], place: int) -> list[Any]:
 
 
 def _smaller_models(case: Document) -> Iterator[Document]:
-    yield from (_without(case, key) for key in ("fixed", "allowed", "ranges", "given") if key in case)
+    yield from (_without(case, key) for key in ("fixed", "allowed", "ranges", "reach", "given") if key in case)
     for place in range(len(case.get("over", ()))):
         yield case | {"over": _but(case["over"], place)}
     module = next(kind.module for kind in CASES if kind.format == case["model"]["format"])

@@ -6,7 +6,7 @@ import sys
 import warnings
 
 import formalx as fx
-from tests.benchmarks import boolean, certificates, cliffs, imports, networks, ratios, rows, scale, sweep, trees
+from tests.benchmarks import boolean, certificates, cliffs, imports, networks, ratios, rows, rules, scale, sweep, trees
 from tests.support import SHARED
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
     "boolean": boolean.run,
     "trees": trees.run,
     "imports": imports.run,
+    "rules": rules.run,
     "networks": networks.run,
     "certificates": certificates.run,
     "cliffs": cliffs.run,

@@ -34,13 +34,16 @@ def tables():
     yield "digits", *load_digits(return_X_y=True, as_frame=True)
 
 
+def pipeline(last):
+    numbers = StandardScaler(), make_column_selector(dtype_include="number")
+    return make_pipeline(make_column_transformer(numbers, remainder=OneHotEncoder(handle_unknown="ignore")), last)
+
+
 def run():
     header("Model", "Import", "Of that, the check", "The check over `predict` on 10,000 rows")
     for name, x, y in tables():
         for kind, make in KINDS.items():
-            numbers = StandardScaler(), make_column_selector(dtype_include="number")
-            steps = make_column_transformer(numbers, remainder=OneHotEncoder(handle_unknown="ignore"))
-            estimator = make_pipeline(steps, make()).fit(x, y)
+            estimator = pipeline(make()).fit(x, y)
             whole = timed(partial(fx.from_sklearn, estimator, x), 2)[0]
             with patch("formalx.formats.fidelity.check"):
                 check = whole - timed(partial(fx.from_sklearn, estimator, x), 2)[0]

@@ -43,3 +43,9 @@ def test_no_part_of_a_proof_can_be_left_open(stored):
     for k in range(len(proof.get("steps", ()))):
         verdict = checker.check(certificate | {"proof": proof | {"steps": proof["steps"][:k]}})
         assert "lacks a step" in verdict.reason
+
+
+@pytest.mark.parametrize("line", (ROOT / "tests/formats/version-2/certificates.jsonl").read_text().splitlines())
+def test_a_certificate_of_version_2_proves_the_same_statement(line):
+    stored = json.loads(line)
+    assert checker.check(stored["certificate"])[:2] == (True, stored["statement"])

@@ -87,7 +87,7 @@ def rows(model, labels, asked, verify):
         true = true and all(
             f"{name} = {x[name]} is fixed" in (row.get("assumes") or "") for name in asked.get("fixed", ())
         )
-        wrong += [] if true else [row.get("verification", "").startswith("verified")]
+        wrong += [] if true else [row.get("verification") == "verified"]
     return not wrong, any(wrong)
 
 
