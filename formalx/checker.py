@@ -596,8 +596,10 @@ def asserted(stated: Document, classes: dict[str, int], more: str = "") -> tuple
 def assumptions(claim: Claim, name: Callable[[str], str], number: Callable[[Fraction], str]) -> list[str]:
     """What the claim's points leave out of all that the model could be given, with names and numbers so spelled."""
     said = [f"{name(extent.column.name)} is {words}" for extent in claim.extents if (words := extent.in_words(number))]
-    if whole := [name(extent.column.name) for extent in claim.extents if extent.span and extent.column.whole]:
-        said.append(f"{joined(whole)} {'are whole numbers' if whole[1:] else 'is a whole number'}")
+    if whole := {name(extent.column.name): extent for extent in claim.extents if extent.span and extent.column.whole}:
+        but = joined([f"{own} = {number(v.number)}" for own, e in whole.items() for v in e.singles if v.number % 1])
+        are = "are whole numbers" if len(whole) > 1 else "is a whole number"
+        said.append(f"{joined([*whole])} {are}{but and ', apart from '}{but}")
     gaps = {name(e.column.name): e.has_cell(e.column.size - 1) for e in claim.extents if e.column.missing}
     if not all(gaps.values()):
         but = joined([own for own, possible in gaps.items() if possible])

@@ -82,7 +82,7 @@ class Reader:
             code = column.named(value, self.schema.gaps)
             if code == GAP or (column.is_numeric and not math.isnan(doubles.from_bits(code))):
                 raise InputError(f"{column.name} cannot be set to {shown(value)}")
-            if column.widens and not column.is_numeric and code == len(column.values) and code != self.z[feature]:
+            if column.has_cells and not column.is_numeric and code == len(column.values) and code != self.z[feature]:
                 raise column.refusal(value)  # a misspelt category must not pass for a new one
             return Among(feature, frozenset([code]))
         if number is None or not column.values.numeric or column.is_numeric:
@@ -135,6 +135,11 @@ class Reader:
         low, high = (
             end if given is None else self._number(domain, given) for given, end in zip(values, own, strict=True)
         )
+        if low > high:
+            raise Inapplicable(
+                f"the range allowed for {domain.name} lies outside the model's own, which is from "
+                f"{doubles.text(own.low)} to {doubles.text(own.high)}, so it needs both of its ends"
+            )
         return domain.ranging(low, high)
 
     def _allowed_labels(self, feature: int, values: Any) -> Any:
@@ -222,10 +227,11 @@ class Reader:
 
 def _in_words(name: str, values: Any) -> str:
     if _is_range(values) and all(end is None or quantity(label(end)) is not None for end in values):
-        ends = [f"{word} {label(end)}" for word, end in zip(("at least", "at most"), values, strict=True) if label(end)]
+        limits = zip(("at least", "at most"), map(label, values), ("-inf", "inf"), strict=True)
+        ends = [f"{word} {end}" for word, end, infinite in limits if end not in ("", infinite)]
         return f"{name} may change only to {' and '.join(ends) or 'a number'}"
-    texts = (visible(value) if isinstance(value, str) else label(value) or str(value) for value in several(values))
-    return f"{name} may change only to {braced(texts)}"
+    texts = [visible(value) if isinstance(value, str) else label(value) or str(value) for value in several(values)]
+    return f"{name} may change only to {braced(texts)}" if texts else f"{name} may not change"
 
 
 def as_question(x: Observation, known: Known) -> Question:

@@ -21,7 +21,7 @@ def explained(model: Model, codes: Codes, clock: Clock) -> Iterator[tuple[NDArra
 
     The table of a set of features holds the prediction that their values force, or -1. It comes from that of a set
     with one feature more."""
-    sizes, rows = [len(c.values) * (not c.widens) for c in model.domains], np.flatnonzero((codes >= 0).all(axis=0))
+    sizes, rows = [len(c.values) * (not c.has_cells) for c in model.domains], np.flatnonzero((codes >= 0).all(axis=0))
     if not (sizes and all(sizes)) or len(sizes) > _FEATURES or math.prod(size + 1 for size in sizes) > _CELLS:
         return
     if math.prod(sizes) + (100 << len(sizes)) > _POINTS_PER_ROW * len(rows):

@@ -18,7 +18,7 @@ from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
 from formalx.core.signals import sigterm_as_interrupt
-from formalx.domains.assumptions import Assumptions
+from formalx.domains.assumptions import of_rows
 from formalx.domains.boxes import Point, point_in
 from formalx.domains.rows import Rows, table_for
 from formalx.engines.base import Objective, Settings
@@ -153,8 +153,7 @@ def explain_rows(
 
     With `smallest=False` it is any prime, which for a large forest is far quicker.
 
-    `attrs["assumes"]` says what the features range over. A range widens to hold a row's own value, and a feature that
-    a credal model leaves out of a row stays missing.
+    `attrs["assumes"]` says what the features range over.
 
     A value that the model never saw counts as missing, and is named in the column `unknown`. `missing` adds labels
     that mean a missing cell. Progress shows on a terminal unless `progress` says otherwise. The other keywords
@@ -184,5 +183,5 @@ def explain_rows(
         "unknown": unknown,
     }
     frame = pd.DataFrame(columns, index=table.index if isinstance(table, pd.DataFrame) else None)
-    frame.attrs["assumes"] = Assumptions.of(model.domains, model.schema.everything).clauses()
+    frame.attrs["assumes"] = of_rows(model.schema, rows.codes)
     return frame

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from formalx.core import doubles
 from formalx.core.documents import Document
 from formalx.core.text import joined
-from formalx.domains.boxes import GAP, Box, Ends, Subset
+from formalx.domains.boxes import GAP, Box, Codes, Ends, Subset, outside
 from formalx.domains.cells import MISSING, Categories, Cells, Numbers
 from formalx.domains.domain import Domain
+from formalx.domains.schema import Schema
 
 
 def _range_in_words(ends: Ends) -> str:
@@ -54,7 +55,10 @@ class Assumptions(NamedTuple):
         ranges = {d.name: ends for d, side in numbers if (ends := d.ends(side)) and any(map(math.isfinite, ends))}
         whole = [domain.name for _, domain, side in sides if side.whole]
         limits = [words for domain, side in numbers if (words := _numbers_in_words(domain, side))]
-        limits += _are(whole, "is a whole number", "are whole numbers")
+        singles = ((d, code) for _, d, side in sides if side.whole for code in side.codes)
+        fractions = [f"{d.name} = {d.text(code)}" for d, code in singles if not (d.number(code) or 0.0).is_integer()]
+        but = f", apart from {joined(fractions)}" if fractions else ""
+        limits += _are(whole, f"is a whole number{but}", f"are whole numbers{but}")
         gaps = {d.name: side.holds(d.left_out()) for d, side in free if d.takes_gaps}
         if not all(gaps.values()):
             but = joined([name for name, possible in gaps.items() if possible])
@@ -69,3 +73,11 @@ class Assumptions(NamedTuple):
     def in_json(self) -> Document:
         ranges = {name: ends.in_json() for name, ends in self.ranges.items()}
         return {key: value for key, value in {"ranges": ranges, "whole": self.whole}.items() if value}
+
+
+def of_rows(schema: Schema, codes: Codes) -> list[str]:
+    """What the explanations of all these rows assume, for a result that does not say it row by row."""
+    clauses = Assumptions.of(schema.domains, schema.everything).clauses()
+    if any(domain.has_cells for domain in schema.domains) and outside(schema.everything, codes).any():
+        clauses.append("what a feature ranges over is widened to hold a row's own value")
+    return clauses + ["a missing feature stays missing"] * bool((codes == GAP).any())

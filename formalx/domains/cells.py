@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Missing = Literal["refused", "accepted", "possible"]
-"""Whether the library takes a gap; and if so, whether the feature ranges over it even where x has a value."""
+"""A gap is an error; or it is accepted in an observation; or it is also possible in any completion."""
 
 MISSING = "?"
 
@@ -45,7 +45,7 @@ def _digits(number: Any) -> str:
 class Cells(Domain):
     missing: Missing
 
-    widens: ClassVar[bool] = True
+    has_cells: ClassVar[bool] = True
 
     @property
     def size(self) -> int:

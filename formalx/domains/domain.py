@@ -96,8 +96,8 @@ class Domain:
     gap: int = GAP
     """The code of a missing cell. A library may take that for one more category that it never saw."""
 
-    widens: ClassVar[bool] = False
-    """Whether its domain depends on the observed value."""
+    has_cells: ClassVar[bool] = False
+    """Whether it is one of the `Cells`, for which a gap is a value, and which widen to hold an observed value."""
     is_numeric: ClassVar[bool] = False
     """Whether a code is the bits of a number, and not the position of a value."""
 
@@ -139,7 +139,7 @@ class Domain:
         return Ends(min(side.codes), max(side.codes)) if self.bins and side else side.span
 
     def between(self, side: Subset, low: float, high: float) -> Subset:
-        """Those of them that lie between two places on the line."""
+        """The part of a subset's `line` that lies from low to high."""
         return (
             Subset(tuple(code for code in side.codes if low <= code <= high)) if self.bins else side.between(low, high)
         )
@@ -253,7 +253,7 @@ class Domain:
 
     def uncut(self, text: str) -> str:
         """What to say of a new number in a numeric feature that has no ranges. Empty for any other label."""
-        if self.widens or not self.values.numeric or number(text) is None:
+        if self.has_cells or not self.values.numeric or number(text) is None:
             return ""
         return (
             f"{self.name} = {text} is new to the model, which knows only the numbers {listed(self.values)}; to take "

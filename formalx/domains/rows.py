@@ -88,7 +88,7 @@ class Rows:
         if table.blank_line is not None and not lenient:
             message = f"{table.source}, line {table.blank_line}: a row of empty cells is not counted as a row"
             warnings.warn(f"{message}; put ? in a cell if it is an observation", DataWarning, stacklevel=3)
-        imported = any(domain.widens for domain in schema.domains)
+        imported = any(domain.has_cells for domain in schema.domains)
         codes = np.full((len(schema.features), table.size), GAP, dtype=np.int64 if imported else np.int32)
         gaps = schema.gaps_with(missing)
         unknown: dict[int, dict[str, str]] = {}

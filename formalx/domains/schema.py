@@ -43,7 +43,7 @@ class Schema:
         library: LibraryInput | None = None,
     ) -> None:
         self.classes, self.domains, self.case = Values(classes, "class", case), domains, case
-        names = _Columns if any(domain.widens for domain in domains) else Names
+        names = _Columns if any(domain.has_cells for domain in domains) else Names
         self.features = names((domain.name for domain in domains), "feature")
         self.gaps = Gaps(missing, case)
         self.ignored = Names(ignored, "column")
@@ -138,6 +138,7 @@ class Schema:
                 f"the observation leaves out {absent}, and an imported model needs every feature; if one is missing, "
                 "give it as NaN, or on the command line as ?"
             )
+        found |= {i: domain.left_out() for i, domain in enumerate(self.domains) if i not in found and domain.has_cells}
         return tuple(found.get(feature, GAP) for feature in range(len(self.domains)))
 
     def point(self, x: Observation) -> Point:

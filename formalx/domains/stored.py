@@ -119,7 +119,7 @@ def imported_schema(document: Document) -> Schema:
 
 
 def imported_keys(schema: Schema) -> Document:
-    """Those that would be empty are left out, so that the file has the lowest version that holds the model."""
+    """The keys for a schema of `Cells`. Empty ones are left out, so that the file has the lowest version that fits."""
     numbers = [domain for domain in schema.domains if isinstance(domain, Numbers)]
     optional = {
         "input": schema.input and schema.input.stored(schema.domains),

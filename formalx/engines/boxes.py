@@ -9,8 +9,8 @@ from formalx.games.simple import SimpleGame
 
 
 class Boxes(OracleEngine):
-    def oracle_of(self, claim: SimpleGame) -> Oracle:
-        if (forest := claim.description(Forest, self.clock)) is None:
+    def oracle_of(self, game: SimpleGame) -> Oracle:
+        if (forest := game.description(Forest, self.clock)) is None:
             self.refuse("serves tree ensembles only, and no `given` formula that ties features together")
         from formalx.oracles.boxes.search import BoxSearch
 

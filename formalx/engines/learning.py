@@ -21,16 +21,16 @@ class _Learning(OracleEngine):
 class OverAnyGame(_Learning):
     """The game is its own oracle, and the engine's solver proposes the sets."""
 
-    def oracle_of(self, claim: SimpleGame) -> Oracle:
+    def oracle_of(self, game: SimpleGame) -> Oracle:
         self.solver = self.name
-        return claim
+        return game
 
 
 class OverTrees(_Learning):
     """The engine's solver is the oracle, on a program over the leaves. SAT proposes the sets."""
 
-    def oracle_of(self, claim: SimpleGame) -> Oracle:
-        forest = claim.description(Forest, self.clock)
+    def oracle_of(self, game: SimpleGame) -> Oracle:
+        forest = game.description(Forest, self.clock)
         assert forest is not None
         if self.name == "sat" and len(forest.trees.splits) > _CLAUSAL_NODES:
             self.refuse(

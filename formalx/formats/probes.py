@@ -93,7 +93,7 @@ def _categories(column: Domain, inputs: Inputs, place: int, gaps: bool) -> Any:
 
 def _trials(column: Domain, inputs: Inputs, place: int, layout: Layout) -> Any:
     kind = layout.types[place]
-    gaps = column.takes_gaps and (column.widens or column.gap == column.other)  # a credal model leaves NaN out
+    gaps = column.takes_gaps and (column.has_cells or column.gap == column.other)  # a credal model leaves NaN out
     if isinstance(column, Numbers):
         values = _numbers(column, kind)
         return np.append(values, kind.type(math.nan)) if gaps and kind.kind == "f" and not layout.sparse else values

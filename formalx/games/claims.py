@@ -51,15 +51,15 @@ class Constraints(NamedTuple):
 UNCONSTRAINED = Constraints()
 
 
-def _in_words(model: Model, assertion: Assertion) -> str:
-    names = [model.classes[y] for y in assertion.classes]
+def in_words(kind: str, names: Sequence[str]) -> str:
+    """An assertion about these classes."""
     return {
         "prediction": f"the prediction is exactly {braced(names)}",
         "value": f"the function is {names[0]}",
         "dominates": f"{names[0]} dominates {joined(names[1:]) or 'every other class'}",
         "undecided": f"{' and '.join(names)} are undecided",
         "not": f"the prediction is not exactly {braced(names)}",
-    }[assertion.kind]
+    }[kind]
 
 
 class Claim(SimpleGame):
@@ -116,7 +116,7 @@ class Claim(SimpleGame):
 
     @cached_property
     def features(self) -> list[int]:
-        """That of each player."""
+        """For each player, the index of its feature."""
         return [feature for feature, _ in self.fixes]
 
     # The claim at one point.
@@ -188,7 +188,7 @@ class Claim(SimpleGame):
         return next((z for search in searches if (z := search(box, clock)) and self.reverses(z)), None)
 
     def stops(self, feature: int) -> Sequence[float] | None:
-        """The places on a feature's line just above which the claim can change. None if it can change anywhere."""
+        """The thresholds t of a feature such that the claim may differ at t and just above it. None if any may."""
         domain = self.model.domains[feature]
         if not isinstance(domain, Numbers):
             return range(len(domain.values))
@@ -262,7 +262,7 @@ class Claim(SimpleGame):
 
     @property
     def claim(self) -> str:
-        words = _in_words(self.model, self.assertion)
+        words = in_words(self.assertion.kind, [self.model.classes[y] for y in self.assertion.classes])
         return f"{words} ({self.constraints.words})" if self.constraints.words else words
 
     def named(self, z: Point) -> dict[str, str]:
@@ -285,23 +285,26 @@ class Claim(SimpleGame):
         return Assumptions.of(self.model.domains, self.box, self.constraints.fixed, ruled)
 
     def stated_constraints(self) -> Document:
-        """For an imported model, what is allowed replaces a domain. For any other it joins the formula."""
+        """The constraints as a certificate holds them. What is allowed is written as a domain for a feature that has
+        cells, and as part of the given formula for any other."""
         domains, (fixed, allowed, given, *_) = self.model.domains, self.constraints
-        parts = [*(Among(i, frozenset(side.codes)) for i, side in allowed.items() if not domains[i].widens), *given]
+        parts = [*(Among(i, frozenset(side.codes)) for i, side in allowed.items() if not domains[i].has_cells), *given]
         stated = {
             "fixed": [domains[i].name for i in fixed],
             "allowed": {
                 domains[i].name: {"values": [*map(domains[i].text, side.codes)]}
                 | ({"range": [*map(doubles.text, side.span)]} if side.span else {})
                 for i, side in allowed.items()
-                if domains[i].widens
+                if domains[i].has_cells
             },
             "given": parts and in_json(simplified(Gate("and", tuple(parts))), domains),
         }
         return {key: value for key, value in stated.items() if value}
 
     def statement(self) -> Document | None:
-        if (stored := self.model.stored()) is None:
+        from formalx.checker import MODELS
+
+        if (stored := self.model.stored()) is None or stored["format"] not in MODELS:
             return None
         kind, names = self.assertion.kind, [self.model.classes[y] for y in self.assertion.classes]
         if kind == "value":

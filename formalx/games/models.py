@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
-from formalx.core.documents import Document, origin_of, origin_of_parts
+from formalx.core.documents import Document, origin_of
 from formalx.domains.boxes import GAP, Box, Codes, Point, Subset, point_in
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
 from formalx.domains.schema import Schema
-from formalx.errors import InputError
+from formalx.errors import InputError, Unsupported
 from formalx.games.masks import Block
 from formalx.games.oracle import Oracle
 from formalx.games.scores import Aimer, Estimates, SummedMargins
@@ -41,7 +41,8 @@ class Assertion(NamedTuple):
     - "dominates": the first dominates the others.
     - "undecided": neither of the two dominates the other.
     - "not": the prediction is not this one alone.
-    - "bars": the first beats the second, so that the second is not the prediction. Users cannot ask for this kind.
+    - "bars": the first beats the second, so that the second is not the prediction. It is only ever compiled, as a
+      step in the search for "not", and no claim has it.
     """
 
     kind: Literal["prediction", "value", "dominates", "undecided", "not", "bars"]
@@ -49,7 +50,7 @@ class Assertion(NamedTuple):
 
 
 class Compiled:
-    """An assertion, made ready to be searched near one observation. This class tries each point of a box."""
+    """An assertion, made ready to be searched near one observation. This class tries each cell of a box."""
 
     form = Form.NONE
 
@@ -58,7 +59,10 @@ class Compiled:
 
     def counterexample(self, box: Box, clock: Clock) -> Point | None:
         """A point of the box at which the assertion fails, or None if there is none."""
-        for point in product(*(side.codes for side in box)):
+        sides = [self.candidates(feature, side) for feature, side in enumerate(box)]
+        if None in sides:
+            raise Unsupported(f"this {self.model.title} varies within a range of numbers, and has no search of its own")
+        for point in product(*(side or () for side in sides)):
             clock.check()
             if not self.model.is_true(self.assertion, point):
                 return point
@@ -132,7 +136,7 @@ class Model(ABC):
         return (self.predict_at(z) == [y, *others]) != (kind == "not")
 
     def confirms(self, assertion: Assertion, points: Sequence[Point]) -> Iterable[bool]:
-        """`is_true` at many points, for a check. A model that only remembers its source's answers asks it again."""
+        """`is_true` at many points, for a check. A black box overrides this, to go round its cache."""
         return map(partial(self.is_true, assertion), points)
 
     def posterior_at(self, z: Point) -> Sequence[tuple[Fraction, Fraction] | None]:
@@ -140,7 +144,7 @@ class Model(ABC):
         return ()
 
     def leanings_at(self, z: Point) -> Sequence[Any]:
-        """Where one label is needed, it is the possible class that has the greatest of these."""
+        """A score for each class, which picks among the possible classes where one label is needed."""
         return [bounds[0] if bounds else 0 for bounds in self.posterior_at(z)]
 
     # What a search needs.
@@ -197,7 +201,8 @@ class Model(ABC):
         return None
 
     def origin(self) -> Document:
-        return origin_of(stored) if (stored := self.stored()) else origin_of_parts(repr(self))
+        """Without a file, nothing is known to tell this model from another, so there is no SHA-256."""
+        return origin_of(stored) if (stored := self.stored()) else {}
 
     def left_out(self, x: Point) -> dict[str, list[str]]:
         """The features that an observation lacks, by what is done with them."""

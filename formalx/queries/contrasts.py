@@ -16,7 +16,7 @@ from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.names import braced
 from formalx.core.text import fixing
-from formalx.domains.boxes import Box, Ends, Point, Subset, box_at
+from formalx.domains.boxes import Box, Point, Subset, box_at
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
 from formalx.errors import ClaimError, InputError
@@ -107,7 +107,7 @@ class _Change:
         domain, side = self._domains[feature], self._box[feature]
         assert isinstance(domain, Numbers) and side.span is not None
         start = side.span.nearest(origin)
-        if (cleared := reach(self._claim, box_at(self.point), feature, side, Ends(start, end), self._clock)) == end:
+        if (cleared := reach(self._claim, box_at(self.point), feature, side, (start, end), self._clock)) == end:
             return None
         start = start if cleared is None else math.nextafter(cleared, end)
         first = (side.between(min(start, end), max(start, end)).span or side.span).nearest(start)

@@ -22,7 +22,8 @@ def in_words(incumbent: Incumbent, objective: Objective, names: Sequence[str], n
     if (found := incumbent.best) is not None:
         cost = objective.in_users_terms(objective.cost(found))
         best = f"the best {noun} found is {braced(names[i] for i in members(found))}, of {measure} {cost}"
-    return f"{best}, and none has a {measure} below {objective.in_users_terms(incumbent.bound)}"
+    bound = f", and none has a {measure} below {objective.in_users_terms(incumbent.bound)}"
+    return best + bound if incumbent.bound or found is not None else best
 
 
 def watched(engine: Engine, objective: Objective) -> int | None:

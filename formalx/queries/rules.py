@@ -156,7 +156,7 @@ def rule_of(claim: Claim, mask: int, codes: Codes | None, clock: Clock) -> Rule:
     widening = Widening(claim, mask, clock)
     rows = np.zeros((len(claim.x), 0), dtype=np.int64) if codes is None else codes[:, claim.covered(codes)]
     if rows.size and mask:
-        widening.cover(rows)
+        widening.take_in(rows)
     widening.share()
     widening.finish(widening.members)
     for i in widening.members:

@@ -26,12 +26,12 @@ from formalx.games.masks import members
 
 _HALVINGS = 24
 _PEELS = 300
-"""Past so many cuts, each one also drops half of the rows."""
+"""After so many rounds of peeling, each round also discards every second row, to bound the time."""
 
 
-def reach(claim: Claim, box: Box, feature: int, side: Subset, way: Ends, clock: Clock) -> float | None:
-    """How far a feature can go through a side, from the first end of a way towards the second, while the claim holds
-    throughout the box. None if it fails at once. The search is by bisection, and tests no part twice."""
+def reach(claim: Claim, box: Box, feature: int, side: Subset, way: tuple[float, float], clock: Clock) -> float | None:
+    """Move a feature from `way[0]` towards `way[1]`, within `side`, and return the last number at which the claim still
+    holds throughout the box. None if it fails at once. The search is by bisection, and tests no part twice."""
     (start, end), domain, stops = way, claim.model.domains[feature], claim.stops(feature)
     step, cleared = 1 if end >= start else -1, None
     first, final = (doubles.rank(n) if stops is None else bisect_left(stops, n) for n in way)
@@ -55,7 +55,7 @@ def reach(claim: Claim, box: Box, feature: int, side: Subset, way: Ends, clock: 
 
 
 class Widening:
-    """`box` always holds the claim."""
+    """The claim is true at every point of `box`, at all times."""
 
     def __init__(self, claim: Claim, mask: int, clock: Clock) -> None:
         self.claim, self._clock, self._domains = claim, clock, claim.model.domains
@@ -78,7 +78,7 @@ class Widening:
         return part._replace(codes=(*part.codes, *singles))
 
     def _hull(self, feature: int, side: Subset, code: int) -> Subset:
-        """The least side of a rule that holds another, and one more value."""
+        """Extend a side of the rule just enough to include one more value."""
         domain = self._domains[feature]
         if code in domain.singles(self.claim.box[feature]):
             return side.including(code)
@@ -108,7 +108,7 @@ class Widening:
                 return Subset(singles)
             held = Ends(seed, seed)
         low, high = (
-            reach(self.claim, self.box, feature, every, Ends(*way), self._clock) for way in zip(held, line, strict=True)
+            reach(self.claim, self.box, feature, every, way, self._clock) for way in zip(held, line, strict=True)
         )
         low, high = doubles.after(held.low) if low is None else low, doubles.before(held.high) if high is None else high
         return self._ranging(feature, low, high, singles)
@@ -132,7 +132,8 @@ class Widening:
         return doubles.last(lambda k: self._holds(self._grown(features, k / steps)), 0, steps + 1) / steps
 
     def share(self) -> None:
-        """The numbers that add to a score all go the same share of their way. The other members choose after half."""
+        """Grow all the numbers that add to a score by the same share of their ranges. If there are other members, first
+        grow by half of what is possible, then widen those members fully, and then grow again."""
         numbers = [i for i in self.members if self.box[i].span and self.claim.stops(i) is None]
         if numbers and (others := [i for i in self.members if i not in numbers]):
             self.box = self._grown(numbers, self._greatest_share(numbers) / 2)
@@ -184,7 +185,7 @@ class Widening:
         ]
         return moved(way[doubles.last(lambda k: not self.claim.holds(moved(way[k])), len(way) - 1, -1)])
 
-    def cover(self, rows: Codes) -> None:
+    def take_in(self, rows: Codes) -> None:
         """Take in many of these rows, by peeling. Each must lie in the claim's domain.
 
         It starts from the box around all the rows that could be in a rule. While that has a counterexample, this is
@@ -205,6 +206,6 @@ class Widening:
             losses = {i: self._beyond(i, z[i], rows).sum() for i in self.members if z[i] != claim.x[i]}
             for i in sorted(losses, key=losses.__getitem__):
                 z = self._nearer(z, i, rows)
-            cuts = (self._beyond(i, z[i], rows) for i in self.members if z[i] != claim.x[i])
-            rows = rows[:, ~min(cuts, key=lambda cut: cut.sum() or math.inf)]
+            peels = (self._beyond(i, z[i], rows) for i in self.members if z[i] != claim.x[i])
+            rows = rows[:, ~min(peels, key=lambda lost: lost.sum() or math.inf)]
             rows = rows[:, 1::2] if peeled >= _PEELS else rows

@@ -50,6 +50,10 @@ class Wording:
         """What each player is fixed to."""
         self.members = [*map(fixing, game.players, self.values)] if self.claim else game.players
 
+    def __reduce__(self) -> tuple[type[Wording], tuple[SimpleGame, bool]]:
+        """The writers are left out of a pickle."""
+        return Wording, (self.game, self.chances)
+
     @cached_property
     def within(self) -> str:
         assumed = self.claim and (self.claim.constraints.words or self.claim.assumptions().clauses())

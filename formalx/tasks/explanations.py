@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 from formalx.classifiers.base import Classifier
 from formalx.classifiers.rows import TableExplainer
 from formalx.core.clock import Clock
+from formalx.core.documents import Document
 from formalx.core.files import FilePath, keeping_inputs, refuse_input
 from formalx.core.labels import label
 from formalx.core.names import several
+from formalx.core.text import printable
 from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import outside, point_in
 from formalx.errors import ClaimError, Inapplicable, InputError
@@ -34,6 +36,16 @@ if TYPE_CHECKING:
 class Explanations(ByRow):
     judged = 0
     """How many rows had an answer to check."""
+
+    claim, contrastive = "", False
+
+    def opening(self, listing: bool) -> list[str]:
+        lines = [printable(f"Claim in each row: {self.claim}.")] if self.claim else []
+        lines += ["Each explanation is a contrast: features whose change can break the claim."] * self.contrastive
+        return [*lines, *super().opening(listing)]
+
+    def fields(self) -> Document:
+        return ({"claim": self.claim, "contrastive": self.contrastive} if self.claim else {}) | super().fields()
 
     def closing(self) -> list[str]:
         return [
@@ -145,11 +157,12 @@ class _Rows:
 
     def _verdict(self, found: Findings, records: Sequence[Record]) -> Record:
         """The records are judged too, as they will be printed, against the row's own cells."""
-        from formalx.verifier.printed import check_records
+        from formalx.verifier.printed import check_claim, check_records
 
         result, report = self._result, found.verification
         assert report is not None
         check_records(report, found.checked(), records, result.assumed, self._seen.cells)
+        check_claim(report, found.checked(), result.claim, result.contrastive)
         result.judged += 1
         result.disagreed |= bool(report.disagreements)
         self._doubted |= not report.ok or (self._keep is not None and report.certificate is None)
@@ -213,8 +226,9 @@ def explain_table(
         raise InputError("several jobs serve one explanation of each prediction, with no other request")
     work, constrained = _Rows(result, model, seen, request, clock), request.fixed or allowed or given is not None
     result.assumed = [] if constrained else Assumptions.of(model.domains, model.schema.everything).clauses()
+    result.claim, result.contrastive = request.claim_in_words(model), contrastive
     result.judges, result.ok = request.judged, False if request.judged else None
-    result.settings |= request.settings() | {"missing": [*map(label, missing)]} | result.fields()
+    result.settings |= result.fields() | request.settings() | {"missing": [*map(label, missing)]}
     result.columns = [
         *[
             "row",

@@ -17,8 +17,8 @@ from formalx.core.exact import shown
 from formalx.core.files import keeping_inputs
 from formalx.core.progress import progress_bar
 from formalx.core.text import aligned, fixing, plural, printable
-from formalx.domains.assumptions import Assumptions
-from formalx.domains.boxes import GAP, point_in
+from formalx.domains.assumptions import of_rows
+from formalx.domains.boxes import point_in
 from formalx.errors import InputError, Timeout
 from formalx.games.claims import Claim
 from formalx.games.models import Assertion
@@ -46,8 +46,7 @@ class Overview(Result):
 
     def __init__(self, seen: Observations, engine: str) -> None:
         self._model, self._rows, self.origin = seen.model, len(seen), seen.origin()
-        self._assumed = Assumptions.of(seen.model.domains, seen.model.schema.everything).clauses()
-        self._assumed += ["a missing feature stays missing"] * bool((seen.rows.codes == GAP).any())
+        self._assumed = of_rows(seen.model.schema, seen.rows.codes)
         self.settings = {"summary": True, "engine": engine} | ({"assumes": self._assumed} if self._assumed else {})
         self.done = 0
         self.explanations = {name: Counter[str]() for name in seen.model.classes}
@@ -73,7 +72,7 @@ class Overview(Result):
         import pandas as pd
 
         frame = pd.DataFrame(self.records(), columns=[*self.columns]).set_index(["class", "feature"])
-        frame.attrs["commonest"] = self.commonest()
+        frame.attrs |= {"commonest": self.commonest(), "assumes": self._assumed}
         return frame
 
     def _shares(self) -> list[list[str]]:
@@ -188,7 +187,7 @@ def summarize(
     """By class and feature, over the `rows` that are predicted as that class alone: the shares of them in which the
     feature is in the `smallest` explanation, is `necessary` (a veto player) and is `relevant` (not null).
 
-    `attrs["commonest"]` has each class's commonest smallest explanations.
+    `attrs["commonest"]` has each class's commonest smallest explanations, and `attrs["assumes"]` what they assume.
 
     >>> model = fx.fit("instances/animals.csv", target="animal")
     >>> list(fx.summarize(model, "instances/animals.csv").columns)

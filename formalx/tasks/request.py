@@ -15,7 +15,7 @@ from formalx.core.labels import label
 from formalx.core.names import several
 from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
-from formalx.games.claims import Claim
+from formalx.games.claims import Claim, in_words
 from formalx.games.simple import SimpleGame
 from formalx.queries.searches import size_limit
 
@@ -110,6 +110,15 @@ class Request:
         if (self.prefer, self.over) != (None, None) or len(pair := [*several(self.undecided)]) != 2:
             raise InputError("undecided takes two classes, and does not go with prefer or over")
         return model.why_undecided(x, pair[0], pair[1], **known)
+
+    def claim_in_words(self, model: Explainable) -> str:
+        """What is claimed of each row of a table. This is empty for the usual request, about the row's prediction."""
+        asked = {"not": [self.why_not], "undecided": [*several(self.undecided or ())], "dominates": [self.prefer]}
+        asked["dominates"] += [] if self.over is None else several(self.over)
+        for kind, typed in asked.items():
+            if typed and typed[0] is not None and isinstance(model, Classifier):
+                return in_words(kind, [*map(model.schema.classes.spelling, typed)])
+        return "the prediction is the one shown" if self.contrastive else ""
 
     def game(self, model: Explainable, x: Mapping[Any, object]) -> SimpleGame:
         claim = self.claim(model, x)

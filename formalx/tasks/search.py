@@ -181,7 +181,7 @@ def judge(found: Findings, clock: Clock, progress: Progress = silent, table: Obs
     elif request.single or found.cut:
         checks.some(shown, found.objective if request.what == "smallest" or not found.found else None)
     else:
-        checks.whole(
+        checks.all_primes(
             shown=shown if request.what == "all" else None, count=found.count, by=found.engine, sizes=found.by_size
         )
     if found.rule is not None:

@@ -94,7 +94,7 @@ def verify_game(
     def job(tally: Tally, show: Progress) -> None:
         simple = simple_game(game, clock, literals=True)
         if claims is None:
-            report = Verification(simple, clock, show, engine, thorough=thorough).whole(limit)
+            report = Verification(simple, clock, show, engine, thorough=thorough).all_primes(limit)
             tally.add(report.level, report.disagreements)
             tally.details, tally.text = report.as_dict(), repr(report)
             return
@@ -147,7 +147,7 @@ def verify_table(
             except (ClaimError, Inapplicable):
                 tally.inapplicable += 1
                 continue
-            report = Verification(game, clock, named=engine).whole(limit)
+            report = Verification(game, clock, named=engine).all_primes(limit)
             check_row(report, claim_of(game), row, observations.cells)
             tally.add(report.level, [f"row {row + 1}: {problem}" for problem in report.disagreements])
             show("rows", row + 1, tally.total)

@@ -34,7 +34,7 @@ def _verified(case: Document, clock: Clock, named: str) -> Report:
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # bounds are loose on purpose
         game = read_case(case)
     try:
-        return Verification(game, Clock(clock.remaining), named=named, strict=False, thorough=True).whole()
+        return Verification(game, Clock(clock.remaining), named=named, strict=False, thorough=True).all_primes()
     except Exception as error:  # a crash is a finding like any other, and deserves a small case
         return Report(disagreements=[f"an engine crashed: {error!r}"])
 

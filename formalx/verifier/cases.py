@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 from itertools import combinations, permutations
 from random import Random
 from typing import Any, cast
@@ -62,9 +63,10 @@ def _knowledge(random: Random, model: Classifier, x: Document) -> Document:
     name, low = random.choice([*columns]), random.randint(-8, 8) / 4
     known: Document = {"fixed": [name for name in columns if random.random() < 0.2]}
     if random.random() < 0.5 and columns[name].is_numeric:
-        known["reach"] = {
-            name: random.choice([[low, None], [None, low], [low, low], [low, low + 1.25], [low, low + 9]])
-        }
+        ends = random.choice([(low, None), (None, low), (low, low), (low, low + 1.25), (low, low + 9)])
+        with suppress(Inapplicable):  # an open end can leave no number
+            model.why(x, allowed={name: ends})
+            known["reach"] = {name: [*ends]}
     elif random.random() < 0.5 and not columns[name].is_numeric:
         known["allowed"] = {name: [value for value in columns[name].labels() if random.random() < 0.5]}
     if random.random() < 0.6:

@@ -47,7 +47,7 @@ def certified(
 ) -> Certificate:
     """Find a proof, and have the checker accept it. `Refuted` says that the answer is wrong."""
     if (statement := game.statement()) is None:
-        raise Unsupported("a certificate holds the model as a file, and this model or claim has no such form")
+        raise Unsupported("a certificate holds the model as a file, and this model has none that the checker reads")
     terms: dict[str, Any] = {}
     if objective is not None:
         costs = objective.costs and [cost * objective.unit for cost in objective.costs]
@@ -143,7 +143,7 @@ def certificate_lines(
     At a timeout or Ctrl-C the file is still ended, and says that it is not the whole table.
     """
     if model is None:
-        raise Unsupported("a certificate holds the model as a file, and this model or claim has no such form")
+        raise Unsupported("a certificate holds the model as a file, and this model has none that the checker reads")
     rows: list[bool] = []
     stopped: BaseException | None = None
     with replacing(path) as file:

@@ -119,6 +119,21 @@ def check_row(report: Report, claim: Claim | None, row: int, cells: TableCells) 
             report.disagree("row", f"row {row + 1} has another value of {domain.name} than {at.get(domain.name, '?')}")
 
 
+def check_claim(report: Report, checked: Checked, said: str, contrastive: bool) -> None:
+    """What a table says that each row claims. Where it says nothing, that is the row's prediction."""
+    claim = claim_of(checked.game)
+    assert claim is not None
+    kind, classes = claim.assertion
+    if kind in ("prediction", "value"):
+        true = said in ("", "the prediction is the one shown")
+    else:
+        every = kind == "dominates" and said.endswith("every other class") and len(classes) == len(claim.model.classes)
+        named = classes[:1] if every else classes
+        true = all(claim.model.classes[y] in said for y in named) and kind in said
+    if not true or contrastive != (claim is not checked.game):
+        report.disagree("row", "the table does not state the claim that was checked")
+
+
 def check_records(
     report: Report, checked: Checked, records: Sequence[Document], assumed: Sequence[str], cells: TableCells
 ) -> None:

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from formalx.core.documents import Document
 from formalx.core.table import Column, Table
 from formalx.domains.cells import Categories, Numbers
-from formalx.domains.domain import Domain
+from formalx.domains.domain import Domain, Verbatim
 from formalx.errors import Unsupported
 from formalx.functions.games import Truth
 from formalx.games.claims import Claim, Question
@@ -288,7 +288,7 @@ class _Constraints:
             return lambda point: (own := _number(point[name][0])) is not None and _SIGNS[sign](own, number)
         if (meant := read(domain, value)) == UNKNOWN or (value is None and domain.none is not None):
             meant = value if isinstance(value, str) and value == self.seen[name] else UNKNOWN
-        if meant == UNKNOWN or (meant is None and not domain.widens):
+        if meant == UNKNOWN or (meant is None and not domain.has_cells):
             raise Unsupported(f"the second reading does not know the value {value!r} of {name}")
         return lambda point: bool(point[name][0] == meant)
 
@@ -328,7 +328,9 @@ class _Constraints:
             taken = (n for n in numbers if domain.accepts.low <= n <= domain.accepts.high and math.isfinite(n))
             return {**{n: [Decimal(n)] for n in taken}, **({None: [None]} if domain.takes_gaps else {})}
         if not domain.bins:
-            return {value: [None] for value in [*domain.values, seen, *[None] * (domain.widens and domain.takes_gaps)]}
+            return {
+                value: [None] for value in [*domain.values, seen, *[None] * (domain.has_cells and domain.takes_gaps)]
+            }
         marks, found = sorted({*marks, *domain.bins.cuts}), dict[Read, list[Decimal | None]]()
         for number in Decimal("-inf"), *marks, *((a + b) / 2 for a, b in pairwise(marks)), Decimal("inf"):
             found.setdefault(read(domain, str(number)), []).append(number)
@@ -341,7 +343,10 @@ def check_observation(claim: Claim, question: Question) -> None:
     cells = {name if name in names else _find(name, [*names]): v for name, v in schema.named(question.x).items()}
     for domain in claim.model.domains:
         cell, said = cells.get(domain.name), as_printed(domain, at.get(domain.name))
-        if counted_as(domain, meant := read(domain, cell, schema.gaps.labels)) == said:
+        meant = read(domain, cell, schema.gaps.labels)
+        # A library tells its categories apart letter for letter, so text that is none of them may be unseen.
+        unseen = isinstance(domain.values, Verbatim) and isinstance(cell, str) and cell not in domain.values.names
+        if counted_as(domain, meant) == said or (unseen and counted_as(domain, UNKNOWN) == said):
             continue
         # Only a float, a label letter for letter, or a gap leaves no doubt of what is meant.
         gap = cell is None and None not in cells and domain.none is None

@@ -87,7 +87,7 @@ def _fails_in(words: Words, sides: Mapping[str, Side]) -> bool:
     stated = {**statement["claim"]}
     for name, side in sides.items():
         texts = [*{_text(words.domains[name], value): None for value in side.singles}]
-        if words.domains[name].widens:
+        if words.domains[name].has_cells:
             own = {"values": texts} | ({"range": [*map(repr, side.span)]} if side.span else {})
             stated["allowed"] = stated.get("allowed", {}) | {name: own}
         else:

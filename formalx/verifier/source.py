@@ -36,7 +36,7 @@ def source_of(game: SimpleGame, clock: Clock) -> Source:
 
 
 class _Definition:
-    """For a model with no file, such as a function or a graph.
+    """For a model that the checker cannot read, such as a black box.
 
     If it offers the engines a description, they do not use the game's own test, so that test can judge them. If it
     offers none they do, and then the model is asked at every point.
@@ -46,15 +46,15 @@ class _Definition:
         self.game, self.clock = game, clock
 
     @cached_property
-    def _failures(self) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    def _failures(self) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """The points at which the claim fails, and which players agree with each."""
         claim = self.game.primal
         assert isinstance(claim, Claim)
         remaining = product(*claim.grid())
-        found = [np.zeros((0, len(claim.x)), dtype=np.int32)]
+        found = [np.zeros((0, len(claim.x)), dtype=np.int64)]
         while some := list(islice(remaining, 1 << 14)):
             self.clock.check()
-            found.append(np.array(some, dtype=np.int32)[[not holds for holds in claim.holds_at(some)]])
+            found.append(np.array(some, dtype=np.int64)[[not holds for holds in claim.holds_at(some)]])
         points = np.concatenate(found)
         return points, points[:, [at for at, _ in claim.fixes]] == [value for _, value in claim.fixes]
 

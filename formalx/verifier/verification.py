@@ -125,7 +125,7 @@ class Verification:
             self._said("observation", "the reading of the observation", lambda _: check_observation(claim, asked))
         if asked is not None and (asked.fixed or asked.allowed or asked.given is not None):
             self._said("constraints", "the reading of the constraints", lambda _: check_constraints(claim, asked))
-        if any(domain.widens for domain in claim.model.domains) or claim.absent:
+        if any(domain.has_cells for domain in claim.model.domains) or claim.absent:
             self._said("assumptions", "what is assumed", Words.assumptions)
         if claim.model.schema.input is not None and claim.model.library is None:
             self.report.leave("that the model was imported rightly, as its library is not at hand")
@@ -160,7 +160,7 @@ class Verification:
         except Timeout:
             self.report.engines["milp"] = Outcome("out of time", "did not judge every set shown")
 
-    def whole(
+    def all_primes(
         self,
         limit: int = CERTIFIED_PRIMES,
         shown: Spool | None = None,
@@ -260,4 +260,4 @@ def verify(
         simple = simple_game(game, clock, literals=True)
     except Timeout:
         return Report(checks={"model": Outcome("out of time", "could not decide whether the function is monotone")})
-    return Verification(simple, clock, only=engines, thorough=thorough).whole(limit)
+    return Verification(simple, clock, only=engines, thorough=thorough).all_primes(limit)

@@ -183,3 +183,36 @@ def test_a_boosters_file_takes_whole_and_bounds(cli, tmp_path):
     answer = cli(*asked, "--whole", "income", "--bounds", "income=0..55").json
     assert (answer["ranges"], answer["whole"], answer["explanations"]) == ({"income": [0, 55]}, ["income"], [[]])
     assert cli(*asked).json["explanations"] == [["income"]]
+
+
+def test_an_open_range_that_starts_past_the_models_own_is_refused():
+    """It would allow no number, and "nothing can change the claim" would be false of an income of 100."""
+    with pytest.raises(fx.InputError, match="from 20 to 50, so it needs both of its ends"):
+        lender(most=50).why(X, allowed={"income": (100, None)})
+
+
+def test_a_fraction_of_a_whole_feature_is_named():
+    game = fx.load(FORMATS / "version-3" / "trees.json").why({"age": 20.5})
+    for text in repr(answer := fx.explain(game, verify=True)), fx.check(fx.certify(game, "all")).statement:
+        assert answer.ok and "age is a whole number, apart from age = 20.5" in text
+
+
+@pytest.mark.parametrize(
+    ("asked", "claim"),
+    [
+        ({"why_not": "yes"}, "the prediction is not exactly {yes}"),
+        ({"prefer": "no"}, "no dominates every other class"),
+        ({"prefer": "no", "over": "yes"}, "no dominates yes"),
+        ({"contrastive": True}, "the prediction is the one shown.\nEach explanation is a contrast"),
+    ],
+)
+def test_a_table_says_what_it_claims(asked, claim):
+    table = fx.explain_table(lender(), pd.DataFrame([X]), **asked, verify=True)
+    assert table.ok and repr(table).startswith(f"Claim in each row: {claim}")
+
+
+def test_frames_say_what_they_assume(animals):
+    assert "widened" in fx.explain_rows(lender(), pd.DataFrame([X | {"income": 200}])).attrs["assumes"][-1]
+    rows = pd.DataFrame([{"ears": "long", "tail": None, "hair": "long"}])
+    for frame in fx.explain_rows(animals, rows), fx.summarize(animals, rows):
+        assert frame.attrs["assumes"] == ["a missing feature stays missing"]

@@ -35,12 +35,14 @@ class OracleEngine(Engine):
 
     def __init__(self, name: str, game: SimpleGame, clock: Clock) -> None:
         super().__init__(name, game, clock)
+        if game.conflicts:
+            self.refuse("takes only monotone games")
         oracle = self.oracle_of(game.primal)
         self.oracle, self.learnt = oracle if game.primal is game else Dual(oracle), Learnt()
 
     @abstractmethod
-    def oracle_of(self, claim: SimpleGame) -> Oracle:
-        """That of the game or, if the game is a dual, of the one that it is the dual of."""
+    def oracle_of(self, game: SimpleGame) -> Oracle:
+        """The oracle of a game that is no dual. The engine turns it round where it was asked about the dual."""
 
     @property
     def few(self) -> float:

@@ -40,9 +40,9 @@ _BRANCHED = 500
 class Elimination(OracleEngine):
     few_players = FEW
 
-    def oracle_of(self, claim: SimpleGame) -> Oracle:
-        self._dual = claim is not self.game
-        if (factors := claim.description(Factors, self.clock)) is None:
+    def oracle_of(self, game: SimpleGame) -> Oracle:
+        self._dual = game is not self.game
+        if (factors := game.description(Factors, self.clock)) is None:
             self.refuse("serves networks and naive credal models only, and no long `given` formula")
         self.search = FactorSearch(factors, self.clock)
         self._players = {variable: player for player, variable in enumerate(factors.players)}

@@ -23,6 +23,8 @@ Polynomials = Sequence[Sequence[Sequence[Polynomial]]]
 _LEAST = 1074
 """Every double is a whole multiple of two to minus this."""
 
+_KEPT_VALUES = 1000
+
 
 class Scores:
     def __init__(self, domains: Sequence[Cells], ties: Ties, base: Polynomial, terms: Polynomials) -> None:
@@ -43,6 +45,7 @@ class Scores:
                 raise Unsupported(f"this model is too large for exact scores: it has {len(polynomials):,} terms")
         self.one = self._unit << _LEAST * self._degree
         """What a score of 1 is on this scale."""
+        self._known: dict[tuple[int, int], tuple[int, ...]] = {}
         self._worst: dict[object, tuple[int, int]] = {}
 
     def _whole(self, polynomial: Polynomial) -> list[int]:
@@ -73,10 +76,12 @@ class Scores:
         return own - theirs
 
     def at(self, z: Point) -> list[int]:
-        classes = range(len(self.base))
-        return [
-            *map(sum, zip(self._constants, *(self.terms_at(i, code, classes) for i, code in enumerate(z)), strict=True))
-        ]
+        """Searches ask about many points that share most of their values, so each value's terms are kept."""
+        known, classes = self._known, range(len(self.base))
+        terms = [known.get(key) or known.setdefault(key, (*self.terms_at(*key, classes),)) for key in enumerate(z)]
+        if len(known) > _KEPT_VALUES + len(z):
+            known.clear()
+        return [*map(sum, zip(self._constants, *terms, strict=True))]
 
     def start(self, y: int, rival: int) -> int:
         """The margin before any feature, less 1 if a tie is lost. The class then wins with a sum of 0 or more."""
