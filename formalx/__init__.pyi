@@ -61,10 +61,10 @@ from formalx.tasks.verifying import campaign as campaign
 from formalx.tasks.verifying import verify_table as verify_table
 from formalx.values.axioms import check_axioms as check_axioms
 from formalx.values.classical import banzhaf as banzhaf
+from formalx.values.classical import deegan_packel as deegan_packel
+from formalx.values.classical import holler as holler
 from formalx.values.classical import proportional as proportional
 from formalx.values.classical import shapley as shapley
-from formalx.values.power import deegan_packel as deegan_packel
-from formalx.values.power import holler as holler
 from formalx.values.reliability import importance as importance
 from formalx.values.reliability import probability as probability
 from formalx.values.sufficient import find_optimal_coalition as find_optimal_coalition

@@ -3,8 +3,7 @@
 from click import option
 
 from formalx.cli import options
-from formalx.cli.options import Given, command, exit_code, items, outputs
-from formalx.cli.reading import READING
+from formalx.cli.options import READING, Given, command, exit_code, items, outputs
 from formalx.cli.sources import Source
 from formalx.functions.function import BooleanFunction
 from formalx.queries.searches import AnyGame

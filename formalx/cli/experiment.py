@@ -7,8 +7,7 @@ import click
 from click import option
 
 from formalx.cli import options
-from formalx.cli.options import Given, command, exit_code, items, outputs, workers
-from formalx.cli.reading import READING
+from formalx.cli.options import READING, Given, command, exit_code, items, outputs, workers
 from formalx.cli.sources import fit_keywords, in_time
 from formalx.core.clock import Clock
 from formalx.tasks import experiment as task

@@ -4,8 +4,7 @@ from click import option
 
 from formalx.classifiers.base import Classifier
 from formalx.cli import options
-from formalx.cli.options import Given, command, exit_code, outputs, workers
-from formalx.cli.reading import READING
+from formalx.cli.options import READING, Given, command, exit_code, outputs, workers
 from formalx.cli.search import keywords, search_one
 from formalx.cli.sources import Source
 from formalx.errors import InputError

@@ -5,8 +5,7 @@ from click import option
 
 from formalx.classifiers.base import Classifier
 from formalx.cli import options
-from formalx.cli.options import Given, command
-from formalx.cli.reading import READING
+from formalx.cli.options import READING, Given, command
 from formalx.cli.sources import fit_keywords
 from formalx.core.documents import dumps
 from formalx.core.files import refuse_input

@@ -4,8 +4,7 @@ import click
 from click import option
 
 from formalx.cli import options
-from formalx.cli.options import Given, command, exit_code, outputs, workers
-from formalx.cli.reading import READING
+from formalx.cli.options import READING, Given, command, exit_code, outputs, workers
 from formalx.cli.sources import Source
 from formalx.core.limits import CERTIFIED_PRIMES
 from formalx.errors import InputError

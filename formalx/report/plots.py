@@ -19,7 +19,7 @@ from formalx.engines.closed.inequality import terms
 from formalx.errors import InputError
 from formalx.games.claims import Claim
 from formalx.queries import searches
-from formalx.report.lettering import lettered, literal
+from formalx.report.pictures import lettered, literal
 
 if TYPE_CHECKING:
     import pandas as pd

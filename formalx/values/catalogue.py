@@ -8,8 +8,7 @@ from typing import Any
 
 from formalx.core.names import Names
 from formalx.queries.searches import prime_shares
-from formalx.values.classical import BASES, banzhaf, proportional, shapley
-from formalx.values.power import deegan_packel, holler
+from formalx.values.classical import BASES, banzhaf, deegan_packel, holler, proportional, shapley
 from formalx.values.reliability import MEASURES, measure
 from formalx.values.sufficient import sufficient_value
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 import numpy as np
 
 from formalx import engines
@@ -11,7 +13,7 @@ from formalx.functions.function import BooleanFunction
 from formalx.games import subsets
 from formalx.games.tabulated import Game
 from formalx.games.worths import Worths
-from formalx.queries.searches import AnyGame, simple_game
+from formalx.queries.searches import AnyGame, simple_game, started
 from formalx.values.attribution import Attribution
 from formalx.values.subgames import Banzhaf, Base, Proportional, Shapley
 
@@ -82,3 +84,27 @@ def proportional(game: AnyGame, *, engine: str = "auto", timeout: float | None =
     {'a': Fraction(6, 1), 'b': Fraction(2, 1)}
     """
     return _value("proportional", game, engine, timeout)
+
+
+# Power indices that count primes. The closed form and the diagram give them without listing.
+
+
+def deegan_packel(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
+    """Each prime is as likely as any other, and its members share it equally (Deegan and Packel, 1978).
+
+    >>> fx.deegan_packel(fx.formula("a | b & c"))
+    {'a': Fraction(1, 2), 'b': Fraction(1, 4), 'c': Fraction(1, 4)}
+    """
+    held = started(game, engine, timeout).family("count").occurrences_by_size()
+    shares = (sum((Fraction(count, size) for size, count in own.items()), Fraction(0)) for own in held)
+    return Attribution(game.players, shares).normalised()
+
+
+def holler(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
+    """The public good index: in proportion to the number of primes that hold the player (Holler, 1982).
+
+    >>> fx.holler(fx.formula("a & (b | c)"))["a"]
+    Fraction(1, 2)
+    """
+    _, held = started(game, engine, timeout).family("count").occurrences()
+    return Attribution(game.players, map(Fraction, held)).normalised()

@@ -52,7 +52,7 @@ PARTS = {
         "classifiers/tracing/*.py models/trees/s[cp]*.py models/trees/[xl]*[tm].py models/additive/scikit.py": "imports"
     },
     "trees": {"models/trees/[cm]*s.py models/trees/sums.py oracles/boxes/[ms]*.py classifiers/denial.py": "trees"},
-    "additive": {"models/additive/[cs]*[me]s.py models/additive/denial.py classifiers/imported.py": "additive"},
+    "additive": {"models/additive/[md]*.py models/additive/scores.py classifiers/imported.py": "additive"},
     "networks": {"models/networks/views.py models/networks/model.py oracles/factors/s*.py": "network"},
     "constraints": {
         "classifiers/constraints.py classifiers/narrowing.py games/claims.py domains/logic.py domains/cells.py": "any"

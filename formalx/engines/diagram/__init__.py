@@ -8,6 +8,6 @@ orders  the orders of the variables that are tried
 build   the BDD of a circuit, and the ZBDD of its primes
 room    how many nodes fit in memory
 graph   a diagram as a plain list
-family  the questions about the primes; `chance` and `power` ask those about the function
+family  the questions about the primes; `power` asks those about the function
 engine  the queries
 """

@@ -14,10 +14,10 @@ from formalx.core import limits
 from formalx.core.clock import Clock, Work
 from formalx.engines.base import Engine, Known, Objective
 from formalx.engines.diagram import build, power, room
-from formalx.engines.diagram.chance import chance
 from formalx.engines.diagram.family import DiagramFamily
 from formalx.engines.diagram.graph import Graph
 from formalx.engines.diagram.orders import orders
+from formalx.engines.diagram.power import chance
 from formalx.games.circuit import Circuit, Cube
 from formalx.games.simple import SimpleGame
 

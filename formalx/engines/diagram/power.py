@@ -1,14 +1,10 @@
-"""Shapley-Shubik and Banzhaf power from a BDD, in exact integers.
-
-Let each player join with probability p. A player's chance of being decisive is then a polynomial in p.
-Banzhaf power is its value at 1/2, and Shapley-Shubik power its integral from 0 to 1.
-"""
+"""Shapley-Shubik and Banzhaf power, and the chance of being true, from a BDD in exact integers."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -59,3 +55,15 @@ def shapley(graph: Graph, levels: int, clock: Clock) -> list[Fraction]:
     wins = winning(graph, one, lambda _, own: np.concatenate([zero, own[:-1]]), clock)
     terms = decisive(graph, levels, wins, integrals, lambda _, own: np.concatenate([own[1:], zero]), clock)
     return [Fraction(int(np.sum(own)), scale) for own in terms]
+
+
+def chance(graph: Graph, chances: Sequence[Fraction], slopes: bool, clock: Clock) -> tuple[Fraction, list[Fraction]]:
+    """`chances` and the slopes go by level. No path tests a level twice, so each division is exact."""
+    one, ratios = math.prod(p.denominator for p in chances), [p.as_integer_ratio() for p in chances]
+
+    def times(level: int, number: int) -> int:
+        return number * ratios[level][0] // ratios[level][1]
+
+    wins = winning(graph, one, times, clock)
+    found = decisive(graph, len(chances), wins, one, times, clock) if slopes else []
+    return Fraction(wins[graph.root], one), [Fraction(slope, one * one) for slope in found]

@@ -3,8 +3,7 @@
 They start from the probability tables or the circuit, and never from the closed form.
 
 encoding   "this selection wins" and "this selection loses", for conditions, circuits and literals
-cells      the same for a network, with one variable for each cell of a table
-nested     for a MILP, a network's least product as nested inequalities
+nested     the same for a network: by the cells of its tables, or for a MILP as nested inequalities
 patches    the same on a forest, as a packing problem
 exchange   which players a cheapest coalition takes first
 engine     the searches

@@ -1,6 +1,6 @@
 """Trees, forests and boosted ensembles, as their libraries compute them.
 
-model      the classifier and its file, whose trees `stored` reads
+model      the classifier and its file
 sums       its scores, and how they become a class
 walking    the leaves that rows reach, in numba
 aiming     points that reach chosen nodes, for the check of an import
@@ -8,5 +8,4 @@ margins    a rival's margin as whole numbers, with room for the library's roundi
 claims     its claims, described for the box search and the solvers
 splitting  a library's thresholds, as cells of the user's columns
 scikit, xgboost, lightgbm   each library's models
-xgboost_file   the keys and counts of XGBoost's JSON
 """
