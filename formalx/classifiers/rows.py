@@ -27,6 +27,7 @@ from formalx.games.claims import Claim
 from formalx.games.masks import Block, distinct_flags, distinct_rows
 from formalx.games.models import Assertion, Model
 from formalx.games.players import Players
+from formalx.games.simple import Form
 from formalx.queries.incumbent import watched
 from formalx.tables.reading import Reading
 
@@ -115,7 +116,10 @@ class TableExplainer:
             delayed(_explain)(self.model, xs[i : i + _TASK], self.engine, self.smallest, len(xs) > _MANY, self.clock)
             for i in range(0, len(xs), _TASK)
         )
-        for found in Parallel(self.n_jobs, return_as="generator")(tasks):
+        # The box search lets go of Python's lock, and each process would have to prepare the trees again.
+        on_trees = xs and Claim(self.model, xs[0][0], Assertion("prediction", xs[0][1])).form is Form.TREES
+        prefer = "threads" if on_trees and self.engine in ("auto", "boxes") else "processes"
+        for found in Parallel(self.n_jobs, return_as="generator", prefer=prefer)(tasks):
             yield from found
 
     def _predicted(self, row: int) -> Predicted:

@@ -67,9 +67,6 @@ its players again."""
 COUNTED_BY_SOLVER = 100_000
 """Primes that `auto` lets a solver list in order to count them."""
 
-BOX_BITS = 2**35
-"""Nodes of a tree ensemble that is searched, times the most cells of one feature."""
-
 SCORE_BITS = 2**33
 """Coefficients of an additive model, times the bits of their common denominator."""
 

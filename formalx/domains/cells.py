@@ -168,7 +168,9 @@ class Numbers(Cells):
 
     def extent(self, seen: int) -> Subset:
         """The range widens to hold the observed number."""
-        if (own := self.everything).holds(seen) or seen == doubles.NAN:
+        if (own := self.everything).holds(seen):
+            return own
+        if seen == doubles.NAN:
             return own.including(seen)
         numbers = [*(own.span or ()), doubles.from_bits(seen)]
         return self.ranging(min(numbers), max(numbers))._replace(codes=own.codes).including(seen)

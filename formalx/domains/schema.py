@@ -57,8 +57,18 @@ class Schema:
     def everything(self) -> Box:
         return tuple(domain.everything for domain in self.domains)
 
+    @cached_property
+    def _spans(self) -> NDArray[np.float64] | None:
+        """Where every feature is a number: the ends of each one's range, and whether it is whole."""
+        spans = [(*side.span, side.whole) for side in self.everything if side.span]
+        return np.array(spans).T.copy() if len(spans) == len(self.domains) > 0 else None
+
     def box(self, x: Point) -> Box:
         """What each feature ranges over at an observation. Mostly this is `everything` itself, on which caches rely."""
+        if self._spans is not None:
+            numbers, (low, high, whole) = np.frombuffer(array("q", x)), self._spans
+            if ((low <= numbers) & (numbers <= high) & ((np.rint(numbers) == numbers) >= whole)).all():
+                return self.everything
         box = [domain.extent(code) for domain, code in zip(self.domains, x, strict=True)]
         return self.everything if all(map(is_, box, self.everything)) else box
 

@@ -14,4 +14,4 @@ class Boxes(OracleEngine):
             self.refuse("serves tree ensembles only, and no `given` formula that ties features together")
         from formalx.oracles.boxes.search import BoxSearch
 
-        return BoxSearch(forest)
+        return BoxSearch(forest, self.clock)

@@ -32,7 +32,7 @@ class OverTrees(_Learning):
     def oracle_of(self, game: SimpleGame) -> Oracle:
         forest = game.description(Forest, self.clock)
         assert forest is not None
-        if self.name == "sat" and len(forest.trees.splits) > _CLAUSAL_NODES:
+        if self.name == "sat" and len(forest.trees.nodes) > _CLAUSAL_NODES:
             self.refuse(
                 f"takes trees of at most {_CLAUSAL_NODES} nodes in all, as long sums make poor clauses; use milp"
             )

@@ -35,10 +35,17 @@ class Trees:
     """How many cells each feature has."""
     roots: Sequence[int]
     """And last, the number of nodes."""
-    splits: Sequence[Split | None]
-    """None at a leaf."""
+    tests: Sequence[tuple[int, Sequence[int]]]
+    """The feature and the edges of each distinct split. They are ordered by feature, and thresholds rise."""
+    nodes: Ints
+    """Of each: its test, or -1 at a leaf; and its left and right child."""
     compiled: dict[object, Any] = field(default_factory=dict)
     """What engines have made of these trees, for the next claim to use."""
+
+    def split(self, node: int) -> Split | None:
+        """None at a leaf."""
+        test, left, right = self.nodes[node].tolist()
+        return None if test < 0 else Split(self.tests[test][0], left, right, self.tests[test][1])
 
     def __getstate__(self) -> dict[str, Any]:
         """That can be far larger than the trees, so it is left out of a pickle."""
@@ -54,8 +61,8 @@ class Margin:
 
     rival: int
     trees: Sequence[int]
-    values: Ints
-    """By node."""
+    values: Callable[[], Ints]
+    """It gives them by node. They are not kept, as a model of many classes has too many margins."""
     constant: int
     error_bound: int
 
@@ -72,4 +79,4 @@ class Forest(NamedTuple):
     players: Ints
     """The feature of each. Any other has one cell in its domain."""
     judge: Callable[[Margin, Sequence[int], Clock], Sequence[int] | None]
-    """For a box in which the margin's trees reach one leaf each: cells at which its rival breaks the claim, or None."""
+    """For a box in which the margin is close throughout: cells at which its rival breaks the claim, or None."""

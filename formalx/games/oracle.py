@@ -68,6 +68,10 @@ class Oracle(ABC):
         found = core(self.everyone & ~mask)
         return None if found is None else deletion(found, members(found) if order is None else order, core)
 
+    def changes_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
+        """The same, but the set need only hold a contrast, if that is much quicker to find."""
+        return self.contrast_outside(mask, clock, order)
+
     def disjoint_contrasts(self, clock: Clock) -> Iterator[int]:
         """Contrasts that share no player, until their players win together. A winner holds a member of each."""
         taken = 0

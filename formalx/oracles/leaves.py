@@ -31,10 +31,10 @@ class LeafProgram:
         self._tests: dict[tuple[int, ...], int] = {}
         self._leaves: dict[int, int] = {}
         weights: dict[int, int] = {}
-        need = -margin.constant
+        need, by_node = -margin.constant, margin.values()
         for tree in margin.trees:
             clock.check()
-            values = {self._leaves[node]: int(margin.values[node]) for node in self._tree(tree)}
+            values = {self._leaves[node]: int(by_node[node]) for node in self._tree(tree)}
             need -= (least := min(values.values()))
             weights |= {leaf: value - least for leaf, value in values.items() if value > least}
         program.require(program.true, [*weights], Sum((*weights.values(),), need))
@@ -57,7 +57,7 @@ class LeafProgram:
         program, trees = self.program, self._forest.trees
         below: dict[int, list[int]] = {}
         for node in reversed(range(trees.roots[tree], trees.roots[tree + 1])):
-            if (split := trees.splits[node]) is None:
+            if (split := trees.split(node)) is None:
                 below[node], self._leaves[node] = [node], program.backend.variable()
                 continue
             test, sides = self._goes_left(split), (below.pop(split.left), below.pop(split.right))
@@ -74,7 +74,7 @@ class LeafProgram:
         cells = [[*map(value, before)].index(True) - 1 for before in self._before]
         for tree in self._margin.trees:
             node = forest.trees.roots[tree]
-            while (split := forest.trees.splits[node]) is not None:
+            while (split := forest.trees.split(node)) is not None:
                 left = split.cells >> cells[split.feature] & 1
                 box[split.feature] &= split.cells if left else ~split.cells
                 node = split.left if left else split.right

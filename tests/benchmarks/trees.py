@@ -5,14 +5,18 @@ from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
-from statistics import median
+from statistics import geometric_mean, median
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from ortools.sat.python import cp_model
 from sklearn import datasets, ensemble
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
 import formalx as fx
@@ -27,6 +31,9 @@ def data(name):
         x = x.apply(lambda column: column if column.dtype.kind in "if" else column.astype("category").cat.codes)
     elif name == "100 features":
         x, y = datasets.make_classification(2000, 100, n_informative=15, random_state=0)
+    elif name == "40,000 rows":
+        x, y = datasets.make_classification(40_000, 14, n_informative=8, weights=[0.76], flip_y=0.1, random_state=0)
+        x = x.round(1)
     else:
         x, y = getattr(datasets, f"load_{name.replace('-', '_')}")(return_X_y=True)
     return train_test_split(np.asarray(x, dtype=np.float32), np.asarray(y, dtype=int), test_size=0.25, random_state=0)
@@ -39,6 +46,7 @@ MAKERS = {
     "LightGBM": partial(LGBMClassifier, verbose=-1),
     "forest": partial(ensemble.RandomForestClassifier, random_state=0),
     "forest of 500": partial(ensemble.RandomForestClassifier, 500, random_state=0),
+    "extra trees": partial(ensemble.ExtraTreesClassifier, random_state=0),
     "hist": partial(ensemble.HistGradientBoostingClassifier, random_state=0),
 }
 
@@ -112,8 +120,7 @@ def smallest(model, x):
 def times(query, model, rows, budget=math.inf):
     """The seconds for each row, until the budget is spent. One that runs out of time takes for ever."""
     found = []
-    with suppress(fx.Timeout):
-        query(model, rows[-1])
+    one(model, rows[-1])
     for x in rows:
         seconds = math.inf
         with suppress(fx.Timeout):
@@ -142,17 +149,36 @@ def against_baselines():
         row(f"{name} {kind}", shown(ours), shown(median(theirs)), f"{median(theirs) / same:,.0f}x", peer)
 
 
+def adult(kind):
+    table = pd.read_csv(SHARED / "census" / "adult.csv")
+    x, y = table.iloc[:, :-1], pd.factorize(table.iloc[:, -1])[0]
+    steps = make_column_transformer(
+        ("passthrough", make_column_selector(dtype_include="number")), remainder=OneHotEncoder(sparse_output=False)
+    )
+    estimator = make_pipeline(steps, MAKERS[kind]()).fit(x, y)
+    return estimator, fx.from_sklearn(estimator, x), x
+
+
 def reach():
-    header("Model", "One prime: median, worst", "A smallest in 5 s: median, worst")
-    tuned = [("breast-cancer", "XGB4"), *((name, "RF6") for name in ("wine", "breast-cancer", "credit-g", "digits"))]
-    others = [
-        (name, kind) for name in ("credit-g", "digits", "100 features") for kind in ("XGBoost", "LightGBM", "forest")
-    ]
-    for name, kind in [*tuned, ("breast-cancer", "forest of 500"), ("breast-cancer", "hist"), *others]:
-        (_, model, rows), cells = trained(name, kind), []
-        for found in times(one, model, rows[:30], 8), times(smallest, model, rows[:30], 8):
-            cells.append(f"{shown(median(found))}, {shown(max(found))} ({len(found)} rows)")
-        row(f"{name} {kind}", *cells)
+    header("Model", "P", "One prime", "Over P", "A smallest, within 5 s", "Over P")
+    kinds = {
+        "breast-cancer": ["XGB4", "RF6", "forest of 500", "extra trees", "hist"],
+        "credit-g": ["XGBoost", "LightGBM", "forest"],
+        "digits": ["LightGBM", "forest"],
+        "100 features": ["XGBoost", "forest"],
+        "40,000 rows": ["XGBoost", "forest"],
+        "Adult": ["XGBoost", "forest"],
+    }
+    for name, kind in ((key, own) for key, listed in kinds.items() for own in listed):
+        estimator, model, table = adult(kind) if name == "Adult" else trained(name, kind)
+        many = table.take(np.arange(10_000) % len(table), axis=0)
+        with threadpool_limits(1):
+            predict = timed(partial(estimator.predict, many), 3)[0]
+        rows = table[:10].to_dict("records") if name == "Adult" else table[:10]
+        times(one, model, rows)  # the first row of each class prepares the trees
+        each, least = geometric_mean(times(one, model, rows)), median(times(smallest, model, rows[:5], 11))
+        ratios = (f"{seconds / predict:.2g}" if seconds < math.inf else "" for seconds in (each, least))
+        row(f"{name} {kind}", shown(predict), shown(each), next(ratios), shown(least), next(ratios))
 
 
 def run():

@@ -51,7 +51,7 @@ PARTS = {
     "importers": {
         "classifiers/tracing/*.py models/trees/s[cp]*.py models/trees/[xl]*[tm].py models/additive/scikit.py": "imports"
     },
-    "trees": {"models/trees/[cm]*s.py models/trees/sums.py oracles/boxes/[ms]*.py classifiers/denial.py": "trees"},
+    "trees": {"models/trees/[cm]*s.py models/trees/sums.py oracles/boxes/[ps]*.py classifiers/denial.py": "trees"},
     "additive": {"models/additive/[md]*.py models/additive/scores.py classifiers/imported.py": "additive"},
     "networks": {"models/networks/views.py models/networks/model.py oracles/factors/s*.py": "network"},
     "constraints": {

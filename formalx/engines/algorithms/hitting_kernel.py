@@ -12,7 +12,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from formalx.core.clock import Clock
-from formalx.core.native import compiled, run
+from formalx.core.native import run, unlocked
 from formalx.engines.algorithms.hitting_sets import Candidates
 from formalx.engines.base import Objective
 from formalx.games.forests import Ints
@@ -23,7 +23,7 @@ _NONE, _ONE = np.uint64(0), np.uint64(1)
 _BUDGET = 2_000_000
 
 
-@compiled
+@unlocked
 def _advance(contrasts: Block, costs: Ints, limit: int, taken: Block, barred: Block, spent: Ints, score: Ints) -> int:
     """Branch on a member of the shortest contrast not yet met. Contrasts that share no player bound the cost.
 

@@ -3,6 +3,7 @@
 Every winning coalition meets every contrast. So the search takes the cheap sets that meet the contrasts known so far,
 and asks the oracle about each. One that loses yields a new contrast, which rules it out. When no set is left within a
 limit on cost, no prime is that cheap. The best prime found and that lower bound close in on each other until they meet.
+Meanwhile, random swaps improve the best prime, in case the search is cut short.
 
 The method is that of Ignatiev, Previti, Liffiton and Marques-Silva, "Smallest MUS extraction with minimal hitting set
 dualization" (CP 2015).
@@ -13,15 +14,19 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from random import Random
 
 import numpy as np
 
 from formalx.core.clock import Clock
 from formalx.engines.base import Incumbent, Objective
-from formalx.games.masks import members
+from formalx.games.masks import mask_of, members
 from formalx.games.oracle import Oracle
 from formalx.solvers.backend import Backend
 from formalx.solvers.program import Program, selected
+
+_FIRST_RETRY, _SWAP_EVERY = 32, 16
+"""Both count contrasts. A search that is short ends before it spends anything on a better incumbent."""
 
 
 class Candidates(ABC):
@@ -99,7 +104,7 @@ class SolverCandidates(Candidates):
 
 def _prime_from(oracle: Oracle, sets: Candidates, mask: int, objective: Objective, clock: Clock) -> int | None:
     """A prime inside a candidate that meets the objective. If there is none, the candidate is ruled out."""
-    if (contrast := oracle.contrast_outside(mask, clock, np.argsort(-sets.uses).tolist())) is not None:
+    if (contrast := oracle.changes_outside(mask, clock, np.argsort(-sets.uses).tolist())) is not None:
         sets.meet(contrast)
     elif (
         objective.containing is not None
@@ -111,12 +116,35 @@ def _prime_from(oracle: Oracle, sets: Candidates, mask: int, objective: Objectiv
     return None
 
 
+class _Swaps:
+    """A walk among the primes that never goes to a dearer one. It finds a good prime long before the bound does."""
+
+    def __init__(self, oracle: Oracle, objective: Objective, prime: int) -> None:
+        self._oracle, self._objective, self.prime, self._random = oracle, objective, prime, Random(0)
+
+    def step(self, sets: Candidates, clock: Clock) -> int:
+        """Add up to three players, and drop what can then go. It favours the players that many contrasts hold."""
+        worth, random, cost = (
+            ((sets.uses + 1) / np.array(sets.costs, float)).tolist(),
+            self._random,
+            self._objective.cost,
+        )
+        if outside := members(self._oracle.everyone & ~self._objective.without & ~self.prime):
+            added = {*random.choices(outside, [worth[player] for player in outside], k=random.randint(1, 3))}
+            order = [*sorted(members(self.prime), key=lambda player: worth[player] * random.random()), *added]
+            found = self._oracle.prime_inside(self.prime | mask_of(added), clock, order)
+            assert found is not None
+            self.prime = min(found, self.prime, key=cost)
+        return self.prime
+
+
 def cheapest(oracle: Oracle, sets: Candidates, objective: Objective, incumbent: Incumbent, clock: Clock) -> int | None:
     """The best prime for the objective, or None. The incumbent is kept up to date, in case the search is cut short."""
-    allowed, retry = oracle.everyone & ~objective.without, 32
+    allowed, retry = oracle.everyone & ~objective.without, _FIRST_RETRY
     if (first := oracle.prime_inside(allowed, clock)) is None:
         return None
     incumbent.offer(first, objective)
+    swaps, swapping = _Swaps(oracle, objective, first), objective.containing is None
     while incumbent.best is None or incumbent.bound < objective.cost(incumbent.best):
         if incumbent.best is None:  # that first prime lacks the required player
             limit = sum(sets.costs)
@@ -129,6 +157,9 @@ def cheapest(oracle: Oracle, sets: Candidates, objective: Objective, incumbent: 
                     oracle.prime_inside(allowed, clock, np.argsort(sets.uses / np.array(sets.costs, float)).tolist()),
                     2 * retry,
                 )
+                swaps.prime = min(prime or 0, swaps.prime, key=objective.cost)
+            elif prime is None and sets.count % _SWAP_EVERY == 0 and retry > _FIRST_RETRY and swapping:
+                prime = swaps.step(sets, clock)
             if prime is not None and objective.allows(prime):
                 unbounded = incumbent.best is None
                 incumbent.offer(prime, objective)

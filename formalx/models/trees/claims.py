@@ -29,6 +29,7 @@ class CompiledForest(Compiled):
     def __init__(self, model: Model, assertion: Assertion, x: Point, sums: TreeSums, margins: Margins) -> None:
         super().__init__(model, assertion, x)
         self._sums, self._margins = sums, margins
+        self._search: BoxSearch | None = None
         self._sides, self._cells = [*model.schema.everything], [*margins.domain]
         """The box that was asked about last, and its cells. A rule asks about many boxes that differ in one feature."""
 
@@ -59,13 +60,10 @@ class CompiledForest(Compiled):
     def oracle(self, box: Box, fixes: Fixes, clock: Clock) -> BoxSearch:
         from formalx.oracles.boxes.search import BoxSearch
 
-        return BoxSearch(self._forest(box, fixes, clock))
-
-    @cached_property
-    def _search(self) -> BoxSearch:
-        return self.oracle(self.model.schema.everything, [*enumerate(self.x)], Clock())
+        return BoxSearch(self._forest(box, fixes, clock), clock)
 
     def counterexample(self, box: Box, clock: Clock) -> Point | None:
+        self._search = self._search or self.oracle(self.model.schema.everything, [*enumerate(self.x)], clock)
         if (cells := self._search.counterexample(0, clock, self._cells_of(box))) is None:
             return None
         found = zip(self._sums.domains, cells, box, self.x, strict=True)

@@ -8,21 +8,48 @@ votes, add up with no drift at all. So only the other leaves carry it, and a tie
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from formalx.classifiers.imported import keeps_ties
 from formalx.classifiers.tracing.operations import Floats
 from formalx.core.clock import Clock
-from formalx.games.forests import Margin
+from formalx.games.forests import Ints, Margin
 from formalx.models.trees.sums import Tree, TreeSums
 
+_SHORT = 2.0**20
 
-def _values(tree: Tree, y: int) -> Floats:
+
+def _leaves(tree: Tree, y: int) -> Floats:
     inside = 0 <= y - tree.first < tree.leaves.shape[1]
     return tree.leaves[:, y - tree.first] if inside else np.zeros(len(tree.leaves))
+
+
+def _lead(scale: float, drift: int, own: Floats, theirs: Floats) -> Floats:
+    """The rival's lead in whole numbers, rounded up. Where there was any rounding, the drift is added."""
+    least, most = np.floor(own * scale), np.ceil(theirs * scale)
+    lead: Floats = most - least + drift * ((least != own * scale) | (most != theirs * scale))
+    return lead
+
+
+def _halves(tree: Tree, box: list[int], classes: Iterable[int]) -> list[list[int]]:
+    """The box on each side of the first split that it straddles, unless the tree gives these classes the same
+    throughout."""
+    columns = [y - tree.first for y in classes if 0 <= y - tree.first < tree.leaves.shape[1]]
+    stack, leaves, halves = [0] if columns else [], set[tuple[float, ...]](), list[list[int]]()
+    while stack and len(leaves) < 2:
+        if (split := tree.splits[node := stack.pop()]) is None:
+            leaves.add((*tree.leaves[node, columns],))
+            continue
+        sides = box[split.feature] & split.cells, box[split.feature] & ~split.cells
+        stack += compress((split.left, split.right), sides)
+        if all(sides) and not halves:
+            halves = [[*box[: split.feature], side, *box[split.feature + 1 :]] for side in sides]
+    return halves if len(leaves) > 1 else []
 
 
 class Margins:
@@ -41,58 +68,57 @@ class Margins:
             row[tree.first : tree.first + tree.leaves.shape[1]] = np.abs(tree.leaves).max(axis=0)
         return np.where(sizes > 0, sizes.cumsum(axis=0), 0)
 
+    @cached_property
+    def _is_short(self) -> NDArray[np.bool_]:
+        """For each class, whether its base and all its leaves are whole multiples of 1 / `_SHORT`."""
+        short: NDArray[np.bool_] = np.array(self._sums.scoring.base) * _SHORT % 1 == 0
+        for tree in self._sums.trees:
+            short[tree.first : tree.first + tree.leaves.shape[1]] &= (tree.leaves * _SHORT % 1 == 0).all(axis=0)
+        return short
+
     def of(self, y: int, rival: int) -> Margin:
-        if (y, rival) not in self._known:
-            if len(self._known) * len(self._sums.described.splits) > 2**25:
-                self._known.clear()
-            self._known[y, rival] = self._margin(y, rival)
-        return self._known[y, rival]
+        return self._known.get((y, rival)) or self._known.setdefault((y, rival), self._margin(y, rival))
 
     def _margin(self, y: int, rival: int) -> Margin:
-        model, scoring, sums = self._sums, self._sums.scoring, self._running[:, [y, rival]]
-        used, roots = np.flatnonzero(sums[1:].any(axis=1)).tolist(), model.described.roots
+        scoring, sums = self._sums.scoring, self._running[:, [y, rival]]
+        used = np.flatnonzero(sums[1:].any(axis=1)).tolist()
         largest = max(sums.max(), 2.0**-60, scoring.divisor * scoring.softmax)
         scale, step = 2.0 ** (49 - math.frexp(largest)[1]), float(np.finfo(scoring.dtype).eps)
         drift = math.ceil(scale * step * (sums.sum() * (0.5 + len(used) * step) + 4 * largest)) + 2
         can_be_exact = scoring.precision == "double" and not scoring.softmax
+        lead = partial(_lead, scale, drift * can_be_exact)
+        values, base = partial(self._values, y, rival, used, lead), int(lead(*np.array(scoring.base)[[y, rival]]))
+        if not can_be_exact:
+            return Margin(rival, used, values, base + drift, 2 * drift + 2 * len(used) + 2)
+        is_exact = scale >= _SHORT and self._is_short[[y, rival]].all()
+        error_bound = 0 if is_exact else (len(used) + 2) * (drift + 2)
+        return Margin(rival, used, values, base - keeps_ties(y, rival, self._sums.ties), error_bound)
 
-        def lead(own: Floats, theirs: Floats) -> Floats:
-            upper = np.ceil(theirs * scale) - np.floor(own * scale)
-            rough = (own * scale % 1 != 0) | (theirs * scale % 1 != 0)
-            result: Floats = upper + drift * rough * can_be_exact
-            return result
-
+    def _values(self, y: int, rival: int, used: Sequence[int], lead: Callable[[Floats, Floats], Floats]) -> Ints:
+        roots = self._sums.described.roots
         values = np.zeros(roots[-1], dtype=np.int64)
         for place in used:
-            tree = model.trees[place]
-            values[roots[place] : roots[place + 1]] = lead(_values(tree, y), _values(tree, rival))
-        base = int(lead(*np.array(scoring.base)[[y, rival], None])[0])
-        if can_be_exact:
-            return Margin(rival, used, values, base - keeps_ties(y, rival, model.ties), (len(used) + 2) * (drift + 2))
-        return Margin(rival, used, values, base + drift, 2 * drift + 2 * len(used) + 2)
+            tree = self._sums.trees[place]
+            values[roots[place] : roots[place + 1]] = lead(_leaves(tree, y), _leaves(tree, rival))
+        return values
 
     def judge(self, y: int, alone: bool, margin: Margin, box: Sequence[int], clock: Clock) -> list[int] | None:
-        """Cells at which y loses to the rival, if they are taken `alone`, or else among all the classes."""
+        """Cells at which y loses to the rival, if they are taken `alone`, or else among all the classes.
+
+        It tries one point of the box, and halves the box for as long as a score that counts can differ within it.
+        """
         model, stack, pair = self._sums, [[*box]], sorted([y, margin.rival])
         while stack:
             clock.check()
-            cells = [(mask & -mask).bit_length() - 1 for mask in stack[-1]]
+            part = stack.pop()
+            cells = [(mask & -mask).bit_length() - 1 for mask in part]
             scores = model.scores_in(np.array([cells], dtype=np.int64))[0].tolist()
             if (pair[model.pick([scores[k] for k in pair])] if alone else model.pick(scores)) != y:
                 return cells
+            # Whether two probabilities round to one depends on the other classes too.
             behind = scores[y] >= scores[margin.rival] and keeps_ties(y, margin.rival, model.ties)
-            if alone or behind or not 0 < abs(scores[y] - scores[margin.rival]) < 1e-6 * model.scoring.softmax:
-                return None
-            stack += self._halves(stack.pop())  # whether two probabilities round to one depends on the other classes
+            on_all = not (alone or behind) and 0 < abs(scores[y] - scores[margin.rival]) < 1e-6 * model.scoring.softmax
+            if any(mask & mask - 1 for mask in part):
+                halves = (_halves(tree, part, range(len(scores)) if on_all else pair) for tree in model.trees)
+                stack += next(filter(None, halves), [])
         return None
-
-    def _halves(self, box: list[int]) -> list[list[int]]:
-        """The box on each side of some split that it straddles, if there is one."""
-        trees = self._sums.described
-        for node in trees.roots[:-1]:
-            while split := trees.splits[node]:
-                sides = box[split.feature] & split.cells, box[split.feature] & ~split.cells
-                if all(sides):
-                    return [[*box[: split.feature], side, *box[split.feature + 1 :]] for side in sides]
-                node = split.left if sides[0] else split.right
-        return []

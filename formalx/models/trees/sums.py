@@ -7,7 +7,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, count
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
@@ -55,13 +55,12 @@ class TreeSums:
 
     @cached_property
     def described(self) -> Trees:
+        asked = [(split[0], split[3]) for tree in self.trees for split in tree.splits if split]
+        tests = sorted({*asked}, key=lambda test: (test[0], [*filter(None, test[1])], test[1]))
+        nodes, numbers = self.arrays[0][:, :3].copy(), dict(zip(tests, count()))
+        nodes[nodes[:, 0] >= 0, 0] = np.fromiter(map(numbers.__getitem__, asked), np.int64)
         roots = [*accumulate((len(tree.splits) for tree in self.trees), initial=0)]
-        splits = [
-            split and Split(split[0], split[1] + root, split[2] + root, split[3])
-            for tree, root in zip(self.trees, roots, strict=False)
-            for split in tree.splits
-        ]
-        return Trees([column.size for column in self.domains], roots, splits)
+        return Trees([column.size for column in self.domains], roots, tests, nodes)
 
     @cached_property
     def arrays(self) -> tuple[Ints, Ints, Ints, NDArray[Any]]:

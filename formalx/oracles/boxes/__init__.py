@@ -1,6 +1,13 @@
-"""The box search, for tree ensembles. numba is loaded only once a search starts.
+"""The box search: a point of a box at which a tree ensemble's claim fails, or a proof that there is none.
 
-masks   the trees' leaves as bitsets, worst first
-kernel  the branch and bound over boxes, and deletion on top of it
-search  runs the kernel in slices, and has the model judge each near tie
+It is branch and bound, in whole numbers. Floats only steer it. numba is loaded only once a search starts.
+
+residual  the trees cut down to a box, which is what each node of the search works on
+climbing  local search, which finds most counterexamples
+bound     the Lagrangian bound, which closes most boxes, and the choice of where to branch
+kernel    the branch and bound, and deletion on top of it
+prepared  a claim's trees as the kernel reads them, and the memory that it works in
+search    runs the kernel in slices, and has the model judge each near tie
+
+numba fails to type some uses of `:=`, so the compiled functions have none.
 """

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
 from formalx.core.native import run
 from formalx.games.forests import Forest, Ints
-from formalx.games.masks import Block, pack, unpack
+from formalx.games.masks import Block, mask_of, pack
 from formalx.games.oracle import Oracle
 from formalx.oracles.boxes import kernel
-from formalx.oracles.boxes.masks import masks_of
+from formalx.oracles.boxes.prepared import Memory, claimed, with_room
 
-_BUDGET = 100_000
+_BUDGET = 1_000_000
 """The work between two looks at the clock: about a hundredth of a second."""
 
 _BITS, _DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01")
@@ -23,58 +25,73 @@ _BITS, _DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01"
 class BoxSearch(Oracle):
     """Its deletion runs inside the compiled kernel."""
 
-    def __init__(self, forest: Forest) -> None:
+    def __init__(self, forest: Forest, clock: Clock) -> None:
         self.forest, self._width, self._bits = forest, len(forest.domain), max(forest.trees.sizes)
-        self.everyone = (1 << len(forest.players)) - 1
-        self._masks = masks = masks_of(forest.trees, forest.margins)
-        last = forest.trees.compiled.get(BoxSearch)
+        self.everyone, kept = (1 << len(forest.players)) - 1, forest.trees.compiled
+        self._prepared, self._uses = claimed(forest.trees, forest.margins, clock)
+        self._memory: Memory = kept.get(Memory) or kept.setdefault(Memory, Memory(forest.trees))
+        last = kept.get(BoxSearch)
         if last is None or last[0] is not forest.domain:  # most rows share the model's own domain
-            uses = np.bincount(masks.facts[masks.needs, 0], minlength=self._width)
-            last = forest.domain, pack(forest.domain, self._bits), np.argsort(uses[forest.players], kind="stable")
-            forest.trees.compiled[BoxSearch] = last
+            last = kept[BoxSearch] = forest.domain, pack(forest.domain, self._bits)
         self._domain: Block = last[1]
-        self.order: Ints = last[2]
-        """The players, from the one that the fewest leaves need."""
-        width, words, trees, depth = self._width, masks.sets.shape[1], len(masks.tree_word), self._width + 32
-        self._work = kernel.Work(
-            np.zeros(7, np.int64),
-            np.empty(width, np.int64),
-            np.zeros((width, words), np.uint64),
-            np.empty((width, len(masks.full)), np.uint64),
-            np.empty((depth, width, words), np.uint64),
-            np.empty((depth, len(masks.full)), np.uint64),
-            np.zeros((width + 3, words), np.uint64),
-            np.empty((width, 2 * trees + 1), np.int64),
-            np.empty((2, trees), np.int64),
-        )
+        self._order: Ints = forest.players[self._uses[forest.players].argsort(kind="stable")]
+        """The players' features, from the one that the fewest splits test."""
+        self._points: Ints = forest.observed[None].repeat(len(forest.margins), axis=0)
+        self._margin = 0
+        """The one that gave the last counterexample, which is its row of `_points`."""
+
+    def _features(self, order: Sequence[int] | None) -> Ints:
+        return self._order if order is None else self.forest.players[[*order]]
+
+    def _mask(self, flags: NDArray[Any]) -> int:
+        """The players whose features are flagged."""
+        return int(b"0" + flags[self.forest.players].tobytes().translate(_DIGITS)[::-1], 2)
+
+    def _open_box(self, work: kernel.Work) -> list[int]:
+        """The cells of the open level: those of the root, on the sides that were taken since."""
+        firsts, tests, root = self._prepared.store.axes[0]["atom"].tolist(), self._prepared.store.tests, work.root
+        cells = [root.cells[first : first + count] for first, count in zip(firsts, root.counts.tolist(), strict=False)]
+        place = work.store.levels[work.state[kernel.TOP]]["parent"]
+        while place:
+            level = work.store.levels[place]
+            test = tests[work.store.tests[level["branch"]]["origin"]]
+            feature, edges = test["feature"], self._prepared.store.edges[test["first_edge"] : test["end_edge"]]
+            sides = np.searchsorted(edges, cells[feature] + firsts[feature], "right") % 2
+            cells[feature], place = cells[feature][sides == level["side"]], level["parent"]
+        return [mask_of(own.tolist()) for own in cells]
+
+    def _judge(self, work: kernel.Work, whole_box: bool, clock: Clock) -> None:
+        margin = work.state[kernel.MARGIN]
+        box = self._open_box(work) if whole_box else [1 << cell for cell in self._points[margin].tolist()]
+        if (cells := self.forest.judge(self.forest.margins[margin], box, clock)) is not None:
+            self._points[margin], work.state[kernel.VERDICT] = cells, kernel.BROKEN
 
     def _sweep(
         self, mode: int, mask: int, order: Sequence[int] | None, domain: Block, clock: Clock
     ) -> tuple[bool, int]:
-        """Whether the claim held at the first test, and the fixed features at the end."""
-        forest, state = self.forest, self._work.state
-        players, fixed = forest.players, np.zeros(self._width, np.uint8)
+        """Whether the claim held at the first test, and the fixed players at the end."""
+        forest, work = self.forest, self._memory.work
+        players, fixed, state = forest.players, np.zeros(self._width, np.uint8), work.state
         bits = f"{mask | 1 << len(players):b}"[:0:-1].encode().translate(_BITS)
-        fixed[players], features = np.frombuffer(bits, np.uint8), players[self.order if order is None else [*order]]
-        state[kernel.MODE], state[kernel.STEP], state[kernel.TRIED], state[kernel.VERDICT] = mode, -1, 0, 0
+        fixed[players], features = np.frombuffer(bits, np.uint8), self._features(order)
+        state[:] = 0
+        state[kernel.MODE], state[kernel.STEP], state[kernel.FIRST_MARGIN] = mode, -1, self._margin
         while True:
             clock.check()
-            state[kernel.BUDGET], work = _BUDGET, self._work
-            status = run(kernel.sweep, clock, self._masks, work, domain, forest.observed, fixed, features)
+            state[kernel.BUDGET], arguments = _BUDGET, (domain, forest.observed, fixed, features, self._points)
+            status = run(kernel.sweep, clock, self._prepared, work, *arguments)
             if status in (kernel.HOLDS, kernel.BROKEN):
-                return status == kernel.HOLDS, int(b"0" + fixed[players].tobytes().translate(_DIGITS)[::-1], 2)
+                self._margin = int(state[kernel.FIRST_MARGIN])
+                return status == kernel.HOLDS, self._mask(fixed)
             if status == kernel.FULL:
-                boxes, alive = (np.concatenate([stack, stack]) for stack in (work.boxes, work.alive))
-                self._work = work._replace(boxes=boxes, alive=alive)
-            elif status == kernel.TIE:
-                cells = forest.judge(forest.margins[state[kernel.MARGIN]], unpack(work.meet[: self._width]), clock)
-                if cells is not None:
-                    work.meet[: self._width], state[kernel.VERDICT] = pack([1 << c for c in cells], self._bits), 1
+                work = self._memory.work = with_room(work)
+            elif status != kernel.PAUSED:
+                self._judge(work, status == kernel.CLOSE_IN_BOX, clock)
 
     def counterexample(self, mask: int, clock: Clock, box: Sequence[int] | None = None) -> list[int] | None:
         """Cells at which the claim fails, with the features of `mask` as observed and the others in the box."""
         domain = self._domain if box is None else pack(box, self._bits)
-        return None if self._sweep(kernel.TEST, mask, None, domain, clock)[0] else self._work.point.tolist()
+        return None if self._sweep(kernel.TEST, mask, None, domain, clock)[0] else self._points[self._margin].tolist()
 
     def wins_mask(self, mask: int, clock: Clock) -> bool:
         return self._sweep(kernel.TEST, mask, None, self._domain, clock)[0]
@@ -87,7 +104,16 @@ class BoxSearch(Oracle):
         holds, kept = self._sweep(kernel.GROW, mask, order, self._domain, clock)
         return None if holds else self.everyone & ~kept
 
+    def changes_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
+        """Local search alone shrinks the changes, which spares every proof but the first."""
+        if self.wins_mask(mask, clock):
+            return None
+        observed, cells = self.forest.observed, self._points[self._margin]
+        arguments = self._domain, observed, self._features(order), self._margin, cells
+        while run(kernel.undo_changes, clock, self._prepared, self._memory.work, *arguments) == kernel.FULL:
+            self._memory.work = with_room(self._memory.work)
+        return self._mask(cells != observed)
+
     def idle(self, clock: Clock) -> list[int]:
-        """The features that no leaf of any margin needs."""
-        used = self._masks.facts[self._masks.entries[:, 0], 0]
-        return np.flatnonzero(~np.isin(self.forest.players, used)).tolist()
+        """The features that no tree of any margin tests."""
+        return np.flatnonzero(self._uses[self.forest.players] == 0).tolist()

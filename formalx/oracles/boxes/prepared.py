@@ -1,0 +1,167 @@
+"""A claim's trees as the kernel reads them, and the memory that it works in. Both are kept for the next claim."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from formalx.core.clock import Clock
+from formalx.core.native import run
+from formalx.games.forests import Ints, Margin, Trees
+from formalx.oracles.boxes import climbing, residual
+from formalx.oracles.boxes.kernel import Prepared, Work
+from formalx.oracles.boxes.residual import Copying, Records, Selection, Store
+
+_KEPT_BYTES = 2**29
+_STEP = 0.15
+"""A charge moves by at most this share of the mean loss in one round."""
+_FAR_ABOVE = 2**61
+"""A bound that no loss brings below 0."""
+
+
+def _places(size: int) -> residual.Places:
+    return np.zeros(size, dtype=np.uint32)
+
+
+def _longer(array: NDArray[Any], need: int) -> NDArray[Any]:
+    if need <= len(array):
+        return array
+    longer = np.zeros((2 * need, *array.shape[1:]), dtype=array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+class Whole(NamedTuple):
+    """The whole ensemble, with no values. Split k + 1 is the k-th node that is no leaf."""
+
+    store: Store
+    split_of: Ints
+    """For each node, or 0 at a leaf."""
+    children: Ints
+    """For each split, the nodes on its left and on its right."""
+    is_ordered: NDArray[np.bool_]
+    everything: Selection
+
+
+def _whole(trees: Trees) -> Whole:
+    """Each test is turned so that it sends a feature's first cell left. If it sends all left, its two edges cancel."""
+    sizes = np.array(trees.sizes, dtype=np.int64)
+    firsts, features = np.append(0, sizes.cumsum()), np.array([f for f, _ in trees.tests], dtype=np.int64)
+    turned = np.array([0 not in edges[:1] for _, edges in trees.tests], dtype=bool)
+    inner = [[edge for edge in edges if 0 < edge < trees.sizes[f]] or [0, 0] for f, edges in trees.tests]
+    counts = np.array([*map(len, inner)], dtype=np.int64)
+    tests, edges = np.zeros(len(inner), residual.TEST), np.fromiter(chain.from_iterable(inner), np.int64)
+    tests["feature"], tests["origin"], tests["share_right"] = features, np.arange(len(tests)), 0.5
+    tests["first_edge"], tests["end_edge"] = counts.cumsum() - counts, counts.cumsum()
+    among_numbers = np.bincount(np.arange(len(tests)).repeat(counts), edges < (sizes[features] - 1).repeat(counts))
+    is_ordered = np.bincount(features, among_numbers > 1, len(sizes)) == 0
+    axes = np.zeros((1, len(firsts)), residual.AXIS)
+    axes["atom"], axes["test"] = firsts, np.searchsorted(features, np.arange(len(firsts)))
+
+    is_split = trees.nodes[:, 0] >= 0
+    split_of, nodes = is_split.cumsum() * is_split, trees.nodes[is_split]
+    children = np.where(turned[nodes[:, :1]], nodes[:, :0:-1], nodes[:, 1:])
+    splits = np.zeros(len(nodes) + 1, residual.SPLIT)
+    splits["test"][1:], (splits["left"][1:], splits["right"][1:]) = nodes[:, 0], split_of[children].T
+    edges = (edges + firsts[features].repeat(counts)).astype(np.uint32)
+    ranks = (np.arange(firsts[-1]) - firsts[:-1].repeat(sizes)).astype(np.uint32)
+    store = Store(
+        np.zeros(0, residual.LEVEL), axes, _places(0), splits, np.zeros(0, residual.CHARGES), tests, edges, _places(0)
+    )
+    everything = Selection(sizes.astype(np.uint32), ranks, ranks, _places(0))
+    return Whole(store, split_of, children, is_ordered, everything)
+
+
+def _finish(level: Any, splits: Records, margin: Margin) -> None:
+    """Every margin differs from the bound by a multiple of the losses' common divisor, so it is rounded down to one."""
+    losses = splits["loss_left"] + splits["loss_right"]  # one of the two is 0
+    spare = int(level["bound"]) % (int(np.gcd.reduce(losses)) or 1)
+    level["bound"] -= spare
+    level["sure"] = max(0, margin.error_bound - spare)
+    level["step"] = _STEP * losses.sum(dtype=float) / max(1, np.count_nonzero(losses))
+
+
+def _prepared(trees: Trees, whole: Whole, margins: Sequence[Margin], clock: Clock) -> Prepared:
+    source = whole.store._replace(splits=whole.store.splits.copy())
+    target = source._replace(levels=np.zeros(len(margins), residual.LEVEL), splits=np.zeros(1, residual.SPLIT))
+    queue, old = np.zeros(len(source.splits) + 1, residual.QUEUED), np.zeros(1, residual.LEVEL)[0]
+    end_split, end_root, tops = 1, 0, np.array(trees.roots)
+    for margin, new in zip(margins, target.levels, strict=True):
+        clock.check()
+        values, roots = margin.values() * (whole.split_of == 0), tops[[*margin.trees]]
+        source.splits["loss_left"][1:], source.splits["loss_right"][1:] = -values[whole.children].T
+        source = source._replace(roots=whole.split_of[roots].astype(np.uint32))
+        old["end_root"], old["bound"] = len(roots), _FAR_ABOVE
+        new["first_split"], new["first_root"], new["end_edge"] = end_split, end_root, len(source.edges)
+        splits = _longer(target.splits, end_split + len(source.splits))
+        target = target._replace(splits=splits, roots=_longer(target.roots, end_root + len(roots) + 1))
+        run(residual.copy_trees, clock, source, old, whole.everything, target, new, queue)
+        new["bound"] += margin.constant + int(values[roots].sum()) - _FAR_ABOVE
+        _finish(new, splits[end_split : new["end_split"]], margin)
+        end_split, end_root = int(new["end_split"]), int(new["end_root"])
+    return Prepared(target._replace(splits=target.splits[:end_split].copy()), whole.is_ordered)
+
+
+class Claimed(NamedTuple):
+    """What the searches for one tuple of margins share."""
+
+    prepared: Prepared
+    uses: Ints
+    """For each feature, how many splits of the margins' trees test it."""
+
+
+def claimed(trees: Trees, margins: tuple[Margin, ...], clock: Clock) -> Claimed:
+    kept: dict[tuple[Margin, ...], Claimed] = trees.compiled.setdefault(Claimed, {})
+    if (found := kept.get(margins)) is None:
+        whole = trees.compiled[Whole] = trees.compiled.get(Whole) or _whole(trees)
+        if len(kept) > 500 or sum(old.prepared.store.splits.nbytes for old in [*kept.values()]) > _KEPT_BYTES:
+            kept.clear()
+        used = np.isin(np.arange(len(trees.roots) - 1), [tree for margin in margins for tree in margin.trees])
+        tests = trees.nodes[used.repeat(np.diff(trees.roots)), 0]
+        uses = np.bincount(whole.store.tests["feature"][tests[tests >= 0]], minlength=len(trees.sizes))
+        found = kept[margins] = Claimed(_prepared(trees, whole, margins, clock), uses)
+    return found
+
+
+def with_room(work: Work) -> Work:
+    """The same work, with the lengths that the kernel asked for."""
+    levels, roots, splits, tests, edges, atoms = work.needs.tolist()
+    store = Store(*map(_longer, work.store, (levels, levels, roots, splits, splits, tests, edges, atoms)))
+    atoms, tests, (_, ranks, cells, _) = len(store.cells), len(store.tests), work.part
+    copying = work.copying._replace(
+        new_test=_longer(work.copying.new_test, tests), new_atom=_longer(work.copying.new_atom, atoms)
+    )
+    part = work.part._replace(ranks=_longer(ranks, atoms), cells=_longer(cells, atoms))
+    own = work.climbing._replace(steps=_longer(work.climbing.steps, atoms))
+    return work._replace(store=store, part=part, copying=copying, climbing=own)
+
+
+class Memory(threading.local):
+    """Each thread has one `Work` for all its searches on some trees. A sweep leaves nothing in it for the next."""
+
+    def __init__(self, trees: Trees) -> None:
+        width, cells = len(trees.sizes), sum(trees.sizes)
+        store = Store(
+            np.zeros(1, residual.LEVEL),
+            np.zeros((1, width + 1), residual.AXIS),
+            _places(0),
+            np.zeros(1, residual.SPLIT),
+            np.zeros(1, residual.CHARGES),
+            np.zeros(0, residual.TEST),
+            _places(0),
+            _places(0),
+        )
+        store.levels["end_split"] = 1
+        root, part = (Selection(_places(width), _places(cells), _places(cells), _places(width)) for _ in range(2))
+        queue = np.zeros(len(trees.nodes) // 2 + 2, residual.QUEUED)
+        copying = Copying(queue, np.zeros(width, dtype=bool), _places(len(trees.tests)), _places(cells))
+        moves, parts = np.zeros(width, climbing.MOVE), np.zeros(max(trees.sizes, default=0), climbing.PART)
+        own = climbing.Climbing(
+            _places(width), _places(width), np.zeros(0, np.int64), moves, parts, np.zeros(width, np.int64)
+        )
+        self.work = Work(np.zeros(8, np.int64), np.zeros(6, np.int64), store, root, part, copying, own)
