@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fractions import Fraction
+from typing import Any
 
 
 class InputError(ValueError):
@@ -46,7 +47,8 @@ class ClaimError(ValueError):
 class Timeout(TimeoutError):
     """The time ran out. A listing yields what it found before it raises this.
 
-    From `smallest`, `best` is the least prime found, or None. No prime is smaller (or cheaper) than `bound`.
+    From `smallest`, `best` is the least prime found, or None. No prime is smaller (or cheaper) than `bound`. From
+    `explain_rows`, `best` has the rows that were finished.
 
     >>> try:
     ...     fx.smallest(fx.formula("a & b"), timeout=0)
@@ -55,7 +57,7 @@ class Timeout(TimeoutError):
     None 0
     """
 
-    best: frozenset[str] | None = None
+    best: Any = None
     bound: int | Fraction = 0
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +22,13 @@ from formalx.domains.assumptions import of_rows
 from formalx.domains.boxes import Point, point_in
 from formalx.domains.rows import Rows, table_for
 from formalx.engines.base import Objective, Settings
-from formalx.errors import InputError
+from formalx.errors import InputError, Timeout
 from formalx.games.claims import Claim
 from formalx.games.masks import Block, distinct_flags, distinct_rows
 from formalx.games.models import Assertion, Model
 from formalx.games.players import Players
 from formalx.games.simple import Form
-from formalx.queries.incumbent import watched
+from formalx.queries.incumbent import require_patience, row_clock, salvaged, watched
 from formalx.tables.reading import Reading
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 Objects = NDArray[np.object_]
 Predicted = tuple[Point, tuple[int, ...]]
+Explained = tuple[frozenset[str] | None, bool]
+"""A prime, if one was found, and whether its search came to an end."""
 
 _MANY = 200
 """Past so many rows, it pays to load the quickest engine."""
@@ -56,17 +58,34 @@ def predictions(labels: Sequence[Any], kept: NDArray[np.bool_]) -> Objects:
     return objects([frozenset(compress(labels, row)) for row in flags.tolist()])[inverse]
 
 
-def _explain(
-    model: Model, rows: Sequence[Predicted], engine: str, smallest: bool, many: bool, clock: Clock
-) -> list[frozenset[str]]:
-    found = []
-    for x, classes in rows:
-        game = Claim(model, x, Assertion("prediction", classes))
-        working = engines.start(engine, game, clock, Settings(many))
-        prime = watched(working, Objective()) if smallest else working.one()
+class _Search(NamedTuple):
+    """All that a worker needs to explain a row."""
+
+    model: Model
+    engine: str
+    settings: Settings
+    smallest: bool
+    clock: Clock
+    patience: float | None
+
+    def claim(self, row: Predicted) -> Claim:
+        return Claim(self.model, row[0], Assertion("prediction", row[1]))
+
+    def explained(self, row: Predicted) -> Explained:
+        game, working = self.claim(row), None
+        try:
+            working = engines.start(self.engine, game, row_clock(game, self.clock, self.patience), self.settings)
+            prime = watched(working, Objective()) if self.smallest else working.one()
+        except Timeout:
+            if self.patience is None or self.clock.remaining == 0:
+                raise
+            best = salvaged(game, Objective(), working, self.patience).best
+            return None if best is None else game.coalition(best), False
         assert prime is not None  # the whole observation always forces its own prediction
-        found.append(game.coalition(prime))
-    return found
+        return game.coalition(prime), True
+
+    def each(self, rows: Sequence[Predicted]) -> list[Explained]:
+        return [*map(self.explained, rows)]
 
 
 @dataclass
@@ -79,15 +98,17 @@ class TableExplainer:
     clock: Clock
     n_jobs: int | None = None
     smallest: bool = True
+    patience: float | None = None
 
     def __post_init__(self) -> None:
+        require_patience(self.patience)
         if self.n_jobs == 0:
             raise InputError("n_jobs must be 1 or more, or -1 for one per core")
         self.engine = engines.ENGINES.spelling(self.engine)
         self._kept = self.model.predict_rows(self.rows.codes, self.clock)
         self.predictions = predictions(self.model.classes, self._kept)
         self.explanations: Objects = np.full(len(self.rows), None, dtype=object)
-        self._open = np.ones(len(self.rows), dtype=bool)
+        self._open, self.complete = np.ones((2, len(self.rows)), dtype=bool)
 
     def _settled(self) -> Iterator[tuple[NDArray[np.intp], Block]]:
         model, codes, auto = self.model, self.rows.codes, self.engine == "auto"
@@ -105,21 +126,17 @@ class TableExplainer:
             self._open[places] = False
             self.clock.check()
 
-    def _solved(self, xs: list[Predicted]) -> Iterator[frozenset[str]]:
-        if self.n_jobs in (None, 1):
-            for x in xs:
-                yield from _explain(self.model, [x], self.engine, self.smallest, len(xs) > _MANY, self.clock)
+    def _solved(self, xs: list[Predicted]) -> Iterator[Explained]:
+        search = _Search(self.model, self.engine, Settings(len(xs) > _MANY), self.smallest, self.clock, self.patience)
+        if self.n_jobs in (None, 1) or not xs:
+            yield from map(search.explained, xs)
             return
         from joblib import Parallel, delayed
 
-        tasks = (
-            delayed(_explain)(self.model, xs[i : i + _TASK], self.engine, self.smallest, len(xs) > _MANY, self.clock)
-            for i in range(0, len(xs), _TASK)
-        )
         # The box search lets go of Python's lock, and each process would have to prepare the trees again.
-        on_trees = xs and Claim(self.model, xs[0][0], Assertion("prediction", xs[0][1])).form is Form.TREES
-        prefer = "threads" if on_trees and self.engine in ("auto", "boxes") else "processes"
-        for found in Parallel(self.n_jobs, return_as="generator", prefer=prefer)(tasks):
+        threads = search.claim(xs[0]).form is Form.TREES and self.engine in ("auto", "boxes")
+        tasks = (delayed(search.each)(xs[i : i + _TASK]) for i in range(0, len(xs), _TASK))
+        for found in Parallel(self.n_jobs, return_as="generator", prefer="threads" if threads else "processes")(tasks):
             yield from found
 
     def _predicted(self, row: int) -> Predicted:
@@ -136,9 +153,29 @@ class TableExplainer:
         solved = self._solved([*map(self._predicted, firsts.values())])
         for key, row in zip(keys, places, strict=True):
             yield row
-            self.explanations[row] = next(solved) if firsts[key] == row else self.explanations[firsts[key]]
+            same = self.explanations[firsts[key]], self.complete[firsts[key]]
+            self.explanations[row], self.complete[row] = next(solved) if firsts[key] == row else same
         next(solved, None)  # lets joblib see the end of its work
         yield len(self.rows)
+
+
+def _frame(explainer: TableExplainer, index: pd.Index[Any]) -> pd.DataFrame:
+    """The first rows, as many as the index has."""
+    import pandas as pd
+
+    rows, size = explainer.rows, len(index)
+    unknown, found = np.full(len(rows), frozenset(), dtype=object), explainer.explanations[:size]
+    for row, cells in rows.unknown.items():
+        unknown[row] = frozenset(f"{feature}={value}" for feature, value in cells.items())
+    columns: dict[str, Any] = {"prediction": explainer.predictions[:size], "explanation": found}
+    if explainer.patience is None:
+        columns |= {"size": np.fromiter(map(len, found), dtype=np.int64, count=size), "unknown": unknown[:size]}
+    else:
+        sizes = pd.array([None if own is None else len(own) for own in found], dtype="Int64")
+        columns |= {"size": sizes, "unknown": unknown[:size], "complete": explainer.complete[:size]}
+    frame = pd.DataFrame(columns, index=index)
+    frame.attrs["assumes"] = of_rows(explainer.model.schema, rows.codes)
+    return frame
 
 
 def explain_rows(
@@ -148,6 +185,7 @@ def explain_rows(
     smallest: bool = True,
     engine: str = "auto",
     timeout: float | None = None,
+    patience: float | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     missing: Iterable[object] = (),
@@ -155,7 +193,9 @@ def explain_rows(
 ) -> pd.DataFrame:
     """For each row: the `prediction`, a smallest `explanation` of it, and its `size`, as a DataFrame.
 
-    With `smallest=False` it is any prime, which for a large forest is far quicker.
+    With `smallest=False` it is any prime, which for a large forest is far quicker. `patience` is the seconds for one
+    row. A row that runs out gets the best prime found, or None, and is marked in a further column, `complete`. After
+    `timeout` seconds in all, the `Timeout` has the finished rows as `.best`.
 
     `attrs["assumes"]` says what the features range over.
 
@@ -173,19 +213,13 @@ def explain_rows(
     if not isinstance(model, Classifier):
         raise InputError(f"expected a model from fit or load, not {shown(model)}")
     clock, rows = Clock(timeout), Rows.of(model.schema, table_for(model.schema, table, **reading), missing)
-    explainer = TableExplainer(model, rows, engine, clock, n_jobs, smallest)
-    with sigterm_as_interrupt(), progress_bar(progress) as show:
-        for done in explainer.run():
-            show("rows", done, len(rows))
-    unknown = np.full(len(rows), frozenset(), dtype=object)
-    for row, cells in rows.unknown.items():
-        unknown[row] = frozenset(f"{feature}={value}" for feature, value in cells.items())
-    columns = {
-        "prediction": explainer.predictions,
-        "explanation": explainer.explanations,
-        "size": np.fromiter(map(len, explainer.explanations), dtype=np.int64, count=len(rows)),
-        "unknown": unknown,
-    }
-    frame = pd.DataFrame(columns, index=table.index if isinstance(table, pd.DataFrame) else None)
-    frame.attrs["assumes"] = of_rows(model.schema, rows.codes)
-    return frame
+    explainer = TableExplainer(model, rows, engine, clock, n_jobs, smallest, patience)
+    index, done = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(rows)), 0
+    try:
+        with sigterm_as_interrupt(), progress_bar(progress) as show:
+            for done in explainer.run():
+                show("rows", done, len(rows))
+    except Timeout as late:
+        late.best = _frame(explainer, index[:done])
+        raise
+    return _frame(explainer, index)

@@ -1,6 +1,6 @@
 """`formalx explain`."""
 
-from click import option
+from click import FloatRange, option
 
 from formalx.classifiers.base import Classifier
 from formalx.cli import options
@@ -19,6 +19,7 @@ from formalx.errors import InputError
         option("--rule", is_flag=True, help="Widen the explanation into a rule, and count the rows that it covers."),
         option("--summary", is_flag=True, help="Over a table: each feature's part in each class."),
         option("--critical-s", is_flag=True, help="Also give the largest s that the claim survives."),
+        option("--patience", type=FloatRange(0), metavar="S", help="Over a table: seconds for one row."),
         *options.SEARCH,
     ],
     how=options.ENGINE,
@@ -61,14 +62,14 @@ def explain(
         )
     if loaded.single:
         parallel.refuse("applies to the rows of a table only")
+        search.refuse("applies to the rows of a table only", "patience")
         return search_one(loaded, loaded.game(claim), search, False, engine, out)
     from formalx.tasks.explanations import explain_table
 
     search.refuse("needs one observation, from --at or --row", "export", "critical_s")
     rows = None if search.typed("all", "by_size", "max_size") and "count" not in search else search.pop("limit", None)
-    asked = loaded.question(claim) | keywords(
-        search, model.features if isinstance(model, Classifier) else model.players, False, out
-    )
+    asked = {"patience": search.pop("patience", None)} | loaded.question(claim)
+    asked |= keywords(search, model.features if isinstance(model, Classifier) else model.players, False, out)
     with workers(parallel) as jobs:
         asked |= {"rows": rows, "engine": engine, "missing": loaded.missing, "n_jobs": jobs}
         return exit_code(explain_table(model, loaded.table, **asked, timeout=loaded.clock.remaining), out)

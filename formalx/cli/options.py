@@ -206,7 +206,7 @@ SEARCH = [
 TIMEOUT = [option("--timeout", type=click.FloatRange(0), metavar="S", help="Stop after S seconds, with exit code 3.")]
 ENGINE = [option("--engine", type=click.Choice(ENGINES.names, case_sensitive=False), default="auto"), *TIMEOUT]
 PARALLEL = [
-    option("--jobs", type=int, metavar="N", help="Processes to work in; -1 is one per core."),
+    option("--jobs", type=int, metavar="N", help="Processes or threads to work in; -1 is one per core."),
     option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
 ]
 JSON = [option("--json", is_flag=True, help="Print one JSON object.")]

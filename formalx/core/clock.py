@@ -51,6 +51,10 @@ class Clock:
         """The seconds left, in the form that a `timeout=` argument takes."""
         return None if self._end == math.inf else max(0.0, self._end - time.monotonic())
 
+    def within(self, seconds: float | None) -> Clock:
+        """A clock that ends with this one, or after so many seconds if that is sooner."""
+        return self if seconds is None else Clock(max(0.0, min(seconds, self._end - time.monotonic())))
+
     def check(self) -> None:
         """Raise `Timeout` if the deadline has passed."""
         if time.monotonic() >= self._end:

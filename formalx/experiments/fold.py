@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 import warnings
 from collections import defaultdict
@@ -65,7 +64,7 @@ class _Sampler:
 
     def _patience(self) -> Clock:
         self.clock.check()
-        return Clock(min(self.protocol.patience, self.clock.remaining or math.inf))
+        return self.clock.within(self.protocol.patience)
 
     def size(self, kind: str, game: SimpleGame) -> int | None:
         prime, late = None, True

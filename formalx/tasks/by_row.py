@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
@@ -14,6 +16,9 @@ from formalx.report.content import Batch, Record, Records, Section, cell
 from formalx.report.result import Result
 from formalx.report.writers import MOST_ROWS
 from formalx.tasks.observations import Observations
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BULK = 256
 """Rows written at a time, where they are ready together."""
@@ -27,8 +32,19 @@ class ByRow(Result):
             raise InputError(f"rows must be a whole number, 0 or more, not {shown(rows)}")
         self.size = len(observations) if rows is None else min(rows, len(observations))
         self.settings, self.origin = {} if rows is None else {"rows": rows}, observations.origin()
+        self._index = observations.index
         self.assumed: list[str] = []
         """What holds for every row that does not say otherwise."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows, with the index of the table that they are about."""
+        import pandas as pd
+
+        frame = pd.DataFrame(rows := self.rows, columns=[*dict.fromkeys([*self.columns, *chain(*rows)])])
+        places = pd.Index(frame.pop("row"), dtype=int).rename(None) - 1
+        frame.index = places if self._index is None else self._index[places]
+        frame.attrs.update(self.fields().items())
+        return frame
 
     def opening(self, listing: bool) -> list[str]:
         return [printable(f"Assumed, unless a row says otherwise: {'; '.join(self.assumed)}.")] if self.assumed else []

@@ -13,11 +13,12 @@ from formalx.core.documents import Document
 from formalx.core.files import FilePath, keeping_inputs, refuse_input
 from formalx.core.labels import label
 from formalx.core.names import several
-from formalx.core.text import printable
+from formalx.core.text import plural, printable
 from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import outside, point_in
-from formalx.errors import ClaimError, Inapplicable, InputError
+from formalx.errors import ClaimError, Inapplicable, InputError, Timeout
 from formalx.games.masks import Spool, pack, unpack
+from formalx.queries.incumbent import row_clock
 from formalx.report.content import Record
 from formalx.report.result import Outputs, Result, run
 from formalx.report.writers import MOST_ROWS
@@ -37,7 +38,13 @@ class Explanations(ByRow):
     judged = 0
     """How many rows had an answer to check."""
 
+    unfinished = 0
+    """How many rows ran out of patience."""
     claim, contrastive = "", False
+
+    def extent(self) -> str:
+        late = f" on {plural(self.unfinished, 'row')}, where the best that was found is shown" * bool(self.unfinished)
+        return late + super().extent()
 
     def opening(self, listing: bool) -> list[str]:
         lines = [printable(f"Claim in each row: {self.claim}.")] if self.claim else []
@@ -81,6 +88,7 @@ class _Rows:
                 yield from self._in_bulk(n_jobs)
             else:
                 yield from (records for row in range(result.size) for records in self._searched(row))
+        result.stop = "timeout" if result.unfinished else result.stop
         result.ok = result.judged > 0 and not self._doubted if result.judges else None
 
     def _assumes(self, words: str, assumed: Assumptions) -> Record:
@@ -88,22 +96,30 @@ class _Rows:
         own = [*filter(None, [words]), *(text for text in assumed.clauses() if text not in self._result.assumed)]
         return {"assumes": "; ".join(own)} if own else {}
 
+    def _ended(self, complete: bool) -> Record:
+        self._result.unfinished += not complete
+        self._doubted |= not complete
+        return {} if self._request.patience is None else {"complete": complete}
+
     def _in_bulk(self, n_jobs: int | None) -> Iterator[list[Record]]:
         """The usual request, one explanation of each prediction."""
         model, rows, request = self._model, self._seen.rows.head(self._result.size), self._request
-        explainer = TableExplainer(model, rows, request.engine, self._clock, n_jobs, request.what == "smallest")
+        smallest = request.what == "smallest"
+        explainer = TableExplainer(model, rows, request.engine, self._clock, n_jobs, smallest, request.patience)
         places, domains = {name: place for place, name in enumerate(model.features)}, model.domains
         start, step = 0, 1 if request.judged else BULK
 
         def record(row: int) -> Record:
-            x, held = point_in(rows.codes, row), sorted(map(places.__getitem__, explainer.explanations[row]))
+            x, prime = point_in(rows.codes, row), explainer.explanations[row]
             shown = {
                 "row": row + 1,
                 "prediction": [name for name in model.classes if name in explainer.predictions[row]],
-                "explanation": {domains[i].name: domains[i].text(x[i]) for i in held},
-                "size": len(held),
                 "unknown": self._seen.unknown(row),
-            }
+            } | self._ended(bool(explainer.complete[row]))
+            if prime is None:
+                return shown
+            held = sorted(map(places.__getitem__, prime))
+            shown |= {"explanation": {domains[i].name: domains[i].text(x[i]) for i in held}, "size": len(held)}
             shown |= self._assumes("", Assumptions.of(domains, model.schema.box(x))) if self.unusual[row] else {}
             return shown | self._verdict(self._checked(shown), [shown]) if request.judged else shown
 
@@ -113,7 +129,8 @@ class _Rows:
 
     def _checked(self, record: Record) -> Findings:
         """Judge a record that was made in bulk, as if it had been searched for alone."""
-        found = Findings(claim := self._model.why(self._seen.at(record["row"] - 1)), self._request)
+        request = self._request if record.get("complete", True) else self._request.for_any_prime()
+        found = Findings(claim := self._model.why(self._seen.at(record["row"] - 1)), request)
         found.prediction, found.found = record["prediction"], 1
         found.first = [claim.mask(record["explanation"].keys() & claim.players)]
         found.shown = Spool(len(claim.players), [pack(found.first, len(claim.players))])
@@ -129,7 +146,9 @@ class _Rows:
             found, values = Findings(game := request.game(model, x), request), plain.observation
             assert found.claim is not None
             base |= self._assumes(found.claim.constraints.words, found.claim.assumptions())
-            for block, contrasts in search(found, self._clock, self._seen.rows.codes, unasked=False):
+            for block, contrasts in search(
+                found, row_clock(game, self._clock, request.patience), self._seen.rows.codes, False
+            ):
                 notes = [contrast.in_words() for contrast in contrasts] or [""] * len(block)
                 records = [
                     base
@@ -140,13 +159,19 @@ class _Rows:
                 if not request.single:
                     yield records
         except (ClaimError, Inapplicable) as error:
-            yield [base | {"note": str(error)}]
+            yield [base | {"note": str(error)} | self._ended(True)]
+            return
+        except Timeout:
+            if request.patience is None or self._clock.remaining == 0:
+                raise
+            yield [base | (shown[-1] if request.single and shown else self._best(found)) | self._ended(False)]
             return
         if found.cut:
             self._result.stop = "limit"
         sizes = "".join(f" Of size {size}: {n:,}." for size, n in (found.by_size or {}).items())
         last = base | {"note": self._result.alert() if found.cut else found.outcome() + sizes}
         last = shown.pop() if request.single and shown else last
+        last |= self._ended(True)
         last |= {"count": found.count} if request.what == "count" else {}
         if request.rule and found.rule is not None and found.covers:
             last |= {"rule": found.rule.conditions, "covers": found.covers[0]}
@@ -154,6 +179,14 @@ class _Rows:
             judge(found, self._clock, table=self._seen)
             last |= self._verdict(found, [*shown, last])
         yield [last]
+
+    def _best(self, found: Findings) -> Record:
+        """What a search that ran out of patience has to show."""
+        assert found.claim is not None
+        if found.incumbent is None or found.incumbent.best is None:
+            return {"note": "out of time"}
+        names, values = found.game.names(found.incumbent.best), found.claim.observation
+        return {"explanation": {name: values[name] for name in names}, "size": len(names), "note": "out of time"}
 
     def _verdict(self, found: Findings, records: Sequence[Record]) -> Record:
         """The records are judged too, as they will be printed, against the row's own cells."""
@@ -197,6 +230,7 @@ def explain_table(
     rule: bool = False,
     engine: str = "auto",
     timeout: float | None = None,
+    patience: float | None = None,
     verify: bool = False,
     certificate: FilePath | None = None,
     missing: Iterable[object] = (),
@@ -210,7 +244,8 @@ def explain_table(
     The claim is the prediction, or that `prefer` dominates `over`, or that two classes are `undecided`, or that of
     `why_not`. `fixed`, `allowed` and `given` are as in `why`. With `contrastive`, its contrasts are found. A row where
     the claim is false gets a note. `rule` adds each row's rule, and how many rows it covers. `verify` checks each row
-    as it is shown, and `certificate` names a JSON Lines file for the proofs.
+    as it is shown, and `certificate` names a JSON Lines file for the proofs. `patience` is the seconds for one row's
+    search; a row that runs out shows the best found, with `complete` false. `.to_frame()` gives a DataFrame.
 
     >>> model = fx.fit("instances/animals.csv", target="animal")
     >>> result = fx.explain_table(model, "instances/animals.csv", prefer="dog", over="cat", rows=1, verify=True)
@@ -237,6 +272,7 @@ def explain_table(
             *["rule", "covers"] * rule,
         ],
         *["unknown", *["note"] * (not in_bulk), *["assumes"] * bool(constrained or work.unusual.any())],
+        *["complete"] * (patience is not None),
         *["verification", "level", "unchecked"] * request.judged,
     ]
     return run(result, batches(result, work.records(in_bulk, n_jobs), len(seen), clock, progress), output, streams=True)

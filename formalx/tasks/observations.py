@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from formalx.core.documents import Document
 from formalx.core.exact import shown
@@ -34,6 +34,7 @@ class Observations:
             raise InputError(f"expected a classifier or a Boolean function, not {shown(model)}")
         self.model, self.table, self._missing = model, table_for(model.schema, table, **reading), [*several(missing)]
         self.rows, self._gaps = Rows.of(model.schema, self.table, self._missing), model.schema.gaps_with(self._missing)
+        self.index: pd.Index[Any] | None = getattr(table, "index", None) if hasattr(table, "iloc") else None
 
     def __len__(self) -> int:
         return self.table.size

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args
 
 from formalx.classifiers.base import Classifier
@@ -17,6 +17,7 @@ from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
 from formalx.games.claims import Claim, in_words
 from formalx.games.simple import SimpleGame
+from formalx.queries.incumbent import require_patience
 from formalx.queries.searches import size_limit
 
 Explainable = Classifier | BooleanFunction
@@ -50,6 +51,7 @@ class Request:
     critical_s: bool = False
     # How it is to be found, and checked.
     engine: str = "auto"
+    patience: float | None = None
     verify: bool = False
     certificate: FilePath | None = None
 
@@ -61,6 +63,7 @@ class Request:
         return cls(**given)
 
     def __post_init__(self) -> None:
+        require_patience(self.patience)
         if self.what not in get_args(What):
             raise InputError(f'what must be "smallest", "one", "all", "count" or "sample", not {shown(self.what)}')
         if self.what != "smallest" and self.narrowed:
@@ -87,6 +90,10 @@ class Request:
     @property
     def judged(self) -> bool:
         return self.verify or self.certificate is not None
+
+    def for_any_prime(self) -> Request:
+        """What is still claimed of the best prime of a search that was cut short."""
+        return replace(self, what="one", costs=None, without=(), containing=None)
 
     def claim_settings(self) -> Document:
         keys = ("prefer", "over", "undecided", "why_not", "fixed")
@@ -126,12 +133,12 @@ class Request:
 
     def settings(self) -> Document:
         """As a result cites them."""
-        plain = "what by_size limit containing engine verify max_size seed rule probability critical_s"
+        plain = "what by_size limit containing engine verify max_size seed rule probability critical_s patience"
         given = {key: getattr(self, key) for key in plain.split()} | {
             "costs": self.costs is not None and {label(name): str(cost) for name, cost in self.costs.items()},
             "without": sorted(map(label, several(self.without))),
             "containing": label(self.containing),
             "certify": self.certificate is not None,
         }
-        numbers = ("limit", "max_size", "seed")
+        numbers = ("limit", "max_size", "seed", "patience")
         return self.claim_settings() | {key: own for key, own in given.items() if own or (own == 0 and key in numbers)}

@@ -349,7 +349,7 @@ def check_observation(claim: Claim, question: Question) -> None:
         if counted_as(domain, meant) == said or (unseen and counted_as(domain, UNKNOWN) == said):
             continue
         # Only a float, a label letter for letter, or a gap leaves no doubt of what is meant.
-        gap = cell is None and None not in cells and domain.none is None
+        gap = (cell is None and None not in cells and domain.none is None) or (meant is None and str(cell) == "?")
         if gap or (meant != UNKNOWN and (isinstance(cell, float) or (isinstance(cell, str) and cell == meant))):
             raise Refuted(f"the observation has another value of {domain.name} than {at.get(domain.name, '?')}")
         raise Unsupported(f"the second reading does not know the value {cell!r} of {domain.name}")
