@@ -79,8 +79,9 @@ class _Search(NamedTuple):
         except Timeout:
             if self.patience is None or self.clock.remaining == 0:
                 raise
-            best = salvaged(game, Objective(), working, self.patience).best
-            return None if best is None else game.coalition(best), False
+            if (best := working.incumbent.best if working else None) is None:
+                best = salvaged(game, Objective(), None, self.patience).best
+            return (None, False) if best is None else (game.coalition(best), not self.smallest)
         assert prime is not None  # the whole observation always forces its own prediction
         return game.coalition(prime), True
 
@@ -127,7 +128,8 @@ class TableExplainer:
             self.clock.check()
 
     def _solved(self, xs: list[Predicted]) -> Iterator[Explained]:
-        search = _Search(self.model, self.engine, Settings(len(xs) > _MANY), self.smallest, self.clock, self.patience)
+        (clock := Clock()).follow(self.clock)
+        search = _Search(self.model, self.engine, Settings(len(xs) > _MANY), self.smallest, clock, self.patience)
         if self.n_jobs in (None, 1) or not xs:
             yield from map(search.explained, xs)
             return
@@ -136,8 +138,12 @@ class TableExplainer:
         # The box search lets go of Python's lock, and each process would have to prepare the trees again.
         threads = search.claim(xs[0]).form is Form.TREES and self.engine in ("auto", "boxes")
         tasks = (delayed(search.each)(xs[i : i + _TASK]) for i in range(0, len(xs), _TASK))
-        for found in Parallel(self.n_jobs, return_as="generator", prefer="threads" if threads else "processes")(tasks):
-            yield from found
+        workers = Parallel(self.n_jobs, return_as="generator", prefer="threads" if threads else "processes")
+        try:
+            for found in workers(tasks):
+                yield from found
+        finally:
+            clock.expire()  # a thread cannot be killed, so it must stop by itself
 
     def _predicted(self, row: int) -> Predicted:
         return point_in(self.rows.codes, row), (*np.flatnonzero(self._kept[row]).tolist(),)

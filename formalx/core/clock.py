@@ -53,7 +53,7 @@ class Clock:
 
     def within(self, seconds: float | None) -> Clock:
         """A clock that ends with this one, or after so many seconds if that is sooner."""
-        return self if seconds is None else Clock(max(0.0, min(seconds, self._end - time.monotonic())))
+        return self if seconds is None else _Inner(self, max(0.0, min(seconds, self._end - time.monotonic())))
 
     def check(self) -> None:
         """Raise `Timeout` if the deadline has passed."""
@@ -105,6 +105,21 @@ class Clock:
             while not wait([future], timeout=0.05).done:
                 self.check()
         return future.result()
+
+
+class _Inner(Clock):
+    """It also ends if the outer one is made to expire."""
+
+    def __init__(self, outer: Clock, seconds: float) -> None:
+        super().__init__(seconds)
+        self._outer = outer
+
+    def check(self) -> None:
+        self._outer.check()
+        super().check()
+
+    def __reduce__(self) -> tuple[type[Clock], tuple[float | None]]:
+        return Clock, (self.remaining,)
 
 
 class Background(Generic[T]):

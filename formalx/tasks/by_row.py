@@ -26,6 +26,8 @@ BULK = 256
 
 class ByRow(Result):
     lists, cuts_pages = ("rows",), True
+    left_out = 0
+    """How many rows of the table come after the last that was written."""
 
     def __init__(self, observations: Observations, rows: int | None) -> None:
         if rows is not None and not (isinstance(rows, int) and rows >= 0):
@@ -69,7 +71,8 @@ def batches(
     with progress_bar(progress) as show:
         for some in records:
             yield Records(result.columns, [dict.fromkeys(result.columns) | record for record in some])
+            result.left_out = total - some[-1]["row"]
             show("rows", min(some[-1]["row"], result.size), result.size)
             if some[-1]["row"] < result.size:
                 clock.check()
-    result.stop = "limit" if result.size < total else result.stop
+    result.stop = result.stop or ("limit" if result.size < total else None)

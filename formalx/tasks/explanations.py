@@ -18,6 +18,8 @@ from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import outside, point_in
 from formalx.errors import ClaimError, Inapplicable, InputError, Timeout
 from formalx.games.masks import Spool, pack, unpack
+from formalx.games.simple import SimpleGame
+from formalx.queries.contrasts import Contrast, contrast
 from formalx.queries.incumbent import row_clock
 from formalx.report.content import Record
 from formalx.report.result import Outputs, Result, run
@@ -43,8 +45,10 @@ class Explanations(ByRow):
     claim, contrastive = "", False
 
     def extent(self) -> str:
-        late = f" on {plural(self.unfinished, 'row')}, where the best that was found is shown" * bool(self.unfinished)
-        return late + super().extent()
+        if not self.unfinished:
+            return super().extent()
+        rest = f"; the table has {plural(self.left_out, 'more row')}" * bool(self.left_out)
+        return f"; patience ran out on {plural(self.unfinished, 'row')}, where `complete` is false{rest}"
 
     def opening(self, listing: bool) -> list[str]:
         lines = [printable(f"Claim in each row: {self.claim}.")] if self.claim else []
@@ -121,21 +125,24 @@ class _Rows:
             held = sorted(map(places.__getitem__, prime))
             shown |= {"explanation": {domains[i].name: domains[i].text(x[i]) for i in held}, "size": len(held)}
             shown |= self._assumes("", Assumptions.of(domains, model.schema.box(x))) if self.unusual[row] else {}
-            return shown | self._verdict(self._checked(shown), [shown]) if request.judged else shown
+            return shown | self._judged(model.why(self._seen.at(row)), shown) if request.judged else shown
 
         for done in explainer.run():
             yield from ([*map(record, range(first, min(first + step, done)))] for first in range(start, done, step))
             start = done
 
-    def _checked(self, record: Record) -> Findings:
-        """Judge a record that was made in bulk, as if it had been searched for alone."""
-        request = self._request if record.get("complete", True) else self._request.for_any_prime()
-        found = Findings(claim := self._model.why(self._seen.at(record["row"] - 1)), request)
-        found.prediction, found.found = record["prediction"], 1
-        found.first = [claim.mask(record["explanation"].keys() & claim.players)]
-        found.shown = Spool(len(claim.players), [pack(found.first, len(claim.players))])
-        judge(found, self._clock)
-        return found
+    def _judged(self, game: SimpleGame, record: Record, changes: Sequence[Contrast] = ()) -> Record:
+        """The verdict on a record of one prime, as if it had been searched for alone. A late row claims no more."""
+        if not self._request.judged:
+            return {}
+        found = Findings(game, self._request if record.get("complete", True) else self._request.for_any_prime())
+        found.prediction, found.found, found.changes = record["prediction"], 1, [*changes]
+        found.first = [game.mask(record["explanation"].keys() & game.players)]
+        found.shown = Spool(len(game.players), [pack(found.first, len(game.players))])
+        report = judge(found, self._clock)
+        if found.request.what != self._request.what:
+            report.leave("that no better one exists")
+        return self._verdict(found, [record])
 
     def _searched(self, row: int) -> Iterator[list[Record]]:
         """Any other request, for one row. A claim that is false there is noted, and does not stop the run."""
@@ -164,7 +171,7 @@ class _Rows:
         except Timeout:
             if request.patience is None or self._clock.remaining == 0:
                 raise
-            yield [base | (shown[-1] if request.single and shown else self._best(found)) | self._ended(False)]
+            yield [self._late(found, base)]
             return
         if found.cut:
             self._result.stop = "limit"
@@ -180,13 +187,18 @@ class _Rows:
             last |= self._verdict(found, [*shown, last])
         yield [last]
 
-    def _best(self, found: Findings) -> Record:
-        """What a search that ran out of patience has to show."""
+    def _late(self, found: Findings, base: Record) -> Record:
+        """The last record of a row that ran out of patience, with the best prime if one was asked for and found."""
+        game, record = found.game, base | {"note": "out of time"} | self._ended(False)
+        best = found.first[0] if found.first else None if found.incumbent is None else found.incumbent.best
+        if best is None or not self._request.single:
+            return record
         assert found.claim is not None
-        if found.incumbent is None or found.incumbent.best is None:
-            return {"note": "out of time"}
-        names, values = found.game.names(found.incumbent.best), found.claim.observation
-        return {"explanation": {name: values[name] for name in names}, "size": len(names), "note": "out of time"}
+        names, values = game.names(best), found.claim.observation
+        changes = [contrast(game, names, timeout=self._clock.remaining)] if found.contrastive else []
+        record |= {"explanation": {name: values[name] for name in names}, "size": len(names)}
+        record["note"] = "; ".join([*(change.in_words() for change in changes), "out of time"])
+        return record | self._judged(game, record, changes)
 
     def _verdict(self, found: Findings, records: Sequence[Record]) -> Record:
         """The records are judged too, as they will be printed, against the row's own cells."""

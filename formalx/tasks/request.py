@@ -93,7 +93,7 @@ class Request:
 
     def for_any_prime(self) -> Request:
         """What is still claimed of the best prime of a search that was cut short."""
-        return replace(self, what="one", costs=None, without=(), containing=None)
+        return replace(self, what="one", costs=None, without=(), containing=None, rule=False)
 
     def claim_settings(self) -> Document:
         keys = ("prefer", "over", "undecided", "why_not", "fixed")

@@ -3,7 +3,7 @@
 Every winning coalition meets every contrast. So the search takes the cheap sets that meet the contrasts known so far,
 and asks the oracle about each. One that loses yields a new contrast, which rules it out. When no set is left within a
 limit on cost, no prime is that cheap. The best prime found and that lower bound close in on each other until they meet.
-Meanwhile, random swaps improve the best prime, in case the search is cut short.
+Meanwhile, random swaps improve the best prime, in case the search is cut short. A contrast need not be minimal here.
 
 The method is that of Ignatiev, Previti, Liffiton and Marques-Silva, "Smallest MUS extraction with minimal hitting set
 dualization" (CP 2015).
@@ -26,7 +26,7 @@ from formalx.solvers.backend import Backend
 from formalx.solvers.program import Program, selected
 
 _FIRST_RETRY, _SWAP_EVERY = 32, 16
-"""Both count contrasts. A search that is short ends before it spends anything on a better incumbent."""
+"""Deletion is done again after 32 contrasts, and at each doubling. From then on, a swap is tried every 16."""
 
 
 class Candidates(ABC):

@@ -52,7 +52,8 @@ def _best_atoms(store: Store, axes: Records, steps: Ints, point: Places) -> int:
 
 @inlined
 def _best_paths(store: Store, level: Any) -> int:
-    """The bound but for `_best_atoms`. Every left charge counts as collected, so a test weighs right less left."""
+    """The trees' part of the bound. The left charges are added as a constant, so a test's weight is its right charges
+    minus its left charges."""
     bound: int = level.bound
     for place in range(level.first_split, level.end_split):
         split, own = store.splits[np.uint32(place)], store.charges[np.uint32(place)]
@@ -107,9 +108,10 @@ def usual_atoms(store: Store, axes: Records, steps: Ints, point: Places) -> None
 
 @compiled
 def most_disputed(store: Store, level: Any, axes: Records, is_ordered: NDArray[np.bool_]) -> int:
-    """The test with the greatest product of the paths that its left side would bar and those that its right would.
+    """The test to branch on. It maximises the use of the paths that going left cuts off, times the use of those that
+    going right cuts off.
 
-    Among thresholds, going left also bars the right sides of all later tests, and going right the left of earlier ones.
+    Among thresholds, going left also cuts off the right sides of later tests, and the other way round.
     """
     tests, unused = store.tests, np.float32(1e-3)
     for test in tests[axes[0].test : axes[-1].test]:

@@ -1,7 +1,7 @@
 """Branch and bound over boxes, and deletion on top of it.
 
-To test a box, each rival's margin is first cut down to it, and climbed from the point that was last reached for that
-rival. Only if no rival gives a counterexample does the proof start. It is depth first: a level that the bound does not
+To test a box, each rival's trees are first restricted to it, and local search runs from that rival's last point.
+Only if no rival gives a counterexample does the proof start. It is depth first: a level that the bound does not
 close is split on a test. The open levels always cover every point at which the claim could still fail.
 
 All state is in `Work`, so that the kernel can return at any node, to look at the clock or ask about a tie, and go on.
@@ -88,7 +88,8 @@ def _set_part(store: Store, axes: Records, box: Selection, observed: Ints, test:
 
 @inlined
 def _start_near(store: Store, axes: Records, observed: Ints, cells: Ints, point: Any) -> None:
-    """Each atom is known by its cell that is nearest to the observed one, so a cell's own lies towards that."""
+    """Start at the atom that holds each of these cells. An atom keeps only its cell that is nearest to the observed
+    one, so the search looks from the given cell towards the observed one."""
     for feature in range(len(cells)):
         atom, last = axes[feature].atom + 0, axes[feature + 1].atom - 1
         while atom < last and store.cells[atom + 1] <= cells[feature]:
@@ -98,7 +99,7 @@ def _start_near(store: Store, axes: Records, observed: Ints, cells: Ints, point:
 
 @inlined
 def _found(w: Work, level: Any, margin: int, cells: Ints) -> int:
-    """Keep the cells of the point, and say what its margin shows."""
+    """Save the point's cells, and give the status for its margin. HOLDS says only that it is no counterexample."""
     for feature in range(len(cells)):
         cells[feature] = w.store.cells[w.climbing.point[feature]]
     if margin < 0 or margin >= level.sure:
@@ -179,7 +180,7 @@ def sweep(
 ) -> int:
     """Test the box in which the `fixed` features keep their cells, and then go through `order` as the mode says.
 
-    When a feature is freed, its observed cell has been cleared already, so the test covers only its other cells.
+    When a feature is freed, the box in which it is fixed has been proved already. So only its other cells are tested.
     """
     state, mode, axes = w.state, w.state[MODE], model.store.axes[0]
     while state[STEP] < len(order):
@@ -209,8 +210,8 @@ def sweep(
 
 @unlocked
 def undo_changes(model: Prepared, w: Work, domain: Block, observed: Ints, order: Ints, margin: int, cells: Ints) -> int:
-    """Put the features of a counterexample back to their observed cells, in order, as far as climbing the others keeps
-    it one. The box only shrinks, so each level is made from the one before. After FULL, it may be called again."""
+    """Reset each changed feature of a counterexample in turn, and keep the reset if local search on the others still
+    finds one. The box only shrinks, so each level is made from the one before. After FULL, it may be called again."""
     store, whole, every_cell, top = w.store, model.store.levels[margin], model.store.axes[0], 1
     for feature in range(len(cells)):
         _set_root(every_cell, w.root, feature, domain, observed[feature], True, cells[feature] != observed[feature])

@@ -49,7 +49,7 @@ class Whole(NamedTuple):
 
 
 def _whole(trees: Trees) -> Whole:
-    """Each test is turned so that it sends a feature's first cell left. If it sends all left, its two edges cancel."""
+    """Children are swapped where needed, so that cell 0 goes left. A test that sends all left gets the edges [0, 0]."""
     sizes = np.array(trees.sizes, dtype=np.int64)
     firsts, features = np.append(0, sizes.cumsum()), np.array([f for f, _ in trees.tests], dtype=np.int64)
     turned = np.array([0 not in edges[:1] for _, edges in trees.tests], dtype=bool)
@@ -78,7 +78,8 @@ def _whole(trees: Trees) -> Whole:
 
 
 def _finish(level: Any, splits: Records, margin: Margin) -> None:
-    """Every margin differs from the bound by a multiple of the losses' common divisor, so it is rounded down to one."""
+    """Margins differ from the bound by multiples of the losses' common divisor. So the bound can be rounded down to a
+    multiple, and no margin changes its sign."""
     losses = splits["loss_left"] + splits["loss_right"]  # one of the two is 0
     spare = int(level["bound"]) % (int(np.gcd.reduce(losses)) or 1)
     level["bound"] -= spare
@@ -142,7 +143,7 @@ def with_room(work: Work) -> Work:
 
 
 class Memory(threading.local):
-    """Each thread has one `Work` for all its searches on some trees. A sweep leaves nothing in it for the next."""
+    """Each thread has one `Work` for all its searches on some trees. Every sweep starts by resetting its state."""
 
     def __init__(self, trees: Trees) -> None:
         width, cells = len(trees.sizes), sum(trees.sizes)

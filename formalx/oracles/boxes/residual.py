@@ -76,7 +76,7 @@ class Selection(NamedTuple):
 
 
 class Copying(NamedTuple):
-    """Scratch for making a level. But for the queue, it is all zero between two uses."""
+    """Scratch for making a level. All arrays except `queue` must be zero between calls."""
 
     queue: Records
     is_tested: NDArray[np.bool_]

@@ -105,7 +105,7 @@ class BoxSearch(Oracle):
         return None if holds else self.everyone & ~kept
 
     def changes_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
-        """Local search alone shrinks the changes, which spares every proof but the first."""
+        """After one exact test, local search alone shrinks the counterexample. So the set may not be minimal."""
         if self.wins_mask(mask, clock):
             return None
         observed, cells = self.forest.observed, self._points[self._margin]
