@@ -177,6 +177,7 @@ def _read_back(answer: Answer, report: Report) -> None:
     checked = answer.checked()
     primes = Primes(answer.wording, pack(checked.primes, len(answer.game.players)), checked.changes)
     lines, records = (primes.text().split("\n")[:-1], primes.records()) if checked.primes else ([], [])
+    lines = lines if answer.shows(True) else []
     check_answer(report, checked, "\n".join([*answer.opening(True), *answer.ending()]), lines, records, answer.fields())
 
 

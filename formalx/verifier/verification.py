@@ -125,7 +125,7 @@ class Verification:
             self._said("observation", "the reading of the observation", lambda _: check_observation(claim, asked))
         if asked is not None and (asked.fixed or asked.allowed or asked.given is not None):
             self._said("constraints", "the reading of the constraints", lambda _: check_constraints(claim, asked))
-        if any(domain.has_cells for domain in claim.model.domains) or claim.absent:
+        if any(domain.has_cells for domain in claim.model.domains) or claim.absent or claim.assumptions().clauses():
             self._said("assumptions", "what is assumed", Words.assumptions)
         if claim.model.schema.input is not None and claim.model.library is None:
             self.report.leave("that the model was imported rightly, as its library is not at hand")

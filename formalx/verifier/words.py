@@ -7,7 +7,7 @@ was imported from is at hand, it is asked too.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -86,11 +86,13 @@ class Words:
             ):
                 raise Refuted(f"{name} ranges over other values than is said")
 
-    def _predicts(self, point: Mapping[str, str], classes: Iterable[str]) -> bool:
+    def _predicts(self, point: Mapping[str, str], classes: Collection[str]) -> bool:
         """`point` gives the players' values."""
         claim, at = self.claim, self.claim.at | {**point}
         if claim.assertion.kind == "value":
             return True  # there the claim itself says so
+        if not classes:
+            return False  # some class always remains possible
         if self.statement is None:
             numbers = tuple(sorted(map(claim.model.classes.index, classes)))
             return all(claim.model.confirms(Assertion("prediction", numbers), [claim.model.schema.point(at)]))

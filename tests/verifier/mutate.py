@@ -276,7 +276,7 @@ def reached(asked):
             assert job(True)[0], f"an answer is wrong with no fault planted, on {asked}"
             sys.settrace(trace)
             job(False)
-        except (fx.Unsupported, fx.ClaimError):
+        except (fx.Unsupported, fx.ClaimError, fx.InputError):  # such as the dual of a function that is not monotone
             continue
         finally:
             sys.settrace(None)

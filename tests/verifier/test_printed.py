@@ -97,3 +97,16 @@ def test_a_connection_is_certified():
     assert {*map(frozenset, certificate["primes"])} == sets("sa at", "st") and fx.check(certificate).ok
     certificate["model"]["edges"]["sa"] = ["s", "t"]
     assert not fx.check(certificate).ok
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("formalx.tasks.answer.Answer.shows", lambda *_: False),
+        ("formalx.games.claims.Claim.prediction_at", lambda *_: []),
+        ("formalx.domains.assumptions.Assumptions.clauses", lambda _: ["ears stays missing"]),
+    ],
+)
+def test_a_lost_prime_an_empty_prediction_or_a_false_assumption_is_not_verified(animals, monkeypatch, name, fault):
+    monkeypatch.setattr(name, fault)
+    assert fx.explain(animals.why(ANIMAL, "dog", over="horse"), verify=True).verification.disagreements
