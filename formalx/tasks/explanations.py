@@ -153,9 +153,8 @@ class _Rows:
             found, values = Findings(game := request.game(model, x), request), plain.observation
             assert found.claim is not None
             base |= self._assumes(found.claim.constraints.words, found.claim.assumptions())
-            for block, contrasts in search(
-                found, row_clock(game, self._clock, request.patience), self._seen.rows.codes, False
-            ):
+            clock = row_clock(game, self._clock, request.patience)
+            for block, contrasts in search(found, clock, self._seen.rows.codes, unasked=False):
                 notes = [contrast.in_words() for contrast in contrasts] or [""] * len(block)
                 records = [
                     base

@@ -124,17 +124,13 @@ class _Swaps:
 
     def step(self, sets: Candidates, clock: Clock) -> int:
         """Add up to three players, and drop what can then go. It favours the players that many contrasts hold."""
-        worth, random, cost = (
-            ((sets.uses + 1) / np.array(sets.costs, float)).tolist(),
-            self._random,
-            self._objective.cost,
-        )
+        worth, random = ((sets.uses + 1) / np.array(sets.costs, float)).tolist(), self._random
         if outside := members(self._oracle.everyone & ~self._objective.without & ~self.prime):
             added = {*random.choices(outside, [worth[player] for player in outside], k=random.randint(1, 3))}
             order = [*sorted(members(self.prime), key=lambda player: worth[player] * random.random()), *added]
             found = self._oracle.prime_inside(self.prime | mask_of(added), clock, order)
             assert found is not None
-            self.prime = min(found, self.prime, key=cost)
+            self.prime = min(found, self.prime, key=self._objective.cost)
         return self.prime
 
 
