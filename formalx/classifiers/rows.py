@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from formalx import engines
 from formalx.classifiers import lattice, margins
 from formalx.classifiers.base import Classifier
-from formalx.core.clock import Clock
+from formalx.core.clock import Clock, require_seconds
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
@@ -28,7 +28,7 @@ from formalx.games.masks import Block, distinct_flags, distinct_rows
 from formalx.games.models import Assertion, Model
 from formalx.games.players import Players
 from formalx.games.simple import Form
-from formalx.queries.incumbent import require_patience, row_clock, salvaged, watched
+from formalx.queries.incumbent import row_clock, salvaged, watched
 from formalx.tables.reading import Reading
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class TableExplainer:
     patience: float | None = None
 
     def __post_init__(self) -> None:
-        require_patience(self.patience)
+        require_seconds(self.patience, "patience")
         if self.n_jobs == 0:
             raise InputError("n_jobs must be 1 or more, or -1 for one per core")
         self.engine = engines.ENGINES.spelling(self.engine)

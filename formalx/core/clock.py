@@ -34,6 +34,11 @@ class Budget(NamedTuple):
     of: Work
 
 
+def require_seconds(seconds: float | None, name: str) -> None:
+    if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds >= 0):
+        raise InputError(f"{name} must be a number of seconds, 0 or more, not {seconds!r}")
+
+
 class Clock:
     """A deadline `seconds` from now, or none. For a while it may also limit one kind of work."""
 
@@ -41,8 +46,7 @@ class Clock:
     """What is left."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds >= 0):
-            raise InputError(f"timeout must be a number of seconds, 0 or more, not {seconds!r}")
+        require_seconds(seconds, "timeout")
         self.seconds: float | None = seconds
         self._end = math.inf if seconds is None else time.monotonic() + seconds
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,7 +9,7 @@ from formalx.core.clock import Clock
 from formalx.core.names import braced
 from formalx.core.progress import status
 from formalx.engines.base import Engine, Incumbent, Objective
-from formalx.errors import InputError, Timeout
+from formalx.errors import Timeout
 from formalx.games.masks import members
 from formalx.games.simple import SimpleGame
 
@@ -39,11 +38,6 @@ def watched(engine: Engine, objective: Objective) -> int | None:
     except (Timeout, KeyboardInterrupt) as stop:
         stop.add_note(words())
         raise
-
-
-def require_patience(seconds: float | None) -> None:
-    if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds >= 0):
-        raise InputError(f"patience must be a number of seconds, 0 or more, not {seconds!r}")
 
 
 def row_clock(game: SimpleGame, clock: Clock, patience: float | None) -> Clock:

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from formalx.classifiers.base import Classifier
 from formalx.classifiers.constraints import Known
+from formalx.core.clock import require_seconds
 from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.files import FilePath
@@ -17,7 +18,6 @@ from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
 from formalx.games.claims import Claim, in_words
 from formalx.games.simple import SimpleGame
-from formalx.queries.incumbent import require_patience
 from formalx.queries.searches import size_limit
 
 Explainable = Classifier | BooleanFunction
@@ -63,7 +63,7 @@ class Request:
         return cls(**given)
 
     def __post_init__(self) -> None:
-        require_patience(self.patience)
+        require_seconds(self.patience, "patience")
         if self.what not in get_args(What):
             raise InputError(f'what must be "smallest", "one", "all", "count" or "sample", not {shown(self.what)}')
         if self.what != "smallest" and self.narrowed:
