@@ -11,7 +11,7 @@ from formalx.core.clock import Clock
 from formalx.domains.boxes import Codes
 from formalx.engines.branching import many
 from formalx.engines.branching.rows import TINY
-from formalx.games.masks import Block
+from formalx.games.masks import Block, distinct_flags
 from formalx.games.models import Model
 
 _CELLS = 2**20
@@ -35,3 +35,15 @@ def explained(
             sums = np.maximum(gains, TINY), -start - 2 * error, -start + 2 * error
             block, sure = many.smallest(*sums, clock) if smallest else many.by_deletion(*sums)
             yield rows[finite][sure], block[sure]
+
+
+def by_prediction(
+    model: Model, codes: Codes, kept: NDArray[np.bool_], places: NDArray[np.intp], smallest: bool, clock: Clock
+) -> Iterator[tuple[NDArray[np.intp], Block]]:
+    """The same for the rows at these places, whatever their predictions. Rows of one prediction share its clauses."""
+    flags, inverse = distinct_flags(kept[places])
+    groups = np.split(places[np.argsort(inverse, kind="stable")], np.bincount(inverse).cumsum()[:-1])
+    for classes, rows in zip(flags, groups, strict=True):
+        if logs := model.clause_logs((*np.flatnonzero(classes).tolist(),)):
+            block, sure = many.at_rows(logs, np.ascontiguousarray(codes[:, rows].T, np.int64), smallest, clock)
+            yield rows[sure], block[sure]

@@ -118,6 +118,9 @@ class TableExplainer:
         alone = self._kept & (self._open & (self._kept.sum(axis=1) == 1))[:, None]
         if auto and alone.sum() > (_MANY if self.smallest and len(model.classes) > 2 else _TASK):
             yield from margins.explained(model, codes, alone, self.smallest, self.clock)
+        if auto and self._open.sum() > _TASK:
+            places = np.flatnonzero(self._open)
+            yield from margins.by_prediction(model, codes, self._kept, places, self.smallest, self.clock)
 
     def _in_bulk(self) -> None:
         players = Players(self.model.features)

@@ -33,7 +33,7 @@ def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 # Nothing in these three allocates, and counting references to the arrays would take a third of the time.
 compiled = _compiler(_nrt=False)
 unlocked = _compiler(_nrt=False, nogil=True)
-inlined = njit(_nrt=False, error_model="numpy", forceinline=True)
+inlined: Callable[[Callable[..., Any]], Any] = njit(_nrt=False, error_model="numpy", forceinline=True)
 allocating = _compiler()
 
 

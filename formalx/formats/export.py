@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from formalx import engines
@@ -13,7 +13,7 @@ from formalx.core.files import FilePath, as_path, replacing
 from formalx.engines.encoded.recording import MOST_PRIMES, record_encoding
 from formalx.engines.learning import OverAnyGame
 from formalx.errors import InputError
-from formalx.games.masks import members
+from formalx.games.masks import Block, members
 from formalx.games.simple import Form, SimpleGame
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.solvers.backend import Backend
@@ -74,10 +74,13 @@ def export(game: AnyGame, path: FilePath, *, timeout: float | None = None) -> di
         )
         return next(islice(primes.masks(False), most, None), None) is None
 
+    def contrasts() -> Iterator[Block]:
+        return engines.start("auto", simple.dual(), clock).family("stream").blocks(False)
+
     def record(copy: Backend) -> tuple[list[int], bool]:
         if simple.form in (Form.TREES, Form.NETWORK, Form.NONE):
             return _record_contrasts(simple, copy, clock, few(MOST_PRIMES))
-        return record_encoding(simple, copy, clock, few)
+        return record_encoding(simple, copy, clock, few, contrasts)
 
     if comment == "c":
         cnf = _Clauses()

@@ -24,7 +24,7 @@ from formalx.domains.schema import Schema
 from formalx.errors import InputError, Unsupported
 from formalx.games.masks import Block
 from formalx.games.oracle import Oracle
-from formalx.games.scores import Aimer, Estimates, SummedMargins
+from formalx.games.scores import Aimer, ClauseLogs, Estimates, SummedMargins
 from formalx.games.simple import Form, Offers
 
 if TYPE_CHECKING:
@@ -182,6 +182,10 @@ class Model(ABC):
 
     def summed_margins(self, codes: Codes, y: int) -> SummedMargins | None:
         """For a model whose margins are sums over the features."""
+        return None
+
+    def clause_logs(self, classes: tuple[int, ...]) -> ClauseLogs | None:
+        """For a naive model: the claim that the prediction is these classes, at any observation."""
         return None
 
     # For the check of an import.

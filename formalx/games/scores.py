@@ -19,6 +19,22 @@ class SummedMargins(NamedTuple):
     """No sum of these, in any order, is further from the true margin."""
 
 
+class ClauseLogs(NamedTuple):
+    """A claim as an "and" of clauses, each an "or" of conditions, in floats. A condition is a sum of one logarithm for
+    each feature, and a prior. It holds if the sum is above `error`, and fails if it is below minus that."""
+
+    values: NDArray[np.float64]
+    """By condition, feature and value. A feature with fewer values than the others repeats its last."""
+    least: NDArray[np.float64]
+    """By condition and feature."""
+    priors: NDArray[np.float64]
+    starts: NDArray[np.int64]
+    """The first condition of each clause, and last the number of conditions."""
+    sizes: NDArray[np.int64]
+    """How many values each feature has."""
+    error: float
+
+
 class Estimates(NamedTuple):
     """An imported model's scores at many rows, in floats."""
 

@@ -119,13 +119,13 @@ def _of_the_family(engine: Engine, primes: Sequence[int], held: list[int]) -> di
 def _wrong_rows(claim: Claim, primes: Sequence[int], clock: Clock) -> Iterator[str]:
     """The observation as one row of a table that is explained in bulk."""
     model, (kind, classes) = claim.model, claim.assertion
-    if kind != "prediction" or classes[1:] or claim.constraints.words:
+    if kind != "prediction" or claim.constraints.words:
         return
     codes = np.array([claim.x], dtype=np.int64).T
+    kept = np.isin(np.arange(len(model.classes)), classes)[None]
     for smallest in False, True:
-        for _, block in margins.explained(
-            model, codes, np.eye(len(model.classes), dtype=bool)[[*classes]], smallest, clock
-        ):
+        together = margins.explained(model, codes, kept & (len(classes) == 1), smallest, clock)
+        for _, block in [*together, *margins.by_prediction(model, codes, kept, np.arange(1), smallest, clock)]:
             for found in unpack(block):
                 prime = claim.mask(model.features[i] for i in members(found))
                 if not (_meets(prime, Objective(), primes) if smallest else prime in primes):

@@ -42,16 +42,14 @@ def wide(width):
 
 
 def tables():
-    header("Data", "`explain_rows`", "scikit-learn's `predict`", "Ratio")
+    header("Data", "scikit-learn's `predict`", "`explain_rows`, default fit", "Ratio", "The talk's fit", "Ratio")
     fx.smallest(claim("splice", 6))
     for name in ("car", "nursery", "splice", "soybean"):
         table = pd.read_csv(uci(name), dtype=str, keep_default_na=False)
-        x, model = table.drop(columns="class"), fx.fit(table, "class", **TALK)
-        theirs = timed(partial(make_pipeline(OrdinalEncoder(), CategoricalNB()).fit(x, table["class"]).predict, x), 5)[
-            0
-        ]
-        ours = timed(partial(fx.explain_rows, model, x), 2)[0]
-        row(name, f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:,.1f}x")
+        x, y = table.drop(columns="class"), table["class"]
+        theirs, _ = timed(partial(make_pipeline(OrdinalEncoder(), CategoricalNB()).fit(x, y).predict, x), 5)
+        ours = (timed(partial(fx.explain_rows, fx.fit(table, "class", **fit), x), 3)[0] for fit in ({}, TALK))
+        row(name, f"{theirs:.3f} s", *(cell for own in ours for cell in (f"{own:.3f} s", f"{own / theirs:,.1f}x")))
     random = np.random.default_rng(0)
     x, y = pd.DataFrame(random.integers(0, 4, (5000, 10))), random.integers(0, 100, 5000)
     estimator = fx.NaiveCredalClassifier().fit(x, y)
@@ -82,6 +80,19 @@ def rivals():
             *rates,
             *(f"{1000 * t:.1f} ms" for t in (first, timed(partial(fx.smallest, game), 3)[0])),
         )
+
+
+def several_classes():
+    """Both rates are of `fx.primes`, which gives frozensets."""
+    header("Several classes", "Classes", "Primes", "Primes a second", "Over the rate of one pair")
+    folder = SHARED / "naive-bayes"
+    pair = fx.load(folder / "backache.json").why(data_row(folder / "backache.csv"))
+    usual = 1e6 / timed(lambda: sum(1 for _ in islice(fx.primes(pair), 10**6)), 3)[0]
+    for number in 23, 44, 49, 56, 82, 182:
+        game = claim("soybean", number)
+        seconds, count = timed(lambda game=game: sum(1 for _ in fx.primes(game)), 3)
+        rates = f"{count / seconds:,.0f}", f"{count / seconds / usual:.2f}"
+        row(f"soybean, row {number}", len(game.assertion.classes), f"{count:,}", *rates)
 
 
 def counts():
@@ -155,6 +166,6 @@ def choices():
 
 
 def run():
-    for part in tables, rivals, counts, choices:
+    for part in tables, rivals, several_classes, counts, choices:
         part()
         print()

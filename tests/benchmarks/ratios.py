@@ -116,10 +116,14 @@ def solvers():
     game = fx.fit(MUSHROOM, "class", **TALK).why(data_row(MUSHROOM, 4000), "poisonous", "edible")
     expected, sample = set(fx.primes(game)), 300
     baseline, _ = timed(lambda: [*baselines.solve_and_block([*fx.terms(game).G.values()], -fx.terms(game).C, sample)])
-    for engine in ("milp", "sat"):
+    for engine in ("sat", "milp"):
         seconds, found = timed(lambda engine=engine: list(fx.primes(game, engine=engine)))
         assert (len(found), set(found)) == (15_615, expected)
         faster(f"`{engine}`, mushroom row 4000", seconds, baseline * len(found) / sample)
+    with tempfile.TemporaryDirectory() as folder:
+        exporting, _ = timed(lambda: fx.export(game, Path(folder, "model.lp")), 2)
+        assert Path(folder, "model.lp").read_text().startswith("\\ exact")
+    within("An exact export of that row", exporting, seconds)
 
 
 def startup(folder):

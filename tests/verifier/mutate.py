@@ -38,7 +38,7 @@ PARTS = {
     },
     "engines": {
         "engines/closed/*.py": "closed",
-        "engines/branching/engine.py engines/branching/rows.py": "branch",
+        "engines/branching/engine.py engines/branching/rows.py engines/branching/clauses.py": "branch",
         "engines/diagram/build.py engines/diagram/family.py engines/diagram/graph.py": "diagram",
         "engines/exhaustive.py": "exhaustive",
         "engines/base.py engines/encoded/e*.py solvers/program.py solvers/conditions.py": "sat",

@@ -29,6 +29,7 @@ def first_stays(real, *arguments):
 FAULTS = {
     "table of sums": (sums, "losers", one_more_loser, "voting"),
     "rows in bulk": (many, "smallest", first_stays, "model"),
+    "rows of one prediction": (many, "at_rows", first_stays, "model"),
     "fronts": (Cheapest, "_best", lambda real, self, costs, masks, sums, most: None, "model"),
     "table of coalitions": (
         Elimination,

@@ -1,17 +1,16 @@
 """The queries of the `branch` engine. A smallest prime is sought at one size after another, from a lower bound up.
 
-A clause may have several conditions, and then the one that holds can change with the completion. No fixed inequalities
-describe that, so the search is guided by counterexamples. It keeps inequalities that every winner meets, and finds a
-smallest set that meets them. If that set wins, it is a smallest prime. If not, its counterexample adds an inequality
-that rules it out.
+A prediction of several classes has clauses of several conditions, and the one that holds can change with the
+completion. No fixed inequalities describe that, so there the search is over the sets that can be freed.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,15 +21,18 @@ from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Qu
 from formalx.engines.branching import rows as sums
 from formalx.engines.branching.rows import Rows
 from formalx.games.circuit import Circuit
-from formalx.games.claims import Claim
 from formalx.games.factors import naive_factors
 from formalx.games.masks import Block, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
+if TYPE_CHECKING:
+    from formalx.engines.branching.clauses import Freeing
+
 _SLICE = 5_000_000
 """The steps between two looks at the clock."""
-_CLOSE_CALL, _COUNTEREXAMPLE = 200_000, 1_250_000
-"""The steps that each of these counts for."""
+_CLOSE_CALL = 200_000
+"""The steps that one counts for."""
+_BLOCK = 1 << 15
 _WORTH = 200
 """The primes that a budget must yield, for the list to go on."""
 
@@ -133,7 +135,7 @@ class Branching(Engine):
             self.refuse("does not take costs or a required player; use milp or sat")
         self.incumbent = Incumbent()
         if self._long:
-            return self._surviving(objective.without)
+            return self._by_freeing(objective)
         if self.wins(0):
             return 0
         walk = Walk(self, self.rows, objective.without)
@@ -143,41 +145,51 @@ class Branching(Engine):
                 return found
         return None
 
-    def _surviving(self, without: int) -> int | None:
-        claim, game, rows = self._claim, self.game, self.rows
-        assert claim is not None and isinstance(game, Claim)
-        lone, enough = np.repeat(np.array(rows.sizes) == 1, rows.sizes), Walk(self, rows, without)
-        needed = Rows(rows.gains[lone], rows.low[lone], rows.high[lone], [1] * int(lone.sum()))
-        for clause in (clause for clause in claim.clauses if len(clause) > 1):
-            needed = needed.joined(sums.at_points(claim, clause, None))
-        while True:
-            walk, found = Walk(self, needed, without), 0
-            if not needed.passing(self.flags(0), needed.low).all():
-                sizes = range(max(1, self.incumbent.bound, walk.least()), walk.width + 1)
-                if not (found := next((mask for size in sizes for mask in walk.each(size)), 0)):
-                    return None
-            self.incumbent.bound = size = found.bit_count()
-            for mask in [found] if rows.passing(self.flags(found), rows.high).all() else enough.each(size):
-                if self.wins(mask):
-                    return mask
-            if (counterexample := game.counterexample(found, self.clock)) is None:
-                return found
-            point = tuple(counterexample[feature] for feature in game.features)
-            self.clock.spend(_COUNTEREXAMPLE, Work.STEPS)
-            changed = self.flags(game.everyone & ~game.agreeing(counterexample))
-            needed = needed.joined(Rows(changed[None].astype(float), np.full(1, 0.5), np.full(1, 0.5), [1]))
-            for clause in claim.clauses:
-                if len(clause) > 1 and not any(condition.holds(claim.completed(found, point)) for condition in clause):
-                    needed = needed.joined(sums.at_points(claim, clause, [sums.harmful(clause, found, point)]))
+    def _freeing(self, improving: bool, without: int = 0) -> Freeing:
+        from formalx.engines.branching.clauses import Freeing
+
+        assert self._claim is not None
+        if (self.width + len(self.rows.low) * max(self._claim.sizes)) * self.width > limits.BRANCH_CELLS:
+            self.refuse(f"takes at most {limits.BRANCH_CELLS:,} for its conditions times the values of its features")
+        return Freeing(self, sums.logs_of(self._claim), self._claim.observed, improving, without)
+
+    def _by_freeing(self, objective: Objective) -> int | None:
+        if not self.wins(self.game.everyone & ~objective.without):
+            return None
+        search = self._freeing(True, objective.without)
+        self.incumbent.bound = search.least()
+        for block in search.primes(1):
+            self.incumbent.offer(unpack(block)[0], objective)
+        return self.incumbent.best
+
+    def one(self) -> int | None:
+        if self._long and self.wins(self.game.everyone):
+            return unpack(next(self._freeing(True).primes(1)))[0]
+        return super().one()
 
     def least_primes(self, known: Known) -> list[int | None]:
         return least_in(self.primes.blocks(False), self.width)
 
     @cached_property
     def primes(self) -> Family:
-        if self._long:
-            self.refuse("does not list the primes of a prediction of several classes; use milp")
-        return _Primes(self, Walk(self, self.rows))
+        return _Freed(self, partial(self._freeing, False)) if self._long else _Primes(self, Walk(self, self.rows))
+
+
+class _Freed(Family):
+    def __init__(self, engine: Branching, search: Callable[[], Freeing]) -> None:
+        super().__init__(engine)
+        self._search = search
+        search()  # it may refuse
+
+    def blocks(self, by_size: bool) -> Iterator[Block]:
+        return self.up_to(None, by_size)
+
+    def up_to(self, most: int | None, by_size: bool) -> Iterator[Block]:
+        if not self.engine.wins(self.engine.game.everyone):
+            return
+        search, largest = self._search(), self.width if most is None else min(most, self.width)
+        for size in range(search.least(), largest + 1) if by_size or most is not None else [None]:
+            yield from search.primes(_BLOCK, size)
 
 
 class _Primes(Family):
@@ -187,7 +199,7 @@ class _Primes(Family):
 
     def _between(self, least: int, most: int) -> Iterator[Block]:
         wins = self._branching.wins
-        for block, sure in self._walk.sets(least, most, 1 << 15):
+        for block, sure in self._walk.sets(least, most, _BLOCK):
             self.clock.spend(_CLOSE_CALL * int((sure == 0).sum()), Work.STEPS)
             for row in np.flatnonzero(sure == 0).tolist():
                 (mask,) = unpack(block[row, None])

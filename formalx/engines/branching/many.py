@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.branching.rows import Floats, helpful, mixes
+from formalx.games.forests import Ints
 from formalx.games.masks import Block, block_of
+from formalx.games.scores import ClauseLogs
 
 Found = tuple[Block, NDArray[np.bool_]]
 """A set for each claim, and whether it is sure."""
@@ -51,3 +53,16 @@ def smallest(gains: Floats, low: Floats, high: Floats, clock: Clock) -> Found:
         run(first_of_each, clock, *own, _PATIENCE, work, found[some], marks[some])
     empty = (low <= 0).all(axis=1)  # the search does not try the empty set
     return np.where(np.expand_dims(empty, 1), out, found), np.where(empty, sure & ~out.any(axis=1), marks != 0)
+
+
+def at_rows(logs: ClauseLogs, rows: Ints, smallest: bool, clock: Clock) -> Found:
+    """For one claim at many observations, by the search over freed players."""
+    from formalx.core.native import run
+    from formalx.engines.branching.clauses import memory_for
+    from formalx.engines.branching.freeing import best_of_each
+
+    search, out, sure = memory_for(logs), block_of(rows >= 0), np.zeros(len(rows), dtype=bool)
+    for some in (slice(start, start + _TOGETHER) for start in range(0, len(rows), _TOGETHER)):
+        clock.check()
+        run(best_of_each, clock, search, logs, rows[some], smallest, _PATIENCE, out[some], sure[some])
+    return out, sure

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.domains.boxes import Point
 from formalx.games.circuit import Circuit
 from formalx.games.factors import Condition, Factors
+from formalx.games.scores import ClauseLogs
 from formalx.games.threshold import Sum
 
 Floats = NDArray[np.float64]
@@ -91,39 +91,28 @@ def _stacked(conditions: tuple[Condition, ...]) -> _Stack:
     lengths = np.array([*map(len, conditions[0].tables)], dtype=np.intp)
     places = (lengths.cumsum() - lengths)[:, None] + np.minimum(np.arange(lengths.max(initial=1)), lengths[:, None] - 1)
     flat = np.array([condition.logs.values for condition in conditions])
-    logs, errors = flat[:, places], np.array([condition.logs.error for condition in conditions])
+    logs, errors = flat.take(places, axis=1), np.array([condition.logs.error for condition in conditions])
     near, floors = logs <= (logs.min(axis=2) + errors[:, None])[..., None], np.zeros_like(logs)
     near &= np.arange(logs.shape[2]) < lengths[:, None]
     for k, feature in np.argwhere(near.sum(axis=2) > 1).tolist():
         floors[k, feature] = TINY * (len({*compress(conditions[k].tables[feature], near[k, feature].tolist())}) > 1)
-    return _Stack(logs, logs.min(axis=2), flat[:, -1], errors, floors)
+    return _Stack(logs, logs.min(axis=2), flat[:, -1].copy(), errors, floors)
 
 
-def _rows(stack: _Stack, others: Floats, observed: Point, sizes: Sequence[int]) -> Rows:
-    seen = np.s_[:, np.arange(len(observed)), observed]
-    gains, need = np.maximum(stack.logs[seen] - others, stack.floors[seen]), -stack.priors - others.sum(axis=-1)
-    return Rows(gains, need - 4 * stack.errors, need + 4 * stack.errors, sizes)
+def _stack_of(claim: Factors) -> _Stack:
+    return _stacked(tuple(condition for clause in claim.clauses for condition in clause))
 
 
 def of_conditions(claim: Factors) -> Rows:
     """Each condition at its own worst completion. For a longer clause, that is enough but not needed."""
-    stack = _stacked(tuple(condition for clause in claim.clauses for condition in clause))
-    return _rows(stack, stack.least, claim.observed, [*map(len, claim.clauses)])
+    stack, seen = _stack_of(claim), np.s_[:, np.arange(len(claim.observed)), claim.observed]
+    gains, need = np.maximum(stack.logs[seen] - stack.least, stack.floors[seen]), -stack.priors - stack.least.sum(1)
+    return Rows(gains, need - 4 * stack.errors, need + 4 * stack.errors, [*map(len, claim.clauses)])
 
 
-def at_points(claim: Factors, clause: Sequence[Condition], points: Sequence[Point] | None) -> Rows:
-    """What every winner meets: the clause with the free features at each point, by default each condition's worst."""
-    stack, width = _stacked((*clause,)), len(claim.observed)
-    values = stack.logs.argmin(axis=2) if points is None else np.array(points, dtype=np.intp)
-    others = stack.logs[:, np.arange(width), values].transpose(1, 0, 2)
-    gains, low, high, _ = _rows(stack, others, claim.observed, [])
-    return Rows(gains.reshape(-1, width), low.ravel(), high.ravel(), [len(clause)] * len(values))
-
-
-def harmful(clause: Sequence[Condition], fixed: int, point: Point) -> Point:
-    """The point, with harmful values for the fixed features too. That makes a cut for the sets that leave them free."""
-    worst = _stacked((*clause,)).logs.sum(axis=0).argmin(axis=1).tolist()
-    return tuple(worst[i] if fixed >> i & 1 else value for i, value in enumerate(point))
+def logs_of(claim: Factors) -> ClauseLogs:
+    (logs, least, priors, errors, _), starts = _stack_of(claim), np.cumsum([0, *map(len, claim.clauses)])
+    return ClauseLogs(logs, least, priors, starts, np.array(claim.sizes), 4 * float(errors.max()))
 
 
 def of_circuit(circuit: Circuit) -> Rows | None:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from formalx.classifiers.dominance import Dominance
 from formalx.core.clock import Clock
 from formalx.core.exact import LOG_BITS, log2_fixed
 from formalx.domains.boxes import Codes
 from formalx.games.masks import Block, block_of
-from formalx.games.scores import SummedMargins
+from formalx.games.scores import ClauseLogs, SummedMargins
 from formalx.models.credal.intervals import Factor
 
 CHUNK = 4096
@@ -154,3 +155,25 @@ def leads(logs: ModelLogs, codes: Codes, y: int) -> SummedMargins:
             worst = np.where((values >= 0)[:, None], table[:-1].min(axis=0, initial=2.0**52), 0)
             gains[:, :, feature], start = table.take(values, axis=0) - worst, start + worst
     return SummedMargins(gains, start, np.full((len(gains), 1), 8.0 * len(logs.tables)))
+
+
+class BoundLogs:
+    """The logs of all the bounds in one array, from which the conditions of any prediction are read."""
+
+    def __init__(self, logs: ModelLogs) -> None:
+        """No upper bound may be 0. A lower bound of 0 gets a log so low that nothing makes up for it."""
+        floor = 1 + 2 * sum(table.max() for table in logs.tables)
+        tables = [np.maximum(table[:-1], -floor) for table in logs.tables]
+        self._sizes, self._priors = np.array([*map(len, tables[1:])]), tables[0][0]
+        padding = np.arange(self._sizes.max())
+        self._values = np.stack([table.take(padding, axis=0, mode="clip").T for table in tables[1:]], axis=1)
+        self._error = 8.0 * len(tables) + 2.0**-46 * len(tables) ** 2 * float(floor)
+
+    def of(self, clauses: Sequence[Sequence[Dominance]]) -> ClauseLogs:
+        """Beyond the error bound, dominance is strict, so whether it is asked to be makes no difference."""
+        winners, rivals, _, denied = np.array([condition for clause in clauses for condition in clause]).T
+        uppers = rivals + len(self._priors) // 2
+        added, taken = np.where(denied, uppers, winners), np.where(denied, winners, uppers)
+        values, starts = self._values[added] - self._values[taken], np.cumsum([0, *map(len, clauses)])
+        priors = self._priors[added] - self._priors[taken]
+        return ClauseLogs(values, values.min(axis=2), priors, starts, self._sizes, self._error)

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.classifiers.base import Classifier
-from formalx.classifiers.dominance import CompiledDominance
+from formalx.classifiers.dominance import CompiledDominance, clauses_of
+from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, Format, field, shaped, written
 from formalx.core.files import FilePath
@@ -24,7 +25,7 @@ from formalx.domains.stored import labelled_keys, labelled_schema, read_labelled
 from formalx.errors import DataWarning, InputError
 from formalx.games.masks import Block
 from formalx.games.models import Assertion, Compiled
-from formalx.games.scores import Estimates, SummedMargins
+from formalx.games.scores import ClauseLogs, Estimates, SummedMargins
 from formalx.games.simple import Form
 from formalx.models.credal import batch
 from formalx.models.credal.conditions import Compiler
@@ -164,6 +165,23 @@ class CredalModel(Classifier):
 
     def summed_margins(self, codes: Codes, y: int) -> SummedMargins:
         return batch.leads(self._logs, codes, y)
+
+    @cached_property
+    def _bound_logs(self) -> batch.BoundLogs | None:
+        """Where an upper bound is 0, two classes can tie at 0, and no sum of logs says so."""
+        positive = all(all(map(all, factor.upper)) and factor.upper[0] for factor in [self._prior, *self._factors])
+        return batch.BoundLogs(self._logs) if positive and self._factors and self.classes[1:] else None
+
+    def clause_logs(self, classes: tuple[int, ...]) -> ClauseLogs | None:
+        cells = (
+            len(classes)
+            * len(self.classes)
+            * len(self.features)
+            * max((len(d.values) for d in self.domains), default=0)
+        )
+        if not self._bound_logs or cells + len(self.features) ** 2 > limits.BRANCH_CELLS:
+            return None
+        return self._bound_logs.of([*clauses_of(Assertion("prediction", classes), len(self.classes))])
 
     def save(self, path: FilePath) -> None:
         read_model(self._document)  # a model that could not be loaded again must not replace one that can

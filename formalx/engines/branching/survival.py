@@ -1,0 +1,172 @@
+"""Whether a claim survives when some of its players are freed, in numba.
+
+The claim is an "and" of clauses. A clause of one condition survives while its slack covers what each freed player can
+take from it. A longer clause is the claim that some predicted class beats one outsider, and the class that does so can
+change with the completion. To break it is NP-hard, so four tests are tried, the cheapest first:
+
+1. One condition holds at its own worst completion. Then the clause survives.
+2. The completion that was tried last on this clause breaks it.
+3. A weighted mean of the conditions holds at its own worst completion, so that one of them does. Or that completion
+   breaks the clause. If neither is so, the weights move towards the condition that stood best (fictitious play).
+4. Branch and bound over the values of the freed players.
+
+A sum within the error bound of 0 decides nothing. The verdict is then CLOSE, and is left to exact arithmetic.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formalx.core.native import compiled, inlined
+from formalx.engines.branching.rows import Floats
+from formalx.games.forests import Ints
+
+LOSES, WINS, CLOSE = range(3)
+
+_ROUNDS = 12
+_MOST_NODES = 300_000
+"""Past so many nodes, the branch and bound gives up, and a solver that heeds the clock takes over."""
+
+LONE, LONG, ROWS, STEPS = range(4)
+"""The places of `Clauses.counts`: the clauses of one condition, the longer ones, all their rows, and the work done."""
+
+
+class Clauses(NamedTuple):
+    """One claim. Each condition is a row, and the rows of the clauses of one condition come first."""
+
+    counts: Ints
+    error: Floats
+    """One number, which bounds the error of every sum."""
+    slack: Floats
+    """By how much each row holds at the observation."""
+    worst_loss: Floats
+    """By player and row: the most that freeing the player takes from the row."""
+    losses: Floats
+    """By player, value and row, for the longer clauses: what that value takes from the row."""
+    sizes: Ints
+    """How many values each player has."""
+    spans: Ints
+    """For each longer clause, its first row and the one past its last. The clause that failed last is in front."""
+    weights: Floats
+    """By row. Those of one clause add up to 1."""
+    completions: Ints
+    """By the first row of a clause, and by player: the value that was tried last."""
+    left: Floats
+    """Scratch, by depth and row: the slack once the players above that depth have their values."""
+    at_stake: Floats
+    """Scratch, by depth and row: the most that the players from that depth on can take. Last is the weighted mean."""
+    tried: Ints
+    """Scratch: how many values have been tried at each depth."""
+
+
+@inlined
+def _best_row(c: Clauses, first: int, end: int, freed: Ints) -> int:
+    """Put the slack at the clause's completion in `left[0]`, and give the row that has the most."""
+    left = c.left[0]
+    for row in range(first, end):
+        left[row] = c.slack[row]
+    for player in freed:
+        losses = c.losses[player, c.completions[first, player]]
+        for row in range(first, end):
+            left[row] -= losses[row]
+    best = first
+    for row in range(first + 1, end):
+        best = row if left[row] > left[best] else best
+    return best
+
+
+@inlined
+def _mean(c: Clauses, first: int, end: int, by_row: Floats) -> float:
+    total = 0.0
+    for row in range(first, end):
+        total += c.weights[row] * by_row[row]
+    return total
+
+
+@inlined
+def _most_harmful(c: Clauses, first: int, end: int, player: int) -> int:
+    """The value that takes the most from the weighted mean."""
+    best, most = 0, -np.inf
+    for value in range(c.sizes[player]):
+        loss = _mean(c, first, end, c.losses[player, value])
+        if loss > most:
+            best, most = value, loss
+    return best
+
+
+@compiled
+def _by_branching(c: Clauses, first: int, end: int, freed: Ints) -> int:
+    left, at_stake, error, depth = c.left, c.at_stake, c.error[0], len(freed)
+    at_stake[depth, first:end], at_stake[depth, -1] = 0, 0
+    while depth:
+        depth -= 1
+        player = freed[depth]
+        harm = _mean(c, first, end, c.losses[player, _most_harmful(c, first, end, player)])
+        at_stake[depth, -1] = at_stake[depth + 1, -1] + harm
+        for row in range(first, end):
+            at_stake[depth, row] = at_stake[depth + 1, row] + c.worst_loss[player, row]
+            left[0, row] = c.slack[row]
+    c.tried[0] = 0
+    for _ in range(_MOST_NODES):
+        while c.tried[depth] == c.sizes[freed[depth]]:
+            if not depth:
+                return WINS
+            depth -= 1
+        losses, safest = c.losses[freed[depth], c.tried[depth]], -np.inf
+        c.tried[depth] += 1
+        c.counts[STEPS] += 2 * (end - first)
+        for row in range(first, end):
+            left[depth + 1, row] = left[depth, row] - losses[row]
+            safest = max(safest, left[depth + 1, row] - at_stake[depth + 1, row])
+        if max(safest, _mean(c, first, end, left[depth + 1]) - at_stake[depth + 1, -1]) > error:
+            continue
+        if depth + 1 == len(freed):
+            return LOSES if safest < -error else CLOSE
+        depth += 1
+        c.tried[depth] = 0
+    return CLOSE
+
+
+@compiled
+def _of_long_clause(c: Clauses, first: int, end: int, freed: Ints) -> int:
+    c.counts[STEPS] += len(freed) * (end - first)
+    if c.left[0, _best_row(c, first, end, freed)] < -c.error[0]:
+        return LOSES
+    for round_ in range(_ROUNDS):
+        c.counts[STEPS] += 4 * len(freed) * (end - first)
+        for player in freed:
+            c.completions[first, player] = _most_harmful(c, first, end, player)
+        best = _best_row(c, first, end, freed)
+        if _mean(c, first, end, c.left[0]) > c.error[0]:
+            return WINS
+        if c.left[0, best] < -c.error[0]:
+            return LOSES
+        for row in range(first, end):
+            c.weights[row] += ((row == best) - c.weights[row]) / (round_ + 3)
+    return _by_branching(c, first, end, freed) if len(freed) else CLOSE
+
+
+@inlined
+def verdict(c: Clauses, slack: Floats, loss: Floats, freed: Ints) -> int:
+    """On the claim with these players freed. `slack` less `loss` is each row's slack at its own worst completion."""
+    error, found, spans = c.error[0], WINS, c.spans
+    for row in range(c.counts[LONE]):
+        if slack[row] - loss[row] <= error:
+            if slack[row] - loss[row] < -error:
+                return LOSES
+            found = CLOSE
+    for place in range(c.counts[LONG]):
+        first, end = spans[place, 0], spans[place, 1]
+        row = first
+        while row < end and slack[row] - loss[row] <= error:
+            row += 1
+        own = WINS if row < end else _of_long_clause(c, first, end, freed)
+        if own == LOSES:
+            for later in range(place, 0, -1):
+                spans[later, 0], spans[later, 1] = spans[later - 1, 0], spans[later - 1, 1]
+            spans[0, 0], spans[0, 1] = first, end
+            return LOSES
+        found = CLOSE if own == CLOSE else found
+    return found
