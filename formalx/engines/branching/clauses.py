@@ -35,7 +35,7 @@ def memory_for(logs: ClauseLogs) -> Search:
         sizes=logs.sizes,
         spans=np.empty((len(logs.starts), 2), np.int64),
         weights=np.empty(rows),
-        completions=np.empty((rows, width), np.int64),
+        last_loss=np.empty((rows, width)),
         left=left,
         at_stake=np.empty((depths, rows + 1)),
         tried=np.empty(depths, np.int64),

@@ -117,7 +117,7 @@ def _add_clause(c: Clauses, logs: ClauseLogs, first: int, end: int, x: Ints, pla
         c.counts[LONE] += 1
         return
     c.spans[c.counts[LONG], 0], c.spans[c.counts[LONG], 1] = start, c.counts[ROWS]
-    c.weights[start : c.counts[ROWS]], c.completions[start] = 1 / (end - first), 0
+    c.weights[start : c.counts[ROWS]], c.last_loss[start : c.counts[ROWS]] = 1 / (end - first), 0
     c.counts[LONG] += 1
     for condition in range(first, end):
         for player in players:

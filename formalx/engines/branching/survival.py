@@ -51,8 +51,8 @@ class Clauses(NamedTuple):
     """For each longer clause, its first row and the one past its last. The clause that failed last is in front."""
     weights: Floats
     """By row. Those of one clause add up to 1."""
-    completions: Ints
-    """By the first row of a clause, and by player: the value that was tried last."""
+    last_loss: Floats
+    """By row and player: the loss at the value that was tried last on the row's clause."""
     left: Floats
     """Scratch, by depth and row: the slack once the players above that depth have their values."""
     at_stake: Floats
@@ -64,16 +64,14 @@ class Clauses(NamedTuple):
 @inlined
 def _best_row(c: Clauses, first: int, end: int, freed: Ints) -> int:
     """Put the slack at the clause's completion in `left[0]`, and give the row that has the most."""
-    left = c.left[0]
+    best, most = first, -np.inf
     for row in range(first, end):
-        left[row] = c.slack[row]
-    for player in freed:
-        losses = c.losses[player, c.completions[first, player]]
-        for row in range(first, end):
-            left[row] -= losses[row]
-    best = first
-    for row in range(first + 1, end):
-        best = row if left[row] > left[best] else best
+        left, losses = c.slack[row], c.last_loss[row]
+        for player in freed:
+            left -= losses[np.uint64(player)]
+        c.left[0, row] = left
+        if left > most:
+            best, most = row, left
     return best
 
 
@@ -130,14 +128,13 @@ def _by_branching(c: Clauses, first: int, end: int, freed: Ints) -> int:
 
 
 @compiled
-def _of_long_clause(c: Clauses, first: int, end: int, freed: Ints) -> int:
-    c.counts[STEPS] += len(freed) * (end - first)
-    if c.left[0, _best_row(c, first, end, freed)] < -c.error[0]:
-        return LOSES
+def _by_weights(c: Clauses, first: int, end: int, freed: Ints) -> int:
     for round_ in range(_ROUNDS):
         c.counts[STEPS] += 4 * len(freed) * (end - first)
         for player in freed:
-            c.completions[first, player] = _most_harmful(c, first, end, player)
+            value = _most_harmful(c, first, end, player)
+            for row in range(first, end):
+                c.last_loss[row, player] = c.losses[player, value, row]
         best = _best_row(c, first, end, freed)
         if _mean(c, first, end, c.left[0]) > c.error[0]:
             return WINS
@@ -162,7 +159,10 @@ def verdict(c: Clauses, slack: Floats, loss: Floats, freed: Ints) -> int:
         row = first
         while row < end and slack[row] - loss[row] <= error:
             row += 1
-        own = WINS if row < end else _of_long_clause(c, first, end, freed)
+        if row < end:
+            continue
+        c.counts[STEPS] += len(freed) * (end - first)
+        own = LOSES if c.left[0, _best_row(c, first, end, freed)] < -error else _by_weights(c, first, end, freed)
         if own == LOSES:
             for later in range(place, 0, -1):
                 spans[later, 0], spans[later, 1] = spans[later - 1, 0], spans[later - 1, 1]
