@@ -14,6 +14,12 @@ from formalx.core.clock import Clock
 Ints = NDArray[np.int64]
 
 
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """So many numbers from each start on, one range after another."""
+    found: Ints = np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
+    return found
+
+
 class Split(NamedTuple):
     feature: int
     left: int
@@ -35,17 +41,16 @@ class Trees:
     """How many cells each feature has."""
     roots: Sequence[int]
     """And last, the number of nodes."""
-    tests: Sequence[tuple[int, Sequence[int]]]
-    """The feature and the edges of each distinct split. They are ordered by feature, and thresholds rise."""
     nodes: Ints
-    """Of each: its test, or -1 at a leaf; and its left and right child."""
+    """Of a split: its feature, its left and right child, and where its edges start and end. A leaf's feature is -1."""
+    edges: Ints
     compiled: dict[object, Any] = field(default_factory=dict)
     """What engines have made of these trees, for the next claim to use."""
 
     def split(self, node: int) -> Split | None:
         """None at a leaf."""
-        test, left, right = self.nodes[node].tolist()
-        return None if test < 0 else Split(self.tests[test][0], left, right, self.tests[test][1])
+        feature, left, right, start, end = self.nodes[node].tolist()
+        return None if feature < 0 else Split(feature, left, right, self.edges[start:end].tolist())
 
     def __getstate__(self) -> dict[str, Any]:
         """That can be far larger than the trees, so it is left out of a pickle."""
@@ -62,7 +67,7 @@ class Margin:
     rival: int
     trees: Sequence[int]
     values: Callable[[], Ints]
-    """It gives them by node. They are not kept, as a model of many classes has too many margins."""
+    """It gives them by node, with 0 at a split. They are not kept, as many classes have too many margins."""
     constant: int
     error_bound: int
 

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.games.forests import Ints
+from formalx.games.forests import Ints, Trees
 from formalx.games.scores import Aimer, Aims
 from formalx.models.trees.walking import mark_leaves
 
@@ -28,8 +28,9 @@ _WALKS = 2_000_000
 class TreeAimer(Aimer):
     """It aims first at cuts, and then at the leaves that no point has reached yet."""
 
-    def __init__(self, nodes: Ints, edges: Ints, sizes: Sequence[int], cells: Sequence[Ints]) -> None:
-        """`nodes` and `edges` are as in `walking`. Each feature has its size in cells, and the cell of each value."""
+    def __init__(self, trees: Trees, cells: Sequence[Ints]) -> None:
+        """`cells` has, for each feature, the cell of each trial value."""
+        nodes, edges, sizes = trees.nodes, trees.edges, trees.sizes
         self._walked, self._cells = (nodes, edges), cells
         self._feature, self._left, self._right, self._first_edge, self._last_edge = nodes.T
         self._splits, self._settled = np.flatnonzero(self._feature >= 0), self._feature >= 0

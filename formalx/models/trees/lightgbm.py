@@ -124,7 +124,8 @@ def _grown(tree: dict[str, str], first: int, width: int) -> Grown:
         for j, flags in zip(column, kind, strict=True)
     ]
     gaps, leaves = [flags & 3 == 2 for flags in kind], np.array([0.0] * len(kind) + values)[:, None]
-    return Grown(first, left + [-1] * len(values), right, forms, threshold, gaps, leaves, listed)
+    ends = [-1] * len(values)
+    return Grown(first, left + ends, right + ends, forms + ends, threshold + ends, gaps + ends, leaves, listed)
 
 
 def _codes(info: str) -> list[int] | None:

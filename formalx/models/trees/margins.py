@@ -36,14 +36,15 @@ def _lead(scale: float, drift: int, own: Floats, theirs: Floats) -> Floats:
     return lead
 
 
-def _halves(tree: Tree, box: list[int], classes: Iterable[int]) -> list[list[int]]:
+def _halves(sums: TreeSums, place: int, box: list[int], classes: Iterable[int]) -> list[list[int]]:
     """The box on each side of the first split that it straddles, unless the tree gives these classes the same
     throughout."""
+    tree, root = sums.trees[place], sums.described.roots[place]
     columns = [y - tree.first for y in classes if 0 <= y - tree.first < tree.leaves.shape[1]]
-    stack, leaves, halves = [0] if columns else [], set[tuple[float, ...]](), list[list[int]]()
+    stack, leaves, halves = [root] if columns else [], set[tuple[float, ...]](), list[list[int]]()
     while stack and len(leaves) < 2:
-        if (split := tree.splits[node := stack.pop()]) is None:
-            leaves.add((*tree.leaves[node, columns],))
+        if (split := sums.described.split(node := stack.pop())) is None:
+            leaves.add((*sums.leaf(place, node)[columns],))
             continue
         sides = box[split.feature] & split.cells, box[split.feature] & ~split.cells
         stack += compress((split.left, split.right), sides)
@@ -95,12 +96,17 @@ class Margins:
         return Margin(rival, used, values, base - keeps_ties(y, rival, self._sums.ties), error_bound)
 
     def _values(self, y: int, rival: int, used: Sequence[int], lead: Callable[[Floats, Floats], Floats]) -> Ints:
-        roots = self._sums.described.roots
-        values = np.zeros(roots[-1], dtype=np.int64)
+        values = np.zeros(self._sums.described.roots[-1], dtype=np.int64)
         for place in used:
             tree = self._sums.trees[place]
-            values[roots[place] : roots[place + 1]] = lead(_leaves(tree, y), _leaves(tree, rival))
+            values[self._leaf_nodes[place]] = lead(_leaves(tree, y), _leaves(tree, rival))
         return values
+
+    @cached_property
+    def _leaf_nodes(self) -> list[Ints]:
+        """By tree."""
+        leaves = np.flatnonzero(self._sums.described.nodes[:, 0] < 0)
+        return np.split(leaves, leaves.searchsorted(self._sums.described.roots[1:-1]))
 
     def judge(self, y: int, alone: bool, margin: Margin, box: Sequence[int], clock: Clock) -> list[int] | None:
         """Cells at which y loses to the rival, if they are taken `alone`, or else among all the classes.
@@ -119,6 +125,7 @@ class Margins:
             behind = scores[y] >= scores[margin.rival] and keeps_ties(y, margin.rival, model.ties)
             on_all = not (alone or behind) and 0 < abs(scores[y] - scores[margin.rival]) < 1e-6 * model.scoring.softmax
             if any(mask & mask - 1 for mask in part):
-                halves = (_halves(tree, part, range(len(scores)) if on_all else pair) for tree in model.trees)
+                classes = range(len(scores)) if on_all else pair
+                halves = (_halves(model, tree, part, classes) for tree in range(len(model.trees)))
                 stack += next(filter(None, halves), [])
         return None

@@ -57,8 +57,7 @@ def _category_splits(tree: Any) -> dict[int, tuple[Collection[int], bool]]:
 def _grown(estimator: Any, leaves: NDArray[Any], first: int = 0) -> Grown:
     tree = estimator.tree_
     parts = tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.missing_go_to_left
-    left, right, column, threshold, gaps = (part.tolist() for part in parts)
-    return Grown(first, left, right, column, threshold, gaps, leaves, _category_splits(tree))
+    return Grown(first, *parts, leaves, _category_splits(tree))
 
 
 def _recoded(estimator: Any, columns: Sequence[Trace], encoder: str) -> dict[int, Trace]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,9 +13,9 @@ from formalx.classifiers.imported import Ties
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import Arithmetic, Encode, Floats, Trace
 from formalx.errors import InputError
-from formalx.games.forests import Split
+from formalx.games.forests import Ints, ranges
 from formalx.models.trees.model import Ensemble
-from formalx.models.trees.sums import Scoring, Tree
+from formalx.models.trees.sums import Scoring, Splits, Tree
 
 
 class Grown(NamedTuple):
@@ -45,12 +44,10 @@ def coded(column: Trace, codes: Iterable[int], name: str) -> Trace:
     return column.then(Encode(known, known, -1.0, np.nan, whole=True))
 
 
-def _edges(runs: Iterable[tuple[int, int]]) -> tuple[int, ...]:
-    edges: list[int] = []
-    for start, stop in runs:
-        if start < stop:
-            edges[-1:] = [stop] if edges and edges[-1] == start else [*edges[-1:], start, stop]
-    return (*edges,)
+def _odd(keys: Ints) -> Ints:
+    """The keys that come an odd number of times, rising."""
+    distinct, counts = np.unique(keys, return_counts=True)
+    return np.compress(counts % 2 == 1, distinct)
 
 
 class _Column:
@@ -60,29 +57,46 @@ class _Column:
         self._values, absent = values, np.isnan(values)
         starts = np.flatnonzero((absent[1:] != absent[:-1]) | (values[1:] < values[:-1])) + 1
         self._runs = [(a, b, bool(absent[a])) for a, b in pairwise([0, *starts.tolist(), len(values)])]
-        self._known: dict[tuple[float, bool], tuple[int, ...]] = {}
 
-    def below(self, threshold: float, gaps: bool) -> tuple[int, ...]:
-        if (edges := self._known.get((threshold, gaps))) is None:
-            edges = self._known[threshold, gaps] = _edges(
-                (a, a + ((b - a) * gaps if gap else int(self._values[a:b].searchsorted(threshold, "right"))))
-                for a, b, gap in self._runs
-            )
-        return edges
+    def below(self, thresholds: Floats, gaps: NDArray[np.bool_]) -> Ints:
+        """For each split, where the cells that go left start and stop in each run. Two equal edges cancel."""
+        ends = np.empty((len(thresholds), len(self._runs), 2), dtype=np.int64)
+        for run, (start, stop, is_gap) in enumerate(self._runs):
+            taken = (stop - start) * gaps if is_gap else self._values[start:stop].searchsorted(thresholds, "right")
+            ends[:, run, 0], ends[:, run, 1] = start, start + taken
+        return ends.reshape(len(thresholds), -1)
 
-    def among(self, codes: Collection[int], inside: bool, gaps: bool) -> tuple[int, ...]:
+    def among(self, codes: Collection[int], inside: bool, gaps: bool) -> Ints:
         left = np.where(np.isnan(self._values), gaps, np.isin(np.trunc(self._values), [*codes]) == inside)
-        return _edges((cell, cell + 1) for cell in np.flatnonzero(left).tolist())
+        return np.flatnonzero(np.diff(left, prepend=False, append=False))
 
 
-def _reached(tree: Grown) -> list[int]:
-    """The nodes that hang from the root, each before its children."""
-    order = [0]
-    for node in order:
-        order += (tree.left[node], tree.right[node]) if tree.left[node] >= 0 else ()
-        if len(order) > len(tree.left) or (tree.left[node] >= 0 and min(tree.right[node], tree.column[node]) < 0):
-            raise InputError("the nodes of a tree do not form a tree")
-    return order
+class _Nodes:
+    """Those that hang from the roots, one tree after another. Within a tree they are in breadth-first order."""
+
+    def __init__(self, grown: Sequence[Grown]) -> None:
+        self._grown, sizes = grown, np.array([len(tree.left) for tree in grown], dtype=np.int64)
+        self.firsts, owners = sizes.cumsum() - sizes, np.arange(len(grown)).repeat(sizes)
+        children, columns = np.stack([self.all("left", int), self.all("right", int)], axis=1), self.all("column", int)
+        levels, room = [self.firsts], int(sizes.sum() - len(grown))
+        while len(splits := levels[-1][children[levels[-1], 0] >= 0]):
+            own, room = children[splits], room - 2 * len(splits)
+            if room < 0 or min(own.min(), columns[splits].min()) < 0 or (own >= sizes[owners[splits], None]).any():
+                raise InputError("the nodes of a tree do not form a tree")
+            levels.append((own + self.firsts[owners[splits], None]).ravel())
+        order = (reached := np.concatenate(levels))[np.argsort(owners[reached], kind="stable")]
+        self.is_split = children[order, 0] >= 0
+        self.splits, self.leaves = order[self.is_split], order[~self.is_split]
+        """As places among the nodes of all the library's trees."""
+        self.counts = np.bincount(owners[self.splits], minlength=len(grown))
+        """The splits of each tree."""
+
+    def all(self, part: str, kind: type) -> NDArray[Any]:
+        """One part of `Grown`, for all the trees."""
+        parts = [np.zeros(0, kind), *(np.asarray(getattr(tree, part)) for tree in self._grown)]
+        if any(own.shape != (len(tree.leaves),) for own, tree in zip(parts[1:], self._grown, strict=True)):
+            raise InputError("the lists that describe a tree's nodes differ in length")
+        return np.concatenate(parts, dtype=kind, casting="unsafe" if kind is bool else "same_kind")
 
 
 def ensemble(
@@ -93,27 +107,37 @@ def ensemble(
     scoring: Scoring,
     ties: Ties = "first",
 ) -> Ensemble:
-    orders, thresholds = [*map(_reached, grown)], defaultdict[int, set[float]](set)
-    for tree, order in zip(grown, orders, strict=True):
-        for node in order:
-            if tree.left[node] >= 0 and node not in tree.listed:
-                thresholds[tree.column[node]].add(tree.threshold[node])
-    features, probes = inputs.cut({columns[place]: np.array([*own]) for place, own in thresholds.items()})
-    seen: dict[int, _Column] = {}
-    trees = []
-    for tree, order in zip(grown, orders, strict=True):
-        splits: list[Split | None] = []
-        child = 1
-        for node in order:
-            if tree.left[node] < 0:
-                splits.append(None)
-                continue
-            trace, gaps = columns[place := tree.column[node]], bool(tree.gaps_left[node])
-            column = seen.get(place) or seen.setdefault(place, _Column(probes[trace.source].at(trace)))
-            listed = tree.listed.get(node)
-            edges = column.among(*listed, gaps) if listed else column.below(tree.threshold[node], gaps)
-            splits.append(Split(trace.source, child, child + 1, edges))
-            child += 2
-        leaves = np.where(np.array(tree.left)[order, None] < 0, tree.leaves[order], 0).astype(np.float64)
-        trees.append(Tree(tree.first, splits, leaves))
-    return Ensemble(inputs.schema(classes, features), ties, trees, scoring)
+    nodes = _Nodes(grown)
+    places, thresholds, gaps = (
+        nodes.all(part, kind)[nodes.splits]
+        for part, kind in [("column", int), ("threshold", float), ("gaps_left", bool)]
+    )
+    listed = {
+        first + k: own
+        for first, tree in zip(nodes.firsts.tolist(), grown, strict=True)
+        for k, own in tree.listed.items()
+    }
+    is_listed = np.isin(nodes.splits, [*listed])
+    plain = np.flatnonzero(~is_listed)[np.argsort(places[~is_listed], kind="stable")]
+    tested, starts = np.unique(places[plain], return_index=True)
+    by_column = dict(zip(tested.tolist(), np.split(plain, starts[1:]), strict=False))
+    features, probes = inputs.cut({columns[place]: np.unique(thresholds[own]) for place, own in by_column.items()})
+    seen = {place: _Column(probes[columns[place].source].at(columns[place])) for place in np.unique(places).tolist()}
+
+    # An edge and its split are one key, so that one sort puts all the edges in order.
+    span, keys = max((feature.size for feature in features), default=0) + 1, [np.zeros(0, dtype=np.int64)]
+    for place, own in by_column.items():
+        keys.append(_odd(own[:, None] * span + seen[place].below(thresholds[own], gaps[own])))
+    for split in np.flatnonzero(is_listed).tolist():
+        keys.append(split * span + seen[places[split]].among(*listed[nodes.splits[split]], gaps[split]))
+    owners, edges = np.divmod(np.sort(np.concatenate(keys)), span)
+
+    children = np.arange(1, 3) + 2 * ranges(np.zeros_like(nodes.counts), nodes.counts)[:, None]
+    sources = np.array([column.source for column in columns], dtype=np.int64)[places]
+    splits = Splits(nodes.is_split, sources, children, np.bincount(owners, minlength=len(places)), edges)
+    leaves = np.split(nodes.leaves - nodes.firsts.repeat(nodes.counts + 1), (nodes.counts + 1).cumsum())
+    trees = [
+        Tree(tree.first, tree.leaves[own].astype(np.float64, copy=False))
+        for tree, own in zip(grown, leaves, strict=False)
+    ]
+    return Ensemble(inputs.schema(classes, features), ties, trees, splits, scoring)

@@ -7,30 +7,39 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, chain, count
-from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formalx.classifiers.imported import Ties, greatest
+from formalx.classifiers.tracing.operations import Floats
 from formalx.domains.boxes import Codes, Point
 from formalx.domains.cells import Cells
 from formalx.errors import InputError
-from formalx.games.forests import Ints, Split, Trees
-
-Floats = NDArray[np.float64]
+from formalx.games.forests import Ints, Trees
 
 
 class Tree(NamedTuple):
-    """Node 0 is the root, and each node comes before its children."""
+    """What one tree adds to the scores."""
 
     first: int
     """The class to which a leaf adds its first value. Any others go to the classes after it."""
-    splits: Sequence[Split | None]
     leaves: Floats
-    """A row for each node. Only those of the leaves count."""
+    """A row for each leaf, in the order of the nodes."""
+
+
+class Splits(NamedTuple):
+    """The nodes of all the trees, one tree after another. In each, the root is first, and children follow parents."""
+
+    is_split: NDArray[np.bool_]
+    features: Ints
+    """By split, as are the children and the counts."""
+    children: Ints
+    """The left and the right, numbered from the root of their own tree."""
+    counts: Ints
+    edges: Ints
+    """So many for each split in turn."""
 
 
 class Scoring(NamedTuple):
@@ -48,43 +57,51 @@ class Scoring(NamedTuple):
 
 
 class TreeSums:
-    def __init__(self, domains: Sequence[Cells], ties: Ties, trees: Sequence[Tree], scoring: Scoring) -> None:
-        self.domains, self.ties, self.trees, self.scoring = domains, ties, trees, scoring
+    def __init__(
+        self, domains: Sequence[Cells], ties: Ties, trees: Sequence[Tree], splits: Splits, scoring: Scoring
+    ) -> None:
+        self.domains, self.ties, self.scoring = domains, ties, scoring
+        self.reach = float(sum(np.abs(n).max() for n in [np.array(scoring.base), *(t.leaves for t in trees)]))
+        """No sum of the base and some leaves is larger."""
         if not self.reach < 1e30:
             raise InputError("the leaves of these trees are not finite, or add up to more than 1e30")
+        firsts = np.array([tree.first for tree in trees], dtype=np.int64)
+        counts, widths = np.array([tree.leaves.shape for tree in trees], dtype=np.int64).reshape(-1, 2).T
+        roots, is_split, ends = np.append(0, (2 * counts - 1).cumsum()), splits.is_split, splits.counts.cumsum()
+        nodes = np.zeros((len(is_split), 5), dtype=np.int64)
+        nodes[is_split, 0], nodes[is_split, 1:3] = (
+            splits.features,
+            splits.children + roots[:-1, None].repeat(counts - 1, 0),
+        )
+        nodes[is_split, 3], nodes[is_split, 4] = ends - splits.counts, ends
+        nodes[~is_split, 0], nodes[~is_split, 1] = -1, widths.repeat(counts).cumsum() - widths.repeat(counts)
+        self.described = Trees([column.size for column in domains], roots.tolist(), nodes, splits.edges)
+        self._heads = np.stack([roots[:-1], firsts, widths], axis=1)
+        self._leaves = np.concatenate([np.zeros(0), *(tree.leaves.ravel() for tree in trees)])
 
     @cached_property
-    def described(self) -> Trees:
-        asked = [(split[0], split[3]) for tree in self.trees for split in tree.splits if split]
-        tests = sorted({*asked}, key=lambda test: (test[0], [*filter(None, test[1])], test[1]))
-        nodes, numbers = self.arrays[0][:, :3].copy(), dict(zip(tests, count()))
-        nodes[nodes[:, 0] >= 0, 0] = np.fromiter(map(numbers.__getitem__, asked), np.int64)
-        roots = [*accumulate((len(tree.splits) for tree in self.trees), initial=0)]
-        return Trees([column.size for column in self.domains], roots, tests, nodes)
+    def trees(self) -> list[Tree]:
+        """Their leaves are views of one array."""
+        counts = (np.diff(self.described.roots) + 1) // 2
+        parts = np.split(self._leaves, (counts * self._heads[:, 2]).cumsum())
+        return [
+            Tree(first, own.reshape(-1, width))
+            for (_, first, width), own in zip(self._heads.tolist(), parts, strict=False)
+        ]
 
-    @cached_property
-    def arrays(self) -> tuple[Ints, Ints, Ints, NDArray[Any]]:
-        """The nodes, edges, trees and leaves, as `walking` takes them."""
-        sizes = np.array([len(tree.splits) for tree in self.trees], dtype=np.int64)
-        widths = np.array([tree.leaves.shape[1] for tree in self.trees], dtype=np.int64)
-        roots, every = sizes.cumsum() - sizes, [*chain.from_iterable(tree.splits for tree in self.trees)]
-        inner, splits = np.fromiter(map(bool, every), bool), [*filter(None, every)]
-        nodes = np.zeros((len(every), 5), dtype=np.int64)
-        nodes[:, 0], nodes[:, 1] = -1, widths.repeat(sizes).cumsum() - widths.repeat(sizes)
-        nodes[inner, :3] = np.fromiter(chain.from_iterable(map(itemgetter(0, 1, 2), splits)), np.int64).reshape(-1, 3)
-        nodes[inner, 1:3] += roots.repeat(sizes)[inner, None]
-        counts = np.fromiter(map(len, map(itemgetter(3), splits)), np.int64)
-        nodes[inner, 3], nodes[inner, 4] = counts.cumsum() - counts, counts.cumsum()
-        edges = np.fromiter(chain.from_iterable(map(itemgetter(3), splits)), np.int64)
-        trees = np.stack([roots, np.array([tree.first for tree in self.trees], dtype=np.int64), widths], axis=1)
-        leaves = np.concatenate([np.zeros(0), *(tree.leaves.ravel() for tree in self.trees)])
-        return nodes, edges, trees, leaves.astype(self.scoring.dtype)
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle would copy the leaves once more for their views."""
+        return {key: value for key, value in vars(self).items() if key != "trees"}
+
+    def leaf(self, tree: int, node: int) -> Floats:
+        start = self.described.nodes[node, 1]
+        return self._leaves[start : start + self._heads[tree, 2]]
 
     def scores_in(self, cells: Ints) -> NDArray[Any]:
         from formalx.models.trees.walking import add_leaves
 
         scores = np.array([self.scoring.base], dtype=self.scoring.dtype).repeat(len(cells), axis=0)
-        add_leaves(*self.arrays, cells, scores)
+        add_leaves(self.described.nodes, self.described.edges, self._heads, self._leaves, cells, scores)
         return scores if self.scoring.divisor == 1 else scores / self.scoring.divisor
 
     @cached_property
@@ -114,8 +131,3 @@ class TreeSums:
 
     def scores_of(self, codes: Codes) -> NDArray[Any]:
         return self.scores_in(np.stack([c.cells(own) for c, own in zip(self.domains, codes, strict=True)], axis=1))
-
-    @cached_property
-    def reach(self) -> float:
-        """No sum of the base and some leaves is larger."""
-        return float(sum(np.abs(n).max() for n in [np.array(self.scoring.base), *(t.leaves for t in self.trees)]))

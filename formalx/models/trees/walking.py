@@ -31,7 +31,7 @@ def add_leaves(nodes: Ints, edges: Ints, trees: Ints, leaves: NDArray[Any], cell
         for row in range(len(cells)):
             place = nodes[_leaf(nodes, edges, trees[tree, 0], cells, row), 1]
             for k in range(trees[tree, 2]):
-                scores[row, trees[tree, 1] + k] += leaves[place + k]
+                scores[row, trees[tree, 1] + k] += scores.dtype.type(leaves[place + k])
 
 
 @compiled

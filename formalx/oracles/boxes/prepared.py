@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
 from formalx.core.native import run
-from formalx.games.forests import Ints, Margin, Trees
+from formalx.games.forests import Ints, Margin, Trees, ranges
 from formalx.oracles.boxes import climbing, residual
 from formalx.oracles.boxes.kernel import Prepared, Work
 from formalx.oracles.boxes.residual import Copying, Records, Selection, Store
@@ -48,14 +47,48 @@ class Whole(NamedTuple):
     everything: Selection
 
 
-def _whole(trees: Trees) -> Whole:
-    """Children are swapped where needed, so that cell 0 goes left. A test that sends all left gets the edges [0, 0]."""
-    sizes = np.array(trees.sizes, dtype=np.int64)
-    firsts, features = np.append(0, sizes.cumsum()), np.array([f for f, _ in trees.tests], dtype=np.int64)
-    turned = np.array([0 not in edges[:1] for _, edges in trees.tests], dtype=bool)
-    inner = [[edge for edge in edges if 0 < edge < trees.sizes[f]] or [0, 0] for f, edges in trees.tests]
-    counts = np.array([*map(len, inner)], dtype=np.int64)
-    tests, edges = np.zeros(len(inner), residual.TEST), np.fromiter(chain.from_iterable(inner), np.int64)
+class _Asked(NamedTuple):
+    """What some splits ask: each has a feature, and so many of the edges."""
+
+    features: Ints
+    counts: Ints
+    edges: Ints
+
+
+def _turned(trees: Trees, nodes: Ints) -> tuple[NDArray[np.bool_], _Asked]:
+    """Which splits must swap their children for cell 0 to go left, and the edges that are then left inside the range.
+    A split that sends all left gets the edges [0, 0]."""
+    features, counts = nodes[:, 0], nodes[:, 4] - nodes[:, 3]
+    owners, edges = np.arange(len(nodes)).repeat(counts), trees.edges[ranges(nodes[:, 3], counts)]
+    turned, inner = np.ones(len(nodes), bool), (edges > 0) & (edges < np.array(trees.sizes)[features].repeat(counts))
+    turned[owners[edges == 0]] = False
+    counts = np.bincount(owners[inner], minlength=len(nodes))
+    edges = np.insert(edges[inner], counts.cumsum()[counts == 0].repeat(2), 0)
+    return turned, _Asked(features, np.where(counts, counts, 2), edges)
+
+
+def _distinct(asked: _Asked, span: int, clock: Clock) -> tuple[_Asked, Ints]:
+    """The distinct tests, by feature and then by first edge, and the test of each split. Edges are below `span`."""
+    (features, counts, edges), starts = asked, asked.counts.cumsum() - asked.counts
+    firsts = features * span + edges[starts]
+    kinds, longer, used = np.zeros(len(counts), np.int64), np.arange(len(counts)), 1
+    for place in range(1, counts.max(initial=0)):  # splits are of one kind while their later edges agree
+        clock.check()
+        longer = longer[counts[longer] > place]
+        distinct, own = np.unique(kinds[longer] * span + edges[starts[longer] + place], return_inverse=True)
+        kinds[longer], used = used + own, used + len(distinct)
+    _, kept, test_of = np.unique(firsts * used + kinds, return_index=True, return_inverse=True)
+    return _Asked(features[kept], counts[kept], edges[ranges(starts[kept], counts[kept])]), test_of
+
+
+def _whole(trees: Trees, clock: Clock) -> Whole:
+    sizes, is_split = np.array(trees.sizes, dtype=np.int64), trees.nodes[:, 0] >= 0
+    firsts, split_of, nodes = np.append(0, sizes.cumsum()), is_split.cumsum() * is_split, trees.nodes[is_split]
+    turned, asked = _turned(trees, nodes)
+    clock.check()
+    (features, counts, edges), test_of = _distinct(asked, max(trees.sizes), clock)
+    clock.check()
+    tests = np.zeros(len(features), residual.TEST)
     tests["feature"], tests["origin"], tests["share_right"] = features, np.arange(len(tests)), 0.5
     tests["first_edge"], tests["end_edge"] = counts.cumsum() - counts, counts.cumsum()
     among_numbers = np.bincount(np.arange(len(tests)).repeat(counts), edges < (sizes[features] - 1).repeat(counts))
@@ -63,11 +96,9 @@ def _whole(trees: Trees) -> Whole:
     axes = np.zeros((1, len(firsts)), residual.AXIS)
     axes["atom"], axes["test"] = firsts, np.searchsorted(features, np.arange(len(firsts)))
 
-    is_split = trees.nodes[:, 0] >= 0
-    split_of, nodes = is_split.cumsum() * is_split, trees.nodes[is_split]
-    children = np.where(turned[nodes[:, :1]], nodes[:, :0:-1], nodes[:, 1:])
+    children = np.where(turned[:, None], nodes[:, 2:0:-1], nodes[:, 1:3])
     splits = np.zeros(len(nodes) + 1, residual.SPLIT)
-    splits["test"][1:], (splits["left"][1:], splits["right"][1:]) = nodes[:, 0], split_of[children].T
+    splits["test"][1:], (splits["left"][1:], splits["right"][1:]) = test_of, split_of[children].T
     edges = (edges + firsts[features].repeat(counts)).astype(np.uint32)
     ranks = (np.arange(firsts[-1]) - firsts[:-1].repeat(sizes)).astype(np.uint32)
     store = Store(
@@ -94,7 +125,7 @@ def _prepared(trees: Trees, whole: Whole, margins: Sequence[Margin], clock: Cloc
     end_split, end_root, tops = 1, 0, np.array(trees.roots)
     for margin, new in zip(margins, target.levels, strict=True):
         clock.check()
-        values, roots = margin.values() * (whole.split_of == 0), tops[[*margin.trees]]
+        values, roots = margin.values(), tops[[*margin.trees]]
         source.splits["loss_left"][1:], source.splits["loss_right"][1:] = -values[whole.children].T
         source = source._replace(roots=whole.split_of[roots].astype(np.uint32))
         old["end_root"], old["bound"] = len(roots), _FAR_ABOVE
@@ -119,12 +150,11 @@ class Claimed(NamedTuple):
 def claimed(trees: Trees, margins: tuple[Margin, ...], clock: Clock) -> Claimed:
     kept: dict[tuple[Margin, ...], Claimed] = trees.compiled.setdefault(Claimed, {})
     if (found := kept.get(margins)) is None:
-        whole = trees.compiled[Whole] = trees.compiled.get(Whole) or _whole(trees)
+        whole = trees.compiled[Whole] = trees.compiled.get(Whole) or _whole(trees, clock)
         if len(kept) > 500 or sum(old.prepared.store.splits.nbytes for old in [*kept.values()]) > _KEPT_BYTES:
             kept.clear()
         used = np.isin(np.arange(len(trees.roots) - 1), [tree for margin in margins for tree in margin.trees])
-        tests = trees.nodes[used.repeat(np.diff(trees.roots)), 0]
-        uses = np.bincount(whole.store.tests["feature"][tests[tests >= 0]], minlength=len(trees.sizes))
+        uses = np.bincount(trees.nodes[used.repeat(np.diff(trees.roots)), 0] + 1, minlength=len(trees.sizes) + 1)[1:]
         found = kept[margins] = Claimed(_prepared(trees, whole, margins, clock), uses)
     return found
 
@@ -160,7 +190,7 @@ class Memory(threading.local):
         store.levels["end_split"] = 1
         root, part = (Selection(_places(width), _places(cells), _places(cells), _places(width)) for _ in range(2))
         queue = np.zeros(len(trees.nodes) // 2 + 2, residual.QUEUED)
-        copying = Copying(queue, np.zeros(width, dtype=bool), _places(len(trees.tests)), _places(cells))
+        copying = Copying(queue, np.zeros(width, dtype=bool), _places(len(trees.nodes) // 2), _places(cells))
         moves, parts = np.zeros(width, climbing.MOVE), np.zeros(max(trees.sizes, default=0), climbing.PART)
         own = climbing.Climbing(
             _places(width), _places(width), np.zeros(0, np.int64), moves, parts, np.zeros(width, np.int64)
