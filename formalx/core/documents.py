@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import re
 import warnings
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from formalx.core.exact import decimal, shown
@@ -19,8 +21,8 @@ T = TypeVar("T")
 
 _SHAPES: dict[type, str] = {dict: "an object {...}", list: "a list [...]", str: "text"}
 
-_LONG_NUMBER = re.compile(r"[0-9](?:[0-9]{400}|[eE][+-]?[0-9]{4,}+(?=[\s,\]}]|$))")
-"""What may be past the limit on digits."""
+_SHAPE = bytes.maketrans(b"123456789E", b"000000000e")
+_LONG_EXPONENT = re.compile(rb"e(?<=0e)[+-]?0{4,}+(?=[\s,\]}]|$)")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Document:
@@ -32,11 +34,29 @@ def _object(pairs: list[tuple[str, Any]]) -> Document:
     return result
 
 
-def parse(text: str) -> Any:
-    """JSON with decimals kept exact."""
+def _may_be_long(text: str) -> bool:
+    """Whether some number may be past the limit on digits."""
+    shape = text.encode(errors="replace").translate(_SHAPE)
+    return b"0" * 401 in shape or bool(_LONG_EXPONENT.search(shape))
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """While millions of lists are made, the garbage collector would take most of the time, and find no cycle."""
+    was_on = gc.isenabled()
+    gc.disable()
     try:
-        if not _LONG_NUMBER.search(text):
-            return json.loads(text, parse_float=Decimal, object_pairs_hook=_object)
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def parse(text: str) -> Any:
+    """JSON with decimals kept exact. Equal ones mostly share an object."""
+    try:
+        if not _may_be_long(text):
+            return json.loads(text, parse_float=lru_cache(2**12)(Decimal), object_pairs_hook=_object)
         return json.loads(
             text,
             parse_float=lambda digits: decimal(digits, "a number"),

@@ -73,6 +73,9 @@ SCORE_BITS = 2**33
 CHECKED_LEAVES, CHECKED_CUTS = 20_000, 20_000
 """Points at which an import is compared with its library: inside leaves, and beside cuts."""
 
+CHECKED_ROWS = 20_000
+"""Rows of data at which imported trees are compared with their library."""
+
 CHECKED_CELLS = 2**26
 """Those points times the features. A wider model gets fewer."""
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import pairwise
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from formalx.core.documents import Document, field, name_list, shaped
 from formalx.core.exact import shown
@@ -76,6 +78,17 @@ def double(value: object, what: str) -> float:
     return number
 
 
+def many_doubles(values: Sequence[Any], what: str) -> NDArray[np.float64]:
+    """`double` of each, in bulk. Where one object comes many times, it is converted once."""
+    _, firsts, inverse = np.unique(np.fromiter(map(id, values), np.uint64), return_index=True, return_inverse=True)
+    distinct = [*map(values.__getitem__, firsts.tolist())]
+    if {*map(type, distinct)} <= {float, Decimal} and np.isfinite(
+        found := np.fromiter(map(float, distinct), float)
+    ).all():
+        return found.take(inverse)
+    return np.array([double(value, what) for value in values])
+
+
 def choice(document: object, key: str, options: Sequence[object], what: str = "the file") -> Any:
     if (value := field(document, key, what)) not in options:
         raise InputError(f'"{key}" of {what} must be one of {", ".join(map(str, options))}, not {shown(value)}')
@@ -97,12 +110,14 @@ def _read_cells(document: object, taken: StoredInput, whole: Collection[str], in
         unseen = choice(stored, "unseen", ("refused", "accepted", "whole"), what)
         values, none = taken.values(name, name_list(stored["values"], f"the values of {name}"), "keep")
         return Categories(name, values, none=none, unseen=unseen, missing=missing)
-    cuts = [double(cut, f"a cut of {name}") for cut in shaped(field(stored, "cuts", what), list, f"the cuts of {name}")]
-    if any(a >= b for a, b in pairwise(cuts)):
+    cuts = many_doubles(shaped(field(stored, "cuts", what), list, f"the cuts of {name}"), f"a cut of {name}")
+    if (cuts[:-1] >= cuts[1:]).any():
         raise InputError(f"the cuts of {name} must rise")
     accepts, bounds = (_read_ends(stored, key, what) for key in ("accepts", "bounds"))
     seen = _read_ends(in_data, name, '"data"') if name in in_data else None
-    return Numbers(name, cuts=cuts, accepts=accepts, bounds=bounds, missing=missing, whole=name in whole, in_data=seen)
+    return Numbers(
+        name, cuts=cuts.tolist(), accepts=accepts, bounds=bounds, missing=missing, whole=name in whole, in_data=seen
+    )
 
 
 def imported_schema(document: Document) -> Schema:

@@ -136,7 +136,8 @@ class _Check:
         return np.compress(differing, rows)
 
     def _data(self, given: Any) -> Iterator[tuple[NDArray[np.intp], Points]]:
-        """The rows of the data, some at a time. Of a sparse matrix that would be huge if dense, a seeded sample."""
+        """Some rows of the data at a time. A seeded sample is taken of a sparse matrix that would be huge if
+        dense, and of many rows for a model that replays its library's arithmetic, as that has no near tie to report."""
         data, model = self.inputs.data, self.model
         size, width = data.shape
         rows, step = np.arange(size), max(1, CHUNK // width)
@@ -147,6 +148,8 @@ class _Check:
                 model.schema, frame_for(model.schema, data.set_axis([*model.features], axis=1)), lenient=True
             ).codes
             given = given if isinstance(given, np.ndarray) and not self.inputs.named else data
+            if size > limits.CHECKED_ROWS and model.estimates(codes[:, :1], False).replayed:
+                rows = np.sort(np.random.default_rng(0).permutation(size)[: limits.CHECKED_ROWS])
         for start in range(0, len(rows), step):
             some = _some(given, own := rows[start : start + step])
             yield own, Points(some, self._coded(some.toarray()) if self.inputs.sparse else codes[:, own])

@@ -94,7 +94,8 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
     if top is not None:
         raise InputError("--top applies only to a fault tree, a truth table, a PLA file or a Boolean network")
     if kind == "json":
-        return _document(text, target)
+        with documents.uncollected():
+            return _document(text, target)
     return read_dimacs(text) if kind == "dimacs" else expression(text)
 
 

@@ -21,6 +21,9 @@ from formalx.models.trees.walking import mark_leaves
 _FEW = 2_000
 """An ensemble that has fewer sides of cuts than this is aimed at them several times, along other paths."""
 
+_MANY = 1_000_000
+"""Of more sides of cuts than this, only a sample is looked at."""
+
 _WALKS = 2_000_000
 """Points times trees that are spent on trying a value at more than one of the splits that test it."""
 
@@ -43,7 +46,8 @@ class TreeAimer(Aimer):
         self._owner = np.repeat(np.arange(len(nodes)), self._last_edge - self._first_edge)
         """The split that each edge belongs to."""
         every = np.concatenate([own + offset for own, offset in zip(cells, offsets, strict=False)])
-        self._edges = np.searchsorted(every, edges + offsets[self._feature[self._owner]])
+        before = np.append(0, np.bincount(every, minlength=offsets[-1]).cumsum())
+        self._edges = before[edges + offsets[self._feature[self._owner]]]
         """Each edge, as the first value that is past it."""
         self._keys = self._owner * (len(every) + 1) + self._edges
 
@@ -83,7 +87,8 @@ class TreeAimer(Aimer):
         split = np.concatenate([self._owner, self._owner, self._splits])
         value = np.concatenate([self._edges - 1, self._edges, self._starts[self._feature[self._splits] + 1] - 1])
         inside = (self._starts[self._feature[split]] <= value) & (value < self._starts[self._feature[split] + 1])
-        order = random.permutation(np.flatnonzero(inside))
+        order = np.flatnonzero(inside)
+        order = random.permutation(order) if len(order) < _MANY else order[random.integers(len(order), size=_MANY)]
         holder = np.full(self._starts[-1], -1)
         holder[value[order]] = order  # of the pairs that share a value, one is left
         once = random.permutation(holder[holder >= 0])
@@ -110,4 +115,4 @@ class TreeAimer(Aimer):
 
     def tried(self, chosen: NDArray[np.intp]) -> None:
         cells = np.stack([own[places] for own, places in zip(self._cells, chosen, strict=True)], axis=1)
-        mark_leaves(*self._walked, np.flatnonzero(self._parent < 0), cells, self._settled)
+        mark_leaves(*self._walked, np.flatnonzero(self._parent < 0), cells.astype(np.int32), self._settled)

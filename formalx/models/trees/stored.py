@@ -6,7 +6,6 @@ A forest can have millions of nodes, so each rule of the format is tested on all
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from itertools import chain, compress, pairwise
 from operator import itemgetter
 from typing import Any
@@ -14,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from formalx.classifiers.tracing.operations import Floats
-from formalx.core.documents import Document, field, shaped
+from formalx.core.documents import Document, field, shaped, uncollected
 from formalx.core.exact import shown
 from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
-from formalx.domains.stored import choice, double
+from formalx.domains.stored import choice, double, many_doubles
 from formalx.errors import InputError
 from formalx.games.forests import Ints
 from formalx.models.trees.sums import Scoring, Splits, Tree, TreeSums
@@ -33,6 +32,7 @@ def _rows(leaves: Floats) -> list[list[float]]:
     return rows
 
 
+@uncollected()
 def written(sums: TreeSums) -> Document:
     described, trees = sums.described, []
     edges = described.edges.tolist()
@@ -69,15 +69,6 @@ def _splits(nodes: list[list[Any]], sizes: Ints) -> Splits:
     return Splits(is_split, features, children, counts, edges)
 
 
-def _doubles(values: list[Any]) -> Floats:
-    """Each distinct object is read once."""
-    for value in values if {*map(type, values)} - {float, int, Decimal} else ():
-        double(value, "a leaf")
-    ids, firsts, inverse = np.unique(np.fromiter(map(id, values), np.uint64), return_index=True, return_inverse=True)
-    found: Floats = np.fromiter((double(values[k], "a leaf") for k in firsts.tolist()), float, len(ids))[inverse]
-    return found
-
-
 def _tree(stored: object, sizes: Ints, classes: int) -> tuple[Tree, Splits]:
     nodes = shaped(field(stored, "nodes", "a tree"), list, '"nodes"')
     for node in nodes if {*map(type, nodes)} - {list} else ():
@@ -88,7 +79,7 @@ def _tree(stored: object, sizes: Ints, classes: int) -> tuple[Tree, Splits]:
     leaves = [*compress(nodes, (~splits.is_split).tolist())]
     if {*map(len, leaves)} != {width}:
         raise InputError("the leaves of one tree must hold equally many numbers")
-    return Tree(first, _doubles([*chain.from_iterable(leaves)]).reshape(-1, width)), splits
+    return Tree(first, many_doubles([*chain.from_iterable(leaves)], "a leaf").reshape(-1, width)), splits
 
 
 def read_trees(document: Document, schema: Schema) -> tuple[Sequence[Tree], Splits, Scoring]:

@@ -101,7 +101,9 @@ class TreeSums:
         from formalx.models.trees.walking import add_leaves
 
         scores = np.array([self.scoring.base], dtype=self.scoring.dtype).repeat(len(cells), axis=0)
-        add_leaves(self.described.nodes, self.described.edges, self._heads, self._leaves, cells, scores)
+        add_leaves(
+            self.described.nodes, self.described.edges, self._heads, self._leaves, cells.astype(np.int32), scores
+        )
         return scores if self.scoring.divisor == 1 else scores / self.scoring.divisor
 
     @cached_property

@@ -1,7 +1,7 @@
 """The leaves that rows reach, and their sums in the order and the precision of the library.
 
-A node is its feature, its children and its span of `edges`; a leaf has -1, and then its place in `leaves`. A tree is
-its root, its first class and its number of classes.
+Nodes and edges are those of `Trees`, and after its -1 a leaf has its place in `leaves`. A tree is its root, its first
+class and its number of classes. Many rows go down a tree together, so that the processor can overlap their steps.
 """
 
 from __future__ import annotations
@@ -11,31 +11,50 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.core.native import compiled, inlined
+from formalx.core.native import allocating, compiled
 from formalx.games.forests import Ints
 
-
-@inlined
-def _leaf(nodes: Ints, edges: Ints, node: int, cells: Ints, row: int) -> int:
-    while nodes[node, 0] >= 0:
-        cell, passed = cells[row, nodes[node, 0]], 0
-        for edge in range(nodes[node, 3], nodes[node, 4]):
-            passed += edges[edge] <= cell
-        node = nodes[node, 2 - passed % 2]
-    return node
+_TOGETHER = 128
 
 
 @compiled
+def _descend(nodes: Ints, edges: Ints, root: int, cells: Ints, reached: Ints, moving: Ints) -> None:
+    """Put each row's leaf in `reached`. `moving` is scratch, for the rows that are not there yet."""
+    for row in range(len(cells)):
+        reached[row], moving[row] = root, row
+    count = len(cells) if nodes[root, 0] >= 0 else 0
+    while count:
+        kept = 0
+        for row in moving[:count]:
+            node = nodes[reached[row]]
+            cell, left = cells[row, np.uint64(node[0])], False
+            for edge in range(np.uint64(node[3]), np.uint64(node[4])):
+                left ^= edges[edge] <= cell
+            reached[row], moving[np.uint64(kept)] = node[np.uint64(2 - left)], row
+            kept += nodes[reached[row], 0] >= 0
+        count = kept
+
+
+@allocating
 def add_leaves(nodes: Ints, edges: Ints, trees: Ints, leaves: NDArray[Any], cells: Ints, scores: NDArray[Any]) -> None:
+    reached, moving = np.empty(_TOGETHER, np.uint32), np.empty(_TOGETHER, np.uint32)
     for tree in range(len(trees)):
-        for row in range(len(cells)):
-            place = nodes[_leaf(nodes, edges, trees[tree, 0], cells, row), 1]
-            for k in range(trees[tree, 2]):
-                scores[row, trees[tree, 1] + k] += scores.dtype.type(leaves[place + k])
+        for start in range(0, len(cells), _TOGETHER):
+            some, sums = cells[start : start + _TOGETHER], scores[start : start + _TOGETHER]
+            _descend(nodes, edges, trees[tree, 0], some, reached, moving)
+            first, width = np.uint64(trees[tree, 1]), np.uint64(trees[tree, 2])
+            for row in range(len(some)):
+                place = np.uint64(nodes[reached[row], 1])
+                for k in range(width):
+                    sums[row, first + k] += scores.dtype.type(leaves[place + k])
 
 
-@compiled
-def mark_leaves(nodes: Ints, edges: Ints, roots: Ints, cells: Ints, reached: NDArray[np.bool_]) -> None:
+@allocating
+def mark_leaves(nodes: Ints, edges: Ints, roots: Ints, cells: Ints, marks: NDArray[np.bool_]) -> None:
+    reached, moving = np.empty(_TOGETHER, np.uint32), np.empty(_TOGETHER, np.uint32)
     for root in roots:
-        for row in range(len(cells)):
-            reached[_leaf(nodes, edges, root, cells, row)] = True
+        for start in range(0, len(cells), _TOGETHER):
+            some = cells[start : start + _TOGETHER]
+            _descend(nodes, edges, root, some, reached, moving)
+            for row in range(len(some)):
+                marks[reached[row]] = True

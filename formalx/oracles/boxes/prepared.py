@@ -16,7 +16,7 @@ from formalx.oracles.boxes import climbing, residual
 from formalx.oracles.boxes.kernel import Prepared, Work
 from formalx.oracles.boxes.residual import Copying, Records, Selection, Store
 
-_KEPT_BYTES = 2**29
+_KEPT_BYTES = 2**28
 _STEP = 0.15
 """A charge moves by at most this share of the mean loss in one round."""
 _FAR_ABOVE = 2**61
