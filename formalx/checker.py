@@ -32,7 +32,7 @@ from fractions import Fraction
 from functools import cache, cached_property, cmp_to_key, partial, reduce
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
-from itertools import accumulate, count, islice, pairwise, permutations
+from itertools import accumulate, chain, count, cycle, islice, pairwise, permutations, repeat
 from itertools import product as grid
 from math import ceil, floor, gcd, lcm, prod
 from operator import ge, getitem, gt, itemgetter, le, lt, mul
@@ -44,6 +44,8 @@ DIGITS = 1_000  # in a number, and the size of its exponent
 BITS = 2**13  # in a common denominator
 FEATURES = 20_000
 KINDS = 8  # of statement that the verdict on a table spells out
+SMALL_MODEL = 100_000  # nodes, up to which all the leaves of an ensemble are indexed at once
+FRACTION = 10  # the bits of a charge that stand for less than an ensemble's unit
 DEPTH = 100_000  # of the recursion in a diagram
 WORK = 400_000_000  # each, to read a model, to read a proof and to check it; a unit is about 0.1 microseconds
 
@@ -644,8 +646,8 @@ BODY = "at claim primes complete complete_up_to smallest costs without containin
 class Checker:
     """One model, read once, against which any number of certificates are checked."""
 
-    def __init__(self, model: object) -> None:
-        self.model, self.digest = read_model(model, Meter()), model_digest(model)
+    def __init__(self, model: object, meter: Meter | None = None) -> None:
+        self.model, self.digest = read_model(model, meter or Meter()), model_digest(model)
         self.title = f"the {self.model.title} with SHA-256 {self.digest}"
 
     def check(self, body: object) -> Verdict:
@@ -1853,12 +1855,27 @@ class Outscored(RegionBound):
 # A score is the base plus one leaf of each tree in turn, and is then divided. Every operation is rounded as a float.
 # A class is shown to beat each rival separately. In a box, the rival's margin is at most the sum, over the trees, of
 # its greatest margin at a leaf that the box reaches, plus room for rounding. Where that is below 0, the rival loses.
+#
+# That bound lets each tree choose a point for itself. A proof may tighten it by Lagrangian relaxation. A *turn* is one
+# side of one split. The proof puts a charge on some turns: a tree pays it if its path takes the turn, and a feature
+# collects it if its cell is on that side. At any one point, the features collect at least what the trees pay. So the
+# margin is at most the sum of each tree's best leaf after its charges, and of the most that each feature can collect.
 
 
-def cells_between(edges: Sequence[int], size: int) -> int:
+def rising(edges: Sequence[int], size: int) -> bool:
+    return len(edges) % 2 == 0 and all(map(lt, [-1, *edges], [*edges, size + 1]))
+
+
+def cells_between(edges: Sequence[int]) -> int:
     """The cells from the first edge up to the second, from the third up to the fourth, and so on, as a mask."""
-    expect(len(edges) % 2 == 0 and all(a < b for a, b in pairwise([-1, *edges, size + 1])), "edges do not rise")
     return sum((1 << stop) - (1 << start) for start, stop in zip(edges[::2], edges[1::2], strict=True))
+
+
+def mask_of(cells: Iterable[int], size: int) -> int:
+    digits = bytearray(b"0" * size)
+    for cell in cells:
+        digits[~cell] = ord("1")
+    return int(digits, 2)
 
 
 def exponential(x: Fraction, bits: int) -> Fraction:
@@ -1872,15 +1889,16 @@ def exponential(x: Fraction, bits: int) -> Fraction:
 
 
 class Margin(NamedTuple):
-    """An upper bound on a rival's score less the claimed class's, rounding included.
+    """A sum that is below 0 only where a rival's score is below the claimed class's, or loses a tie, after rounding.
 
-    Each tree's leaves are sorted by rising margin, and a set of them is a mask. The lists `values` and `paths` begin
-    with a dummy entry, so that the bit length of a mask is the place of its leaf of greatest margin.
+    Each tree's leaves are sorted by rising margin, and a set of them is a mask. The lists by leaf begin with a
+    dummy entry, so that the bit length of a mask is the place of its leaf of greatest margin.
     """
 
     constant: int
     values: list[list[int]]  # by tree and leaf
     paths: list[list[dict[int, int]]]  # by tree and leaf: for each feature on its path, the cells that lead to it
+    turns: list[list[tuple[int, ...]]]  # by tree and leaf: turns that its path takes
     groups: list[list[tuple[int, int, int]]]  # by feature: a tree, some cells, and the leaves left if those are cut off
 
     def narrowed(self, reached: list[int], i: int, cells: int) -> list[int]:
@@ -1902,72 +1920,79 @@ class Ensemble(Imported):
         super().__init__(document, meter)
         self.bits = find(document.get("precision"), {"double": 53, "single": 24}, '"precision"')
         self.softmax = shaped(document.get("softmax"), bool, '"softmax"')
-        self.divisor, read = double(document.get("divisor"), meter), dict[str, Fraction]()
+        self.divisor, numbers = double(document.get("divisor"), meter), set[Any]()
         expect(self.divisor == 1 or (self.bits == 53 and 1 < self.divisor * 2**30 < 2**60), '"divisor" is out of range')
-
-        def value(n: object) -> Fraction:
-            if (text := str(n)) not in read:
-                read[text] = double(text, meter)
-                expect(abs(read[text]) < 2**100 and rounded(read[text], self.bits) == read[text], "a leaf is no float")
-            return read[text]
-
-        base = [*map(value, self.base)]
-        trees = [self.read_leaves(tree, value, meter) for tree in shaped(document.get("trees"), list, '"trees"')]
-        self.unit = max(n.denominator for n in read.values())  # from here, numbers are whole multiples of 1 / unit
-        whole_of = {n: n.numerator * (self.unit // n.denominator) for n in read.values()}
-        self.base = [whole_of[n] for n in base]
-        self.trees = [[(path, {k: whole_of[n] for k, n in adds.items()}) for path, adds in tree] for tree in trees]
-        self.largest = [abs(n) for n in self.base]  # bounds each class's running sum
-        self.drift = [0] * len(base)  # twice what rounding can change its score by, times 2 ** bits
-        for tree in self.trees:
-            greatest: dict[int, int] = {}
-            for k, n in (pair for _, adds in tree for pair in adds.items()):
-                greatest[k] = max(greatest.get(k, 0), abs(n))
-            for k, n in greatest.items():
-                self.largest[k] += n
-                self.drift[k] += 2 * self.largest[k]
-        expect(max(self.largest) < self.unit << 100 and len(trees) < 2**22, "the scores are past the limit")
-        self.leaves = sum(len(path) + 5 for tree in self.trees for path, _ in tree)
-
-        def scaled(node: list[Any], first: int) -> Any:
-            """A split stays [feature, left, right, edges]. A leaf becomes what it adds to each class."""
-            return node if isinstance(node[-1], list) else {k: whole_of[value(n)] for k, n in enumerate(node, first)}
-
-        self.nodes = [[scaled(node, tree["class"]) for node in tree["nodes"]] for tree in document["trees"]]
+        stored = shaped(document.get("trees"), list, '"trees"')
+        self.trees = [self.read_tree(tree, numbers, meter) for tree in stored]
+        self.nodes = [node for _, nodes in self.trees for node in nodes]  # node n has the turns 2n, left, and 2n + 1
+        values = {n: double(str(n), meter) for n in numbers | self.distinct(self.base)}
+        expect(all(abs(n) < 2**100 and rounded(n, self.bits) == n for n in values.values()), "a leaf is no float")
+        expect(len(self.trees) < 2**22, "there are more trees than the limit")
+        self.unit = max(n.denominator for n in values.values())  # from here, numbers are whole multiples of 1 / unit
+        self.whole = {written: n.numerator * (self.unit // n.denominator) for written, n in values.items()}
+        self.base = [self.whole[n] for n in self.base]
         self.cache: dict[tuple[int, int], Margin] = {}
 
-    def read_leaves(
-        self, document: object, value: Callable[[object], Fraction], meter: Meter
-    ) -> list[tuple[dict[int, int], dict[int, Fraction]]]:
-        """Each leaf of a tree that some point reaches: the cells that lead to it, and what it adds to each class."""
+    @staticmethod
+    def distinct(numbers: list[Any]) -> set[Any]:
+        expect(not {*map(type, numbers)} & {bool, list, dict}, "a leaf holds something that is no number")
+        return {*numbers}
+
+    def read_tree(self, document: object, numbers: set[Any], meter: Meter) -> tuple[range, list[list[Any]]]:
+        """The classes that a tree adds to, and its nodes. A split is [feature, left, right, edges], and a leaf is what
+        it adds to each of those classes. Those numbers are also put in `numbers`."""
         tree = keyed(document, "class nodes", "a tree")
-        first = shaped(tree.get("class"), int, "a tree's class")
-        nodes, paths, leaves = shaped(tree.get("nodes"), list, '"nodes"'), {0: dict[int, int]()}, []
-        for place, node in enumerate(nodes):
-            expect(place in paths and shaped(node, list, "a node"), "a node is empty, or is not the child of one")
-            meter.spend(50 + 10 * (len(path := paths.pop(place)) + len(node)))
-            if not isinstance(node[-1], list):
-                expect(0 <= first <= len(self.classes) - len(node), "a leaf adds to something that is no class")
-                leaves += [(path, dict(enumerate(map(value, node), first)))] * all(path.values())
+        first, nodes = shaped(tree.get("class"), int, "a tree's class"), shaped(tree.get("nodes"), list, '"nodes"')
+        expect({*map(type, nodes)} == {list} and all(nodes), "a tree has no node, or one that is empty or no list")
+        splits = {place: node for place, node in enumerate(nodes) if type(node[-1]) is list}
+        leaves = [node for node in nodes if type(node[-1]) is not list]
+        expect(leaves and {*map(len, splits.values())} <= {4}, "a split lacks its feature or a child")
+        features, lefts, rights, edges = zip(*splits.values(), strict=True) if splits else [()] * 4
+        meter.spend(100 + 20 * len(nodes) + 2 * sum(map(len, chain(edges, leaves))))
+        expect({*map(type, chain(features, lefts, rights, *edges))} <= {int}, "a number in a split is not whole")
+        expect(sorted(lefts + rights) == [*range(1, len(nodes))], "a node is not the child of exactly one split")
+        expect(all(map(lt, splits, map(min, lefts, rights))), "a child is not a later node")
+        for i, own in {*zip(features, map(tuple, edges), strict=True)}:
+            expect(0 <= i < len(self.columns), "a split lacks its feature")
+            expect(rising(own, self.columns[i].size), "edges do not rise")
+        classes = range(first, first + max(map(len, leaves)))
+        expect(0 <= classes.start < classes.stop <= len(self.classes), "a leaf adds to something that is no class")
+        numbers |= self.distinct([*chain.from_iterable(leaves)])
+        return classes, nodes
+
+    def reached(
+        self, root: int, box: list[int], meter: Meter
+    ) -> list[tuple[list[Any], dict[int, int], tuple[int, ...]]]:
+        """The leaves of a tree that a box reaches. Each comes with the cells that lead to it, and the turns that its
+        path takes, for the splits that the box leaves open."""
+        stack: list[tuple[int, dict[int, int], tuple[int, ...]]] = [(root, {}, ())]
+        leaves = []
+        while stack:
+            place, path, turns = stack.pop()
+            if type((node := self.nodes[place])[-1]) is not list:
+                leaves.append((node, path, turns))
                 continue
-            i, *children = (shaped(n, int, "a number in a split") for n in node[:-1])
-            expect(0 <= i < len(self.columns) and len(children) == 2, "a split lacks its feature or a child")
-            meter.spend((size := self.columns[i].size) * (1 + len(node[-1])) // 200)
-            left = cells_between([shaped(edge, int, "an edge") for edge in node[-1]], size)
-            for child, cells in zip(children, (left, ~left), strict=True):
-                expect(place < child < len(nodes) and child not in paths, "a child is not a new, later node")
-                paths[child] = path | {i: path.get(i, (1 << size) - 1) & cells}
-        expect(leaves, "a tree has no leaf")
+            i, left, right, edges = node
+            meter.spend(20 + len(path) + len(turns) // 4 + self.columns[i].size * (2 + len(edges)) // 2000)
+            lefts = (cells := path.get(i, box[i])) & cells_between(edges)
+            if lefts in (0, cells):
+                stack.append((root + (left if lefts else right), path, turns))
+            else:
+                stack.append((root + left, path | {i: lefts}, (*turns, 2 * place)))
+                stack.append((root + right, path | {i: cells ^ lefts}, (*turns, 2 * place + 1)))
         return leaves
+
+    def added(self, leaf: list[Any], place: int) -> int:
+        return self.whole[leaf[place]] if 0 <= place < len(leaf) else 0
 
     def scores(self, cells: Sequence[int], meter: Meter) -> dict[int, Fraction]:
         sums, walked = [*self.base], 0
-        for nodes in self.nodes:
+        for classes, nodes in self.trees:
             node = nodes[0]
-            while isinstance(node, list):  # A cell goes left if an odd number of edges are at or below it.
+            while type(node[-1]) is list:  # A cell goes left if an odd number of edges are at or below it.
                 node, walked = nodes[node[2 - bisect_right(node[3], cells[node[0]]) % 2]], walked + 3
-            for k, n in node.items():
-                total, walked = sums[k] + n, walked + 5
+            for k, n in enumerate(node, classes.start):
+                total, walked = sums[k] + self.whole[n], walked + 5
                 if (extra := abs(total).bit_length() - self.bits) > 0:  # to the nearest, and from half way to even
                     total = (total + (1 << extra - 1) - 1 + (total >> extra & 1)) >> extra << extra
                 sums[k] = total
@@ -1984,39 +2009,57 @@ class Ensemble(Imported):
             total = rounded(total + n)
         return super().pick({k: rounded(Fraction(n, rounded(total, self.bits)), self.bits) for k, n in powers.items()})
 
-    def margin(self, y: int, r: int, meter: Meter) -> Margin:
-        """The bound on the margin of the rival r over y.
+    def margin(self, y: int, r: int, box: list[int], meter: Meter) -> Margin:
+        """The bound on the margin of the rival r over y, for any part of this box. A small model makes one for all
+        boxes, and keeps it."""
+        if len(self.nodes) > SMALL_MODEL:
+            return self.margin_in(y, r, box, meter)
+        if (y, r) not in self.cache:
+            if len(self.cache) * len(self.nodes) > 3_000_000:
+                self.cache.clear()
+            self.cache[y, r] = self.margin_in(y, r, [(1 << column.size) - 1 for column in self.columns], meter)
+        return self.cache[y, r]
 
-        `slack` covers the rounding of the sums, of the division and of softmax. Leaves that are multiples of `grid` add
-        up with no rounding, and two such sums that differ still differ once divided. So without softmax, only the
-        other leaves are given the slack.
-        """
-        if (y, r) in self.cache:
-            return self.cache[y, r]
-        meter.spend(10 * self.leaves + sum(len(tree) ** 2 for tree in self.trees) // 100)
-        largest = max(self.largest[y], self.largest[r], self.unit >> 100, ceil(self.unit * self.divisor) * self.softmax)
-        slack = (self.drift[y] + self.drift[r] + 16 * largest >> self.bits) + 1
-        grid = 1 << max(0, largest.bit_length() + 3 - self.bits)
+    def margin_in(self, y: int, r: int, box: list[int], meter: Meter) -> Margin:
+        """`slack` covers the rounding of the sums, of the division and of softmax. Leaves that are multiples of `grid`
+        add up with no rounding, and two such sums that differ still differ once divided. So without softmax, only the
+        other leaves are given the slack."""
+        sizes = [abs(self.base[y]), abs(self.base[r])]  # bounds on the two running sums
+        drift, trees = 0, []  # twice what rounding can change the two scores by, times 2 ** bits
+        meter.spend(len(self.trees))
+        roots = accumulate((len(nodes) for _, nodes in self.trees), initial=0)
+        for (classes, _), root in zip(self.trees, roots, strict=False):
+            if y not in classes and r not in classes:
+                continue
+            leaves, paths, turns = zip(*self.reached(root, box, meter), strict=True)
+            adds = [[self.added(leaf, k - classes.start) for leaf in leaves] for k in (y, r)]
+            for side, added in enumerate(adds):
+                sizes[side] += (greatest := max(map(abs, added)))
+                drift += 2 * sizes[side] * bool(greatest)
+            trees.append((adds, paths, turns))
+        largest = max(*sizes, self.unit >> 100, ceil(self.unit * self.divisor) * self.softmax)
+        slack, grid = (drift + 16 * largest >> self.bits) + 1, 1 << max(0, largest.bit_length() + 3 - self.bits)
 
-        def most(adds: dict[int, int]) -> int:
-            own, theirs = adds.get(y, 0), adds.get(r, 0)
+        def most(own: int, theirs: int) -> int:
             return theirs - own + slack * (not self.softmax and bool(own % grid or theirs % grid))
 
-        constant = most(dict(enumerate(self.base))) + (slack if self.softmax else -self.wins_ties(y, r))
-        margin = Margin(constant, [], [], [[] for _ in self.columns])
-        for tree in self.trees:
-            if any(y in adds or r in adds for _, adds in tree):
-                leaves, groups = sorted(tree, key=lambda leaf: most(leaf[1])), dict[tuple[int, int], int]()
-                for k, (path, _) in enumerate(leaves):
-                    for need in path.items():
-                        groups[need] = groups.get(need, 0) | 1 << k
-                for (i, cells), needing in groups.items():
-                    margin.groups[i].append((len(margin.values), cells, (1 << len(leaves)) - 1 ^ needing))
-                margin.values.append([0, *(most(adds) for _, adds in leaves)])
-                margin.paths.append([{}, *(path for path, _ in leaves)])
-        if len(self.cache) * self.leaves > 20_000_000:
-            self.cache.clear()
-        return self.cache.setdefault((y, r), margin)
+        constant = most(self.base[y], self.base[r]) + (slack if self.softmax else -self.wins_ties(y, r))
+        margin = Margin(constant, [], [], [], [[] for _ in self.columns])
+        for adds, paths, turns in trees:
+            ranked = sorted(zip(map(most, *adds), paths, turns, strict=True), key=itemgetter(0))
+            groups = dict[tuple[int, int], int]()
+            for k, (_, path, _) in enumerate(ranked):
+                meter.spend(30 + k // 50 + sum(5 + cells.bit_length() // 500 for cells in path.values()))
+                for need in path.items():
+                    groups[need] = groups.get(need, 0) | 1 << k
+            for (i, cells), needing in groups.items():
+                margin.groups[i].append((len(margin.values), cells, (1 << len(ranked)) - 1 ^ needing))
+            margin.values.append([0, *map(itemgetter(0), ranked)])
+            margin.paths.append([{}, *map(itemgetter(1), ranked)])
+            margin.turns.append([(), *map(itemgetter(2), ranked)])
+        # Any two sums differ by a multiple of `apart`. So they can all be lowered to multiples, and keep their signs.
+        apart = gcd(*{value - values[1] for values in margin.values for value in values[1:]}) or 1
+        return margin._replace(constant=constant - (constant + sum(values[1] for values in margin.values)) % apart)
 
     def claim(self, at: object, stated: Document, meter: Meter) -> Claim:
         x, kind, named, rivals, words = self.read(at, stated, meter)
@@ -2062,10 +2105,11 @@ class Reach(NamedTuple):
 class Beats(Bound[Reach]):
     """The condition that the class y keeps a rival from being picked.
 
-    A `cut` step names a feature, and the edges of some of its cells. A `settled` step closes a part.
+    A `cut` step names a feature, and the edges of some of its cells. A `settled` step closes a part, and so does a
+    `charged` step. Its numbers are a power of two, and then pairs of a turn and its charge in multiples of that power.
     """
 
-    splits, closes = "cut", ("settled",)
+    splits, closes = "cut", ("settled", "charged")
 
     def __init__(self, model: Ensemble, cells: list[list[int]], y: int, rival: int, alone: bool, meter: Meter) -> None:
         self.model, self.y, self.rival, self.meter = model, y, rival, meter
@@ -2073,10 +2117,11 @@ class Beats(Bound[Reach]):
         self.alone = alone  # whether the pick is from these two classes alone, and not from all
 
     def start(self, region: Region) -> Reach:
-        margin = self.model.margin(self.y, self.rival, self.meter)
+        sides = zip(self.cells, region.box, self.model.columns, strict=True)
+        box = [mask_of(map(cells.__getitem__, side), column.size) for cells, side, column in sides]
+        margin = self.model.margin(self.y, self.rival, box, self.meter)
         self.meter.spend(sum(map(len, margin.groups)) + sum(map(len, self.cells)))
         self.meter.spend(len(self.cells) * (20 + len(margin.values) // 16))
-        box = [sum({1 << cells[k] for k in side}) for cells, side in zip(self.cells, region.box, strict=True)]
         leaves = [(1 << len(values) - 1) - 1 for values in margin.values]
         for i, cells in enumerate(box):
             leaves = margin.narrowed(leaves, i, cells)
@@ -2087,12 +2132,46 @@ class Beats(Bound[Reach]):
         size = self.model.columns[i].size
         self.meter.spend(20 + 2 * len(part.leaves) + len(part.cells))
         self.meter.spend(2 * len(part.margin.groups[i]) + size * len(numbers) // 200)
-        chosen = cells_between(numbers[1:], size)
+        expect(rising(numbers[1:], size), "edges do not rise")
+        chosen = cells_between(numbers[1:])
         require(cells & ~chosen and cells & chosen, "a cut has an empty side")
         return [part.narrowed(i, cells & ~chosen), part.narrowed(i, cells & chosen)]
 
     def close(self, part: Reach, word: str, numbers: Sequence[int], steps: Steps) -> None:
-        require(self.settled(part), "a rival is not beaten in a box")
+        require(
+            self.settled(part) if word == "settled" else self.charged(part, numbers), "a rival is not beaten in a box"
+        )
+
+    def charged(self, part: Reach, numbers: Sequence[int]) -> bool:
+        """True only if the rival loses throughout the part."""
+        require(len(numbers) % 2 and numbers[0] < 2_000, "charges lack their unit, or a turn lacks its charge")
+        charges = {turn: n << numbers[0] for turn, n in zip(numbers[1::2], numbers[2::2], strict=True)}
+        total = (part.margin.constant << FRACTION) + self.collected(part, charges)
+        for values, turns, leaves in zip(part.margin.values, part.margin.turns, part.leaves, strict=True):
+            best = None  # Charges only lower a leaf, so those that start below the best so far can be passed over.
+            while leaves and (best is None or values[leaves.bit_length()] << FRACTION > best):
+                self.meter.spend(10 + len(turns[k := leaves.bit_length()]) + k // 500)
+                after = (values[k] << FRACTION) - sum(map(charges.get, turns[k], repeat(0)))
+                best, leaves = after if best is None else max(best, after), leaves ^ 1 << k - 1
+            total += best or 0
+        return total < 0
+
+    def collected(self, part: Reach, charges: dict[int, int]) -> int:
+        """The sum, over the features, of the most that one cell in the part collects."""
+        changes = [{0: 0, column.size: 0} for column in self.model.columns]  # by edge, in what a cell collects
+        for turn, charge in charges.items():
+            require(type((node := item(self.model.nodes, [turn >> 1]))[-1]) is list, "a charge is on a leaf")
+            own, edges = changes[node[0]], [0, *node[3], self.model.columns[node[0]].size] if turn & 1 else node[3]
+            self.meter.spend(20 + 3 * len(edges))
+            for edge, change in zip(edges, cycle((charge, -charge))):
+                own[edge] = own.get(edge, 0) + change
+        total = 0
+        for own, cells in zip(changes, part.cells, strict=True):
+            edges, digits = sorted(own), f"{cells:b}"[::-1]
+            self.meter.spend(10 + len(digits) // 10)
+            sums = zip(accumulate(map(own.__getitem__, edges)), pairwise(edges), strict=False)
+            total += max(amount for amount, (start, stop) in sums if "1" in digits[start:stop])
+        return total
 
     def settled(self, part: Reach) -> bool:
         """True only if the rival loses throughout the part."""

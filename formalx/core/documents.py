@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import re
 import warnings
@@ -38,18 +37,6 @@ def _may_be_long(text: str) -> bool:
     """Whether some number may be past the limit on digits."""
     shape = text.encode(errors="replace").translate(_SHAPE)
     return b"0" * 401 in shape or bool(_LONG_EXPONENT.search(shape))
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """While millions of lists are made, the garbage collector would take most of the time, and find no cycle."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def parse(text: str) -> Any:

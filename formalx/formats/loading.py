@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from formalx.classifiers.base import Classifier
 from formalx.core import documents
+from formalx.core.collector import uncollected
 from formalx.core.exact import shown
 from formalx.core.files import FilePath, as_path, blaming, decode, read_bytes
 from formalx.core.lazy import imported
@@ -94,7 +95,7 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
     if top is not None:
         raise InputError("--top applies only to a fault tree, a truth table, a PLA file or a Boolean network")
     if kind == "json":
-        with documents.uncollected():
+        with uncollected():
             return _document(text, target)
     return read_dimacs(text) if kind == "dimacs" else expression(text)
 

@@ -18,12 +18,10 @@ from formalx.errors import InputError, Timeout, Unsupported
 from formalx.games.claims import claim_of
 from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, no_prime, objective_for, simple_game
-from formalx.verifier.proving import Hint, Refuted, first_line, last_line, prover_for, row_line
+from formalx.verifier.proving import Hint, Refuted, checker_for, first_line, last_line, prover_for, row_line
 from formalx.verifier.report import Certificate, Report
 
 _HEAD = ("format", "version", "model")
-_CHECKERS: list[tuple[Document, checker.Checker]] = []
-"""That of the latest model, which the rows of a table share."""
 
 
 def _hint(game: SimpleGame, clock: Clock) -> Hint | None:
@@ -58,9 +56,8 @@ def certified(
         )
     )
     try:
-        if not _CHECKERS or _CHECKERS[0][0] is not statement["model"]:
-            _CHECKERS[:] = [(statement["model"], checker.Checker(statement["model"]))]
-        verdict = _CHECKERS[0][1].check({key: value for key, value in certificate.items() if key not in _HEAD})
+        judge = checker_for(statement["model"])
+        verdict = judge.check({key: value for key, value in certificate.items() if key not in _HEAD})
     except checker.Malformed as error:
         raise Unsupported(f"the checker cannot take this proof: {error}") from None
     if not verdict.ok:
@@ -68,7 +65,7 @@ def certified(
     if [game.mask(names) for names in certificate["primes"]] != [*primes]:
         raise Refuted("the proof is about other sets than those shown")
     certificate.statement = verdict.statement
-    certificate["provenance"] = {"formalx": __version__, "model_sha256": _CHECKERS[0][1].digest}
+    certificate["provenance"] = {"formalx": __version__, "model_sha256": judge.digest}
     certificate["provenance"] |= {"caveat": game.caveat} if game.caveat else {}
     return certificate
 

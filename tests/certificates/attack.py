@@ -22,7 +22,7 @@ from tests.certificates.statements import (
 )
 
 WORDS = ["branch", "listed", "loses", "spare", "cases", "bound", "fails", "split", "mix", "settled", "cut", "apart"]
-WORDS += ["barred", "inside"]
+WORDS += ["barred", "inside", "charged"]
 
 
 def true_certificate(rng):

@@ -17,7 +17,8 @@ def test_the_sample_has_every_kind_of_model_and_of_step():
     certificates = [stored["certificate"] for stored in STORED]
     assert {each["model"]["format"] for each in certificates} == checker.MODELS.keys() - {"formalx/graph"}
     words = {step.split()[0] for each in certificates for step in each["proof"].get("steps", ["order"])}
-    assert words == {*WORDS, "order"}
+    assert words == {*WORDS, "order"} - {"charged"}
+    assert '"charged ' in (FOLDER.parent.parent / "version-2" / "certificates.jsonl").read_text()
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda stored: stored["certificate"]["model"]["format"])

@@ -9,6 +9,7 @@ import pytest
 
 import formalx as fx
 from formalx.core.clock import Clock
+from formalx.engines.branching.engine import Branching
 from formalx.engines.closed import inequality
 from formalx.engines.closed.engine import Closed, ClosedFamily
 from formalx.engines.closed.knapsack import Knapsack
@@ -233,9 +234,9 @@ def test_a_campaign_shrinks_a_disagreement_and_saves_it(cli, tmp_path, fault):
     assert cli("verify", saved[0]).code == 0
 
 
-def test_an_engine_that_will_not_list_is_not_said_to_be_out_of_time():
+def test_an_engine_that_will_not_list_is_not_said_to_be_out_of_time(monkeypatch):
     model = fx.fit(ANIMALS, "animal", **TALK)
-    assert len(model.predict(X)) > 1
+    monkeypatch.setattr(Branching, "primes", property(lambda engine: engine.refuse("does not list")))
     outcome = fx.verify(model.why(X)).engines["branch"]
     assert (outcome.status, outcome.detail.startswith("smallest has"), "only the first" in outcome.detail) == (
         "skipped",

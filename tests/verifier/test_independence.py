@@ -28,7 +28,7 @@ def test_an_adversary_that_gives_up(monkeypatch):
     path = SHARED / "uci" / "soybean.csv"
     model = fx.fit(path, "class", **TALK)
     assert_caught(
-        lambda: fx.explain(model.why(data_row(path, 56)), verify=True),
+        lambda: fx.explain(model.why(data_row(path, 56)), verify=True, engine="milp"),
         lambda: monkeypatch.setattr(CellAdversary, "counterexample", lambda *_: None),
     )
 

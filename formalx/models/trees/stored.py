@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from formalx.classifiers.tracing.operations import Floats
-from formalx.core.documents import Document, field, shaped, uncollected
+from formalx.core.collector import uncollected
+from formalx.core.documents import Document, field, shaped
 from formalx.core.exact import shown
 from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema

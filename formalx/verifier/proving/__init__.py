@@ -5,7 +5,8 @@ Floats only steer the searches: the checker's own exact tests decide every step 
 
 kernel        splits a region until each part is bounded, or finds a counterexample
 clauses, gates, ensembles, networks, outscored, knowledge
-              a strategy for each kind of bound, which tells the kernel where to split; `logs` serves `clauses`
+              a strategy for each kind of bound, which tells the kernel where to split
+logs, charges multipliers for `clauses`, and for `ensembles`
 oracle        picks the strategy, and says whether a set of players wins
 writing       the steps that show that sets are primes, and that a list is complete
 cheapest      the steps that show that no prime is cheaper
@@ -17,6 +18,6 @@ lists, ranges, repeats
 
 from formalx.verifier.proving.kernel import Refuted
 from formalx.verifier.proving.oracle import Hint
-from formalx.verifier.proving.prover import Prover, first_line, last_line, prover_for, row_line
+from formalx.verifier.proving.prover import Prover, checker_for, first_line, last_line, prover_for, row_line
 
-__all__ = ["Hint", "Prover", "Refuted", "first_line", "last_line", "prover_for", "row_line"]
+__all__ = ["Hint", "Prover", "Refuted", "checker_for", "first_line", "last_line", "prover_for", "row_line"]

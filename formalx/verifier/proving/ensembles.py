@@ -4,6 +4,8 @@ A part is closed when the rival's best leaves, one from each tree, add up to a m
 some point reaches all those leaves, and is very likely a counterexample; or two of them need different cells of a
 feature. Cutting between those cells parts the two leaves, and so tends to lower the bound on both sides.
 
+On a deep forest that takes too many cuts. There a part is closed by `charges`, which also say where to cut.
+
 Every cut leaves fewer cells on each side, and a single cell is decided exactly, so the search ends.
 """
 
@@ -11,13 +13,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from formalx.checker import Beats, Box, Point, Reach, Region, members
-from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy
+from formalx.checker import Beats, Box, Margin, Point, Reach, Region
+from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, search_region, step
+
+_PLAIN_WORK = 3_000_000
+"""What the search of one box may spend before it turns to charges."""
+
+
+class _Long(Exception):
+    """The search without charges takes too long. The argument is its margin."""
 
 
 def _edges(cells: int) -> list[int]:
     """The inverse of the checker's `cells_between`."""
-    return members(cells ^ cells << 1)
+    edges, changes = [], cells ^ cells << 1
+    while changes:
+        edges.append(changes.bit_length() - 1)
+        changes ^= 1 << edges[-1]
+    return edges[::-1]
 
 
 def _conflicts(part: Reach) -> tuple[list[int], dict[int, list[int]]]:
@@ -57,7 +70,45 @@ class EnsembleStrategy(Strategy):
         cells = [column.read(text, self.meter).cell for column, text in zip(bound.model.columns, texts, strict=True)]
         return [*map(list.index, bound.cells, cells)] if all(map(list.__contains__, bound.cells, cells)) else None
 
+    def search_bound(self, bound: Beats, region: Region) -> Evidence:
+        """Most boxes close after a few cuts. One that does not is searched again, with charges."""
+        least = self.meter.left - _PLAIN_WORK
+
+        def plainly(part: Reach) -> Evidence | Split:
+            if isinstance(found := self.decide(bound, region, part), Split) and self.meter.left < least:
+                raise _Long(part.margin)
+            return found
+
+        try:
+            return search_region(bound, region, plainly)
+        except _Long as long:
+            return self._with_charges(bound, region, long.args[0])
+
+    def _with_charges(self, bound: Beats, region: Region, margin: Margin) -> Evidence:
+        from formalx.verifier.proving.charges import Attempt, Relaxation
+
+        if not any(map(any, margin.turns)):
+            return super().search_bound(bound, region)
+        relaxation = Relaxation(bound, margin)
+        inherited = [relaxation.start()]  # one for each part on the kernel's stack
+
+        def decide(part: Reach) -> Evidence | Split:
+            charges, found = inherited.pop(), self._cuts(bound, region, part)
+            if not isinstance(found, dict):
+                return found
+            if numbers := (attempt := Attempt(relaxation, part, charges)).closing():
+                return [step("charged", *numbers)]
+            inherited.extend([attempt.charges] * 2)
+            return self._best(part, attempt.most_disputed() or found)
+
+        return search_region(bound, region, decide)
+
     def decide(self, bound: Beats, region: Region, part: Reach) -> Evidence | Split:
+        found = self._cuts(bound, region, part)
+        return self._best(part, found) if isinstance(found, dict) else found
+
+    def _cuts(self, bound: Beats, region: Region, part: Reach) -> Evidence | dict[int, int]:
+        """Unless the part is plainly closed or broken: for some features, cells that are worth cutting off."""
         self.meter.spend(30)
         if bound.settled(part):
             return ["settled"]
@@ -69,7 +120,7 @@ class EnsembleStrategy(Strategy):
             # The scores are within rounding of a tie. Cut down to single leaves, and if need be to a single cell.
             singles = ((i, cells & -cells) for i, cells in enumerate(part.cells) if cells & cells - 1)
             cuts = {i: own[0] for i, own in needs.items()} or dict([next(singles)])
-        return self._best(part, cuts)
+        return cuts
 
     def _best(self, part: Reach, cuts: dict[int, int]) -> Split:
         """The first cut with a side that closes at once, or else the one that lowers the bound most on both sides.

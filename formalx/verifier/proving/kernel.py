@@ -109,11 +109,14 @@ class Strategy:
     def search(self, region: Region) -> Evidence:
         steps = []
         for bound in self.claim.bounds:
-            found = search_region(bound, region, partial(self.decide, bound, region))
+            found = self.search_bound(bound, region)
             if isinstance(found, Counterexample):
                 return found
             steps += found
         return steps
+
+    def search_bound(self, bound: Any, region: Region) -> Evidence:
+        return search_region(bound, region, partial(self.decide, bound, region))
 
     def decide(self, bound: Any, region: Region, part: Any) -> Evidence | Split:
         """A counterexample in this part of the region, or the steps that close the part, or how to split it."""

@@ -15,6 +15,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from formalx import checker
 from formalx.checker import Constraints, Diagram, Document, Function, Game, members
 from formalx.core.clock import Clock
+from formalx.core.collector import uncollected
 from formalx.errors import Unsupported
 from formalx.games.masks import Block, mask_of
 from formalx.verifier.proving import diagrams
@@ -30,20 +31,23 @@ T = TypeVar("T")
 
 _MOST_MARKS = 200
 
-_last: list[tuple[Document, checker.Model]] = []
+_last: list[tuple[Document, checker.Checker]] = []
 """The model that was read last. Holding its document keeps that object's identity from being reused."""
 
 
-def prover_for(statement: Document, players: Sequence[str], clock: Clock, hint: Hint | None = None) -> Prover:
-    """The prover of a statement's `model`, `at` and `claim`. Bit j of a mask is `players[j]`.
+def checker_for(document: Document, meter: checker.Meter | None = None) -> checker.Checker:
+    """A model's document is read once for as long as the same object comes back, so it must not be changed."""
+    found = next((own for known, own in _last if known is document), None)
+    with uncollected():
+        _last[:] = [(document, found := found or checker.Checker(document, meter))]
+    return found
 
-    A model's document is read once for as long as the same object comes back, so it must not be changed.
-    """
+
+def prover_for(statement: Document, players: Sequence[str], clock: Clock, hint: Hint | None = None) -> Prover:
+    """The prover of a statement's `model`, `at` and `claim`. Bit j of a mask is `players[j]`."""
     meter = TimedMeter(clock)
     with meter.allowing():
-        document = statement["model"]
-        model = next((model for known, model in _last if known is document), None)
-        _last[:] = [(document, model := model or checker.read_model(document, meter))]
+        model = checker_for(statement["model"], meter).model
         return Prover(statement, Game(model, statement, meter), players, meter, hint)
 
 
