@@ -11,8 +11,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from formalx.core.clock import Clock
-from formalx.games.masks import members
+from formalx.games.masks import Block, members
 
 
 def deletion(mask: int, order: Iterable[int], core: Callable[[int], int | None]) -> int:
@@ -38,6 +41,8 @@ class Oracle(ABC):
 
     everyone: int
     """The mask of all the players."""
+
+    has_inequalities = False
 
     @abstractmethod
     def wins_mask(self, mask: int, clock: Clock) -> bool:
@@ -71,6 +76,12 @@ class Oracle(ABC):
     def changes_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
         """The same, but the set need only hold a contrast, if that is much quicker to find."""
         return self.contrast_outside(mask, clock, order)
+
+    def inequality(self, sets: Block, room: int, worths: NDArray[np.int64], clock: Clock) -> int:
+        """What the latest counterexample asks of a winner that holds the first of two sets and avoids the second: the
+        `worths` of its other members, which this fills in, add up to the number returned. It is made tight for winners
+        of at most `room` other members. An oracle that `has_inequalities` gives this."""
+        raise NotImplementedError
 
     def disjoint_contrasts(self, clock: Clock) -> Iterator[int]:
         """Contrasts that share no player, until their players win together. A winner holds a member of each."""

@@ -6,9 +6,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
 
 import formalx as fx
 from formalx.core.clock import Clock
+from formalx.engines.algorithms import hitting_kernel
 from formalx.formats.case import read_stored
 from tests import definitions
 
@@ -67,8 +70,9 @@ def claim_at(model, row):
 
 @pytest.mark.parametrize("budget", [0, 10**6])
 def test_every_answer_is_that_of_the_points(budget, monkeypatch):
-    """With no budget, the kernel pauses at every node."""
+    """With no budget, the kernel pauses at every node, and inequalities are used from the start."""
     monkeypatch.setattr("formalx.oracles.boxes.search._BUDGET", budget)
+    monkeypatch.setattr(hitting_kernel, "_PLAIN_CONTRASTS", budget)
     for seed in range(20):
         model, labels = ensemble(seed)
         for row in random.Random(seed).sample(range(len(POINTS)), 3):
@@ -78,6 +82,24 @@ def test_every_answer_is_that_of_the_points(budget, monkeypatch):
             assert len(fx.smallest(game, engine="boxes")) == min(map(len, primes)), seed
             for mask in range(64):
                 assert game.wins_mask(mask, Clock()) == any(prime <= game.coalition(mask) for prime in primes), seed
+
+
+@pytest.mark.parametrize("nodes", [1, 200])
+def test_inequalities_lose_no_smallest_prime(nodes, monkeypatch):
+    monkeypatch.setattr(hitting_kernel, "_PLAIN_CONTRASTS", 0)
+    monkeypatch.setattr(hitting_kernel, "_NODES", nodes)
+    x, y = make_classification(400, 11, n_informative=8, random_state=nodes)
+    forest, every = RandomForestClassifier(20, max_depth=5, random_state=0).fit(x > 0, y), np.indices([2] * 11)
+    points = every.reshape(11, -1).T.astype(bool)
+    model, labels, bits = fx.from_sklearn(forest, points), forest.predict(points), 1 << np.arange(11)
+    sets = np.arange(2**11)
+    for row in range(0, len(points), 41):
+        changes = (points[labels != labels[row]] != points[row]) @ bits
+        winners = sets[(sets[:, None] & changes).all(axis=1)]
+        for without, allowed in ([], winners), (["x3"], winners[winners & 8 == 0]):
+            if len(allowed):
+                found = (game := model.why(points[row])).mask(fx.smallest(game, without=without, engine="boxes"))
+                assert found in allowed and found.bit_count() == np.bitwise_count(allowed).min()
 
 
 def test_the_bound_and_the_branching_need_no_local_search():

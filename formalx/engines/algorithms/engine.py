@@ -109,7 +109,7 @@ class OracleEngine(Engine):
         else:
             from formalx.engines.algorithms.hitting_kernel import CompiledCandidates
 
-            sets = CompiledCandidates(self.width, objective)
+            sets = CompiledCandidates(self.width, objective, self.oracle)
         self.incumbent = Incumbent()
         return cheapest(self.oracle, sets, objective, self.incumbent, self.clock)
 

@@ -2,6 +2,9 @@
 
 The search takes or bars one player at a time, and keeps its stack in arrays, so that it can hand over each set and then
 go on. Contrasts that are added meanwhile only remove sets, so nothing that it has passed over comes back.
+
+Some oracles also give, at each node, a linear inequality that every winner below it meets. That closes most nodes, so
+that few contrasts are needed, and fixes players by their reduced costs.
 """
 
 from __future__ import annotations
@@ -12,67 +15,145 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from formalx.core.clock import Clock
-from formalx.core.native import run, unlocked
+from formalx.core.native import inlined, run, unlocked
 from formalx.engines.algorithms.hitting_sets import Candidates
 from formalx.engines.base import Objective
 from formalx.games.forests import Ints
 from formalx.games.masks import Block, pack, unpack
+from formalx.games.oracle import Oracle
 
-_DONE, _FOUND, _PAUSED = range(3)
+_DONE, _FOUND, _PAUSED, _ASKING = range(4)
+_TAKEN, _BARRED = range(2)
 _NONE, _ONE = np.uint64(0), np.uint64(1)
 _BUDGET = 2_000_000
+_PLAIN_CONTRASTS = 80
+"""Most searches end within so many contrasts, sooner than inequalities would pay."""
+_NODES = 200
+"""With inequalities, contrasts are rare, so the caller also gets a turn after so many nodes."""
+
+
+@inlined
+def _has(words: Block, player: int) -> bool:
+    return bool(words[player >> 6] >> np.uint64(player & 63) & _ONE)
+
+
+@inlined
+def _add(words: Block, player: int) -> None:
+    words[player >> 6] |= _ONE << np.uint64(player & 63)
+
+
+@inlined
+def _unmet(contrasts: Block, costs: Ints, most: int, node: Block, packed: Block, score: Ints) -> tuple[int, int]:
+    """What contrasts that share no player must still cost, and the shortest one not yet met, or -1. It may stop once
+    the cost is above `most`. `score` counts the unmet contrasts that hold each player."""
+    score[:], packed[:] = 0, _NONE
+    words, bound, shortest, fewest = contrasts.shape[1], 0, -1, len(costs) + 1
+    for b in range(len(contrasts)):
+        met = _NONE
+        for k in range(words):
+            met |= contrasts[b, k] & node[_TAKEN, k]
+        if met != _NONE:
+            continue
+        size, cheapest, shared = 0, max(0, most) + 1, _NONE
+        for k in range(words):
+            rest = contrasts[b, k] & ~node[_BARRED, k]
+            shared |= rest & packed[k]
+            while rest != _NONE:
+                player = 64 * k + np.int64(trailing_zeros(rest))
+                size, cheapest, rest = size + 1, min(cheapest, costs[player]), rest & (rest - _ONE)
+                score[player] += 1
+        if size < fewest:
+            shortest, fewest = b, size
+        if shared == _NONE:
+            bound += cheapest
+            if bound > most:
+                break
+            for k in range(words):
+                packed[k] |= contrasts[b, k] & ~node[_BARRED, k]
+    return bound, shortest
+
+
+@inlined
+def _tighten(node: Block, worths: Ints, need: int, room: int, ranked: Ints) -> int:
+    """Take the players that the inequality cannot do without, and bar those that it cannot afford. Returns how many
+    were taken, or -1 if no `room` players meet it. `ranked` gets the players from the worthiest down."""
+    for player in range(len(worths)):
+        place = player
+        while place and worths[ranked[place - 1]] < worths[player]:
+            ranked[place], place = ranked[place - 1], place - 1
+        ranked[place] = player
+    spare, taken = -need, 0
+    for player in ranked[:room]:
+        spare += worths[player]
+    if spare < 0 or not 0 < room < len(worths):
+        return -1 if spare < 0 else 0
+    for place in range(len(worths)):
+        player = ranked[place]
+        if place < room and worths[player] - worths[ranked[room]] > spare:
+            _add(node[_TAKEN], player)
+            taken += 1
+        elif place >= room and worths[ranked[room - 1]] - worths[player] > spare and not _has(node[_TAKEN], player):
+            _add(node[_BARRED], player)
+    return taken
+
+
+@inlined
+def _best_member(contrast: Block, barred: Block, score: Ints, costs: Ints) -> int:
+    best = -1
+    for k in range(len(contrast)):
+        rest = contrast[k] & ~barred[k]
+        while rest != _NONE:
+            player, rest = 64 * k + np.int64(trailing_zeros(rest)), rest & (rest - _ONE)
+            if best < 0 or score[player] / costs[player] > score[best] / costs[best]:
+                best = int(player)
+    return best
 
 
 @unlocked
-def _advance(contrasts: Block, costs: Ints, limit: int, taken: Block, barred: Block, spent: Ints, score: Ints) -> int:
-    """Branch on a member of the shortest contrast not yet met. Contrasts that share no player bound the cost.
+def _advance(
+    contrasts: Block,
+    costs: Ints,
+    limit: int,
+    nodes: Block,
+    spent: Ints,
+    score: Ints,
+    worths: Ints,
+    need: int,
+    knows: bool,
+) -> int:
+    """The stack is in `nodes`, each with the players taken and barred, and in `spent`, whose last item is the depth.
+    The last node is scratch. Unless `worths` is empty, it asks for an inequality at each node, and then `knows` it.
 
-    The stack is in `taken`, `barred` and `spent`, whose last item is the depth. The last row of `taken` is scratch.
+    It branches on the worthiest player while the inequality is not met, and else on a member of the shortest contrast.
     """
-    words, budget, packed = contrasts.shape[1], _BUDGET, len(taken) - 1
+    budget = _BUDGET
     while spent[-1] >= 0:
-        depth, budget = spent[-1], budget - len(contrasts) - len(costs)
+        depth, budget, best = spent[-1], budget - len(contrasts) - len(costs), -1
+        node, room = nodes[depth], limit - spent[depth]
         if budget < 0:
             return _PAUSED
-        score[:], taken[packed, :] = 0, _NONE
-        bound, shortest, fewest = spent[depth], -1, len(costs) + 1
-        for b in range(len(contrasts)):
-            met = _NONE
-            for k in range(words):
-                met |= contrasts[b, k] & taken[depth, k]
-            if met != _NONE:
+        if knows:
+            taken = _tighten(node, worths, need, room, score) if room >= 0 else -1
+            best, knows = score[0] if need > 0 else -1, False
+            spent[depth], spent[-1] = spent[depth] + max(0, taken), depth - (taken < 0)
+            if taken:
                 continue
-            size, cheapest, shared = 0, limit + 1, _NONE
-            for k in range(words):
-                rest = contrasts[b, k] & ~barred[depth, k]
-                shared |= rest & taken[packed, k]
-                while rest != _NONE:
-                    player = 64 * k + np.int64(trailing_zeros(rest))
-                    size, cheapest, rest = size + 1, min(cheapest, costs[player]), rest & (rest - _ONE)
-                    score[player] += 1
-            if size < fewest:
-                shortest, fewest = b, size
-            if shared == _NONE:
-                bound += cheapest
-                if bound > limit:
-                    break
-                for k in range(words):
-                    taken[packed, k] |= contrasts[b, k] & ~barred[depth, k]
-        if bound > limit:
+            is_ready = True
+        else:
+            is_ready = not len(worths)
+        bound, shortest = _unmet(contrasts, costs, room, node, nodes[-1, 0], score)
+        if bound > room:
             spent[-1] -= 1
             continue
-        if shortest < 0:
+        if not is_ready:
+            return _ASKING
+        if best < 0 and shortest < 0:
             return _FOUND
-        best = -1
-        for k in range(words):
-            taken[depth + 1, k], barred[depth + 1, k] = taken[depth, k], barred[depth, k]
-            rest = contrasts[shortest, k] & ~barred[depth, k]
-            while rest != _NONE:
-                player, rest = 64 * k + np.int64(trailing_zeros(rest)), rest & (rest - _ONE)
-                if best < 0 or score[player] / costs[player] > score[best] / costs[best]:
-                    best = int(player)
-        barred[depth, best >> 6] |= _ONE << np.uint64(best & 63)
-        taken[depth + 1, best >> 6] |= _ONE << np.uint64(best & 63)
+        best = _best_member(contrasts[shortest], node[_BARRED], score, costs) if best < 0 else best
+        for k in range(contrasts.shape[1]):
+            nodes[depth + 1, _TAKEN, k], nodes[depth + 1, _BARRED, k] = node[_TAKEN, k], node[_BARRED, k]
+        _add(node[_BARRED], best)
+        _add(nodes[depth + 1, _TAKEN], best)
         spent[depth + 1], spent[-1] = spent[depth] + costs[best], depth + 1
     return _DONE
 
@@ -80,9 +161,15 @@ def _advance(contrasts: Block, costs: Ints, limit: int, taken: Block, barred: Bl
 class CompiledCandidates(Candidates):
     """About five times as fast as a solver. It takes no required player, and costs that add up to less than 2^60."""
 
-    def __init__(self, width: int, objective: Objective) -> None:
+    def __init__(self, width: int, objective: Objective, oracle: Oracle) -> None:
         super().__init__(width, objective)
         self._without, self._width, self._rows = objective.without, width, pack([0] * 64, width)
+        self._oracle, self._asked, self._worths = oracle, 0, np.zeros(width, dtype=np.int64)
+        self._may_ask = oracle.has_inequalities and objective.costs is None
+
+    @property
+    def uses_inequalities(self) -> bool:
+        return self._may_ask and self.count >= _PLAIN_CONTRASTS
 
     def meet(self, contrast: int) -> None:
         """Short contrasts come first, as they give the better bound."""
@@ -94,12 +181,19 @@ class CompiledCandidates(Candidates):
             rows = self._rows[: self.count]
             rows[:] = rows[np.argsort(np.bitwise_count(rows).sum(axis=1), kind="stable")]
 
-    def within(self, limit: int, clock: Clock) -> Iterator[int]:
+    def within(self, limit: int, clock: Clock) -> Iterator[int | None]:
         self.limit, size, costs = limit, self._width + 3, np.array(self.costs, dtype=np.int64)
-        taken, barred = pack([0] * size, self._width), pack([self._without] * size, self._width)
-        spent, score = np.zeros(size, dtype=np.int64), np.zeros(self._width, dtype=np.int64)
-        stack = taken, barred, spent, score
-        while status := run(_advance, clock, self._rows[: self.count], costs, self.limit, *stack):
+        nodes, spent = np.tile(pack([0, self._without], self._width), (size, 1, 1)), np.zeros(size, dtype=np.int64)
+        score, need, status = np.zeros(self._width, dtype=np.int64), 0, _PAUSED
+        while status != _DONE:
             clock.check()
+            inequality = self._worths if self.uses_inequalities else score[:0], need, status == _ASKING
+            status = run(_advance, clock, self._rows[: self.count], costs, self.limit, nodes, spent, score, *inequality)
             if status == _FOUND:
-                yield unpack(taken[spent[-1], None])[0]
+                yield unpack(nodes[spent[-1]])[_TAKEN]
+            elif status == _ASKING:
+                self._asked += 1
+                if self._asked % _NODES == 0:
+                    yield None
+                room = max(0, self.limit - int(spent[spent[-1]]))
+                need = self._oracle.inequality(nodes[spent[-1]], room, self._worths, clock)

@@ -28,6 +28,9 @@ from formalx.solvers.program import Program, selected
 _FIRST_RETRY, _SWAP_EVERY = 32, 16
 """Deletion is done again after 32 contrasts, and at each doubling. From then on, a swap is tried every 16."""
 
+_LAST_LIMITS = 4
+"""Inequalities, unlike contrasts, are not kept from one limit to the next. So the last few limits are one search."""
+
 
 class Candidates(ABC):
     """The sets that the objective allows, that meet every known contrast, and that hold no excluded prime."""
@@ -37,6 +40,10 @@ class Candidates(ABC):
         self.uses, self.count = np.zeros(width, dtype=np.int64), 0
         """How many of the contrasts hold each player, and how many there are."""
 
+    @property
+    def uses_inequalities(self) -> bool:
+        return False
+
     def meet(self, contrast: int) -> None:
         self.uses[members(contrast)] += 1
         self.count += 1
@@ -45,9 +52,9 @@ class Candidates(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def within(self, limit: int, clock: Clock) -> Iterator[int]:
+    def within(self, limit: int, clock: Clock) -> Iterator[int | None]:
         """Those that cost at most `limit`. The caller must rule out each one before it takes the next: by a contrast,
-        by a prime, or by lowering `self.limit` below its cost."""
+        by a prime, or by lowering `self.limit` below its cost. None only marks some work on the way to the next."""
 
 
 @dataclass
@@ -144,10 +151,12 @@ def cheapest(oracle: Oracle, sets: Candidates, objective: Objective, incumbent: 
     while incumbent.best is None or incumbent.bound < objective.cost(incumbent.best):
         if incumbent.best is None:  # that first prime lacks the required player
             limit = sum(sets.costs)
+        elif sets.uses_inequalities and objective.cost(incumbent.best) - incumbent.bound <= _LAST_LIMITS:
+            limit = objective.cost(incumbent.best) - 1
         else:
             limit = (incumbent.bound + objective.cost(incumbent.best) - 1) // 2 if objective.costs else incumbent.bound
         for mask in sets.within(limit, clock):
-            prime = _prime_from(oracle, sets, mask, objective, clock)
+            prime = swaps.step(sets, clock) if mask is None else _prime_from(oracle, sets, mask, objective, clock)
             if prime is None and sets.count >= retry:  # players that many contrasts hold are worth dropping last
                 prime, retry = (
                     oracle.prime_inside(allowed, clock, np.argsort(sets.uses / np.array(sets.costs, float)).tolist()),

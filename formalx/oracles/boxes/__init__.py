@@ -5,6 +5,7 @@ It is branch and bound, in whole numbers. Floats only steer it. numba is loaded 
 residual  the trees cut down to a box, which is what each node of the search works on
 climbing  local search, which finds most counterexamples
 bound     the Lagrangian bound, which closes most boxes, and the choice of where to branch
+hybrids   the same kind of bound for the search for a smallest prime, from one counterexample
 kernel    the branch and bound, and deletion on top of it
 prepared  a claim's trees as the kernel reads them, and the memory that it works in
 search    runs the kernel in slices, and has the model judge each near tie

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 from formalx.core.clock import Clock
 from formalx.core.native import run
 from formalx.games.forests import Forest, Ints
-from formalx.games.masks import Block, mask_of, pack
+from formalx.games.masks import Block, mask_of, members, pack
 from formalx.games.oracle import Oracle
-from formalx.oracles.boxes import kernel
+from formalx.oracles.boxes import hybrids, kernel
 from formalx.oracles.boxes.prepared import Memory, claimed, with_room
 
 _BUDGET = 1_000_000
@@ -37,6 +38,7 @@ class BoxSearch(Oracle):
         self._order: Ints = forest.players[self._uses[forest.players].argsort(kind="stable")]
         """The players' features, from the one that the fewest splits test."""
         self._points: Ints = forest.observed[None].repeat(len(forest.margins), axis=0)
+        self.has_inequalities = len(forest.margins) <= 2  # each is of one rival, and says nothing of the others
         self._margin = 0
         """The one that gave the last counterexample, which is its row of `_points`."""
 
@@ -106,13 +108,33 @@ class BoxSearch(Oracle):
 
     def changes_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
         """After one exact test, local search alone shrinks the counterexample. So the set may not be minimal."""
+        self._points[:] = self._harmful[:, hybrids.FREE]
         if self.wins_mask(mask, clock):
             return None
-        observed, cells = self.forest.observed, self._points[self._margin]
+        observed, cells, free = (
+            self.forest.observed,
+            self._points[self._margin],
+            self._features(members(self.everyone & ~mask)),
+        )
+        self._harmful[self._margin, hybrids.FREE, free] = cells[free]
         arguments = self._domain, observed, self._features(order), self._margin, cells
         while run(kernel.undo_changes, clock, self._prepared, self._memory.work, *arguments) == kernel.FULL:
             self._memory.work = with_room(self._memory.work)
         return self._mask(cells != observed)
+
+    @cached_property
+    def _harmful(self) -> Ints:
+        """By margin: the cell that each feature had when it was last free in a counterexample; and the observed."""
+        return np.tile(self.forest.observed, (len(self._points), 2, 1))
+
+    @cached_property
+    def _hybrids(self) -> hybrids.Hybrids:
+        return hybrids.Hybrids.of(len(self._prepared.store.splits), self._width)
+
+    def inequality(self, sets: Block, room: int, worths: Ints, clock: Clock) -> int:
+        own = self._prepared.store, self._margin, self._hybrids, self._harmful[self._margin], self.forest.players
+        need: int = run(hybrids.inequality, clock, *own, sets, room, worths)
+        return need
 
     def idle(self, clock: Clock) -> list[int]:
         """The features that no tree of any margin tests."""
