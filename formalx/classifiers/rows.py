@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -19,12 +19,12 @@ from formalx.core.files import FilePath
 from formalx.core.progress import progress_bar
 from formalx.core.signals import sigterm_as_interrupt
 from formalx.domains.assumptions import of_rows
-from formalx.domains.boxes import Point, point_in
+from formalx.domains.boxes import GAP, Point, point_in
 from formalx.domains.rows import Rows, table_for
 from formalx.engines.base import Objective, Settings
 from formalx.errors import InputError, Timeout
 from formalx.games.claims import Claim
-from formalx.games.masks import Block, distinct_flags, distinct_rows
+from formalx.games.masks import Block, distinct_flags, distinct_rows, unpack
 from formalx.games.models import Assertion, Model
 from formalx.games.players import Players
 from formalx.games.simple import Form
@@ -42,7 +42,7 @@ Explained = tuple[frozenset[str] | None, bool]
 _MANY = 200
 """Past so many rows, it pays to load the quickest engine."""
 
-_TASK = 16
+_TASK = 32
 """Rows that a worker takes at a time."""
 
 
@@ -85,8 +85,25 @@ class _Search(NamedTuple):
         assert prime is not None  # the whole observation always forces its own prediction
         return game.coalition(prime), True
 
-    def each(self, rows: Sequence[Predicted]) -> list[Explained]:
-        return [*map(self.explained, rows)]
+    def _together(self, rows: Sequence[Predicted]) -> Iterator[tuple[Predicted, Explained]]:
+        """The rows that the model explains in one call for each class."""
+        if self.smallest or self.patience is not None or self.engine not in ("auto", "boxes"):
+            return
+        schema, players = self.model.schema, Players(self.model.schema.features, "feature")
+        usual = [(x, ys) for x, ys in rows if not ys[1:] and GAP not in x and schema.box(x) is schema.everything]
+        for ys in dict.fromkeys(ys for _, ys in usual):
+            xs = [x for x, own in usual if own == ys]
+            if (block := self.model.primes_at(xs, ys[0], self.clock)) is not None:
+                yield from (
+                    ((x, ys), (players.coalition(mask), True)) for x, mask in zip(xs, unpack(block), strict=True)
+                )
+
+    def each(self, rows: Sequence[Predicted]) -> Iterator[Explained]:
+        found = dict(self._together(rows))
+        return (found.get(row) or self.explained(row) for row in rows)
+
+    def task(self, rows: Sequence[Predicted]) -> list[Explained]:
+        return [*self.each(rows)]
 
 
 @dataclass
@@ -133,23 +150,23 @@ class TableExplainer:
     def _solved(self, xs: list[Predicted]) -> Iterator[Explained]:
         (clock := Clock()).follow(self.clock)
         search = _Search(self.model, self.engine, Settings(len(xs) > _MANY), self.smallest, clock, self.patience)
+        parts = (xs[i : i + _TASK] for i in range(0, len(xs), _TASK))
         if self.n_jobs in (None, 1) or not xs:
-            yield from map(search.explained, xs)
+            yield from chain.from_iterable(map(search.each, parts))
             return
         from joblib import Parallel, delayed
 
         # The box search lets go of Python's lock, and each process would have to prepare the trees again.
         threads = search.claim(xs[0]).form is Form.TREES and self.engine in ("auto", "boxes")
-        tasks = (delayed(search.each)(xs[i : i + _TASK]) for i in range(0, len(xs), _TASK))
         workers = Parallel(self.n_jobs, return_as="generator", prefer="threads" if threads else "processes")
         try:
-            for found in workers(tasks):
+            for found in workers(map(delayed(search.task), parts)):
                 yield from found
         finally:
             clock.expire()  # a thread cannot be killed, so it must stop by itself
 
     def _predicted(self, row: int) -> Predicted:
-        return point_in(self.rows.codes, row), (*np.flatnonzero(self._kept[row]).tolist(),)
+        return point_in(self.rows.codes, row), (*compress(count(), self._kept[row].tolist()),)
 
     def run(self) -> Iterator[int]:
         """Yields the number of leading rows that are done, as it grows."""

@@ -180,6 +180,11 @@ class Model(ABC):
         """Rows that this engine settles in bulk, with a smallest explanation of each over all the features."""
         return iter(())
 
+    def primes_at(self, xs: Sequence[Point], y: int, clock: Clock) -> Block | None:
+        """Any one explanation at each of some points of the domain, where y is predicted. None if that is no quicker
+        than one at a time."""
+        return None
+
     def summed_margins(self, codes: Codes, y: int) -> SummedMargins | None:
         """For a model whose margins are sums over the features."""
         return None

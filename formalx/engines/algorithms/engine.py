@@ -122,11 +122,11 @@ class OracleEngine(Engine):
 
     def nulls(self, known: Known) -> list[int]:
         """Any prime or contrast shows that its members are not null, and is far cheaper to find than a smallest."""
-        if self.width <= self.narrow:
+        if self.width <= min(self.few, self.narrow):
             return super().nulls(known)
         everyone, oracle = self.game.everyone, self.oracle
         left, random, fruitless = everyone & ~mask_of(self._idle), np.random.default_rng(0), 0
-        while left and fruitless < _FRUITLESS:
+        while left and fruitless < min(_FRUITLESS, self.width**2 // 16):
             shuffled, spared = random.permutation(self.width), random.choice(members(left))
             order = np.append(shuffled[shuffled != spared], spared).tolist()
             found = oracle.prime_inside(everyone, self.clock, order) or 0

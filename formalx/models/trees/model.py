@@ -15,6 +15,7 @@ from formalx.core.documents import Document, Format
 from formalx.domains.boxes import Codes, Point
 from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
+from formalx.games.masks import Block
 from formalx.games.models import Assertion, Compiled
 from formalx.games.scores import Aimer, Estimates
 from formalx.models.trees.claims import CompiledForest
@@ -68,6 +69,11 @@ class Ensemble(Imported):
         if assertion.kind == "not" and self.classes[2:]:
             return Denial(self, assertion, x)
         return CompiledForest(self, assertion, x, self._sums, self._margins)
+
+    def primes_at(self, xs: Sequence[Point], y: int, clock: Clock) -> Block:
+        claim = CompiledForest(self, Assertion("prediction", (y,)), xs[0], self._sums, self._margins)
+        search = claim.oracle(self.schema.everything, [*enumerate(xs[0])], clock)
+        return search.primes_at(np.array([*map(self._sums.cells_at, xs)], dtype=np.int64), clock)
 
     @cached_property
     def _document(self) -> Document:

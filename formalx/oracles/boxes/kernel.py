@@ -27,9 +27,10 @@ HOLDS, BROKEN, PAUSED, FULL, CLOSE_AT_POINT, CLOSE_IN_BOX = range(6)
 TEST, SHRINK, GROW = range(3)
 """The modes. After the test, SHRINK frees each fixed feature that it can, and GROW fixes each free one."""
 
-MODE, STEP, STAGE, FIRST_MARGIN, MARGIN, TOP, VERDICT, BUDGET = range(8)
+MODE, STEP, STAGE, FIRST_MARGIN, MARGIN, TOP, VERDICT, BUDGET, ROW = range(9)
 """The places of `Work.state`. STEP counts the features, and is -1 at the first test. With n margins, stages 0 to n - 1
-climb them and the next n prove them. TOP is the open level, or 0. VERDICT is set where the library found a failure."""
+climb them and the next n prove them. TOP is the open level, or 0. VERDICT is set where the library found a failure.
+ROW is the observation that is being swept."""
 
 _UNOPENED = -1
 _CLIMBS, _SHORT_CLIMBS = 10, 3
@@ -174,8 +175,8 @@ def _test(model: Prepared, w: Work, observed: Ints, points: Ints) -> int:
     return BROKEN
 
 
-@unlocked
-def sweep(
+@compiled
+def _sweep(
     model: Prepared, w: Work, domain: Block, observed: Ints, fixed: NDArray[np.uint8], order: Ints, points: Ints
 ) -> int:
     """Test the box in which the `fixed` features keep their cells, and then go through `order` as the mode says.
@@ -206,6 +207,22 @@ def sweep(
             fixed[own] = status == BROKEN
             _set_root(axes, w.root, own, domain, observed[own], mode == SHRINK, status == HOLDS)
     return HOLDS if mode == SHRINK else BROKEN
+
+
+@unlocked
+def sweep(
+    model: Prepared, w: Work, domain: Block, rows: Ints, fixed: NDArray[np.uint8], order: Ints, points: Ints
+) -> int:
+    """Sweep at each row of cells in turn, with its row of `fixed`. Gives the status of the last."""
+    while True:
+        row = w.state[ROW]
+        status: int = _sweep(model, w, domain, rows[row], fixed[row], order, points)
+        if status > BROKEN or row + 1 == len(rows):
+            return status
+        w.state[ROW], w.state[STEP] = row + 1, -1
+        for margin in range(len(points)):
+            for feature in range(points.shape[1]):
+                points[margin, feature] = rows[row + 1, feature]
 
 
 @unlocked

@@ -195,4 +195,4 @@ class Memory(threading.local):
         own = climbing.Climbing(
             _places(width), _places(width), np.zeros(0, np.int64), moves, parts, np.zeros(width, np.int64)
         )
-        self.work = Work(np.zeros(8, np.int64), np.zeros(6, np.int64), store, root, part, copying, own)
+        self.work = Work(np.zeros(9, np.int64), np.zeros(6, np.int64), store, root, part, copying, own)

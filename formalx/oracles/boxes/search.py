@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from formalx.core.clock import Clock
 from formalx.core.native import run
 from formalx.games.forests import Forest, Ints
-from formalx.games.masks import Block, mask_of, members, pack
+from formalx.games.masks import Block, block_of, mask_of, members, pack
 from formalx.games.oracle import Oracle
 from formalx.oracles.boxes import hybrids, kernel
 from formalx.oracles.boxes.prepared import Memory, claimed, with_room
@@ -68,27 +68,37 @@ class BoxSearch(Oracle):
         if (cells := self.forest.judge(self.forest.margins[margin], box, clock)) is not None:
             self._points[margin], work.state[kernel.VERDICT] = cells, kernel.BROKEN
 
-    def _sweep(
-        self, mode: int, mask: int, order: Sequence[int] | None, domain: Block, clock: Clock
-    ) -> tuple[bool, int]:
-        """Whether the claim held at the first test, and the fixed players at the end."""
-        forest, work = self.forest, self._memory.work
-        players, fixed, state = forest.players, np.zeros(self._width, np.uint8), work.state
-        bits = f"{mask | 1 << len(players):b}"[:0:-1].encode().translate(_BITS)
-        fixed[players], features = np.frombuffer(bits, np.uint8), self._features(order)
+    def _run(self, mode: int, rows: Ints, fixed: NDArray[np.uint8], order: Ints, domain: Block, clock: Clock) -> bool:
+        """Whether the claim held at the first test, at the last of these rows."""
+        state = (work := self._memory.work).state
         state[:] = 0
         state[kernel.MODE], state[kernel.STEP], state[kernel.FIRST_MARGIN] = mode, -1, self._margin
         while True:
             clock.check()
-            state[kernel.BUDGET], arguments = _BUDGET, (domain, forest.observed, fixed, features, self._points)
-            status = run(kernel.sweep, clock, self._prepared, work, *arguments)
+            state[kernel.BUDGET] = _BUDGET
+            status: int = run(kernel.sweep, clock, self._prepared, work, domain, rows, fixed, order, self._points)
             if status in (kernel.HOLDS, kernel.BROKEN):
                 self._margin = int(state[kernel.FIRST_MARGIN])
-                return status == kernel.HOLDS, self._mask(fixed)
+                return status == kernel.HOLDS
             if status == kernel.FULL:
                 work = self._memory.work = with_room(work)
             elif status != kernel.PAUSED:
                 self._judge(work, status == kernel.CLOSE_IN_BOX, clock)
+
+    def _sweep(
+        self, mode: int, mask: int, order: Sequence[int] | None, domain: Block, clock: Clock
+    ) -> tuple[bool, int]:
+        """Whether the claim held at the first test, and the fixed players at the end."""
+        players, fixed = self.forest.players, np.zeros(self._width, np.uint8)
+        bits = f"{mask | 1 << len(players):b}"[:0:-1].encode().translate(_BITS)
+        fixed[players] = np.frombuffer(bits, np.uint8)
+        holds = self._run(mode, self.forest.observed[None], fixed[None], self._features(order), domain, clock)
+        return holds, self._mask(fixed)
+
+    def primes_at(self, rows: Ints, clock: Clock) -> Block:
+        """One prime at each of some other rows of cells, where the same claim holds and every feature is a player."""
+        self._run(kernel.SHRINK, rows, fixed := np.ones(rows.shape, np.uint8), self._order, self._domain, clock)
+        return block_of(fixed.view(bool))
 
     def counterexample(self, mask: int, clock: Clock, box: Sequence[int] | None = None) -> list[int] | None:
         """Cells at which the claim fails, with the features of `mask` as observed and the others in the box."""
