@@ -41,6 +41,7 @@ class Run(NamedTuple):
 def cli(tmp_path, monkeypatch):
     """Runs a command in an empty folder. A crash fails the test."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("formalx.core.progress._PAUSE", 600)  # or a slow machine would add lines of progress
 
     def run(*arguments):
         result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)

@@ -18,7 +18,7 @@ from formalx.cli import DISAGREED, UNFINISHED, streams
 from formalx.core.documents import dumps
 from formalx.core.exact import shown
 from formalx.core.files import keeping_inputs
-from formalx.core.progress import announcing
+from formalx.core.progress import advise, announcing
 from formalx.engines import ENGINES
 from formalx.errors import InputError, Timeout
 from formalx.report.result import Outputs, Plot, Result, Screen
@@ -64,6 +64,8 @@ def command(**groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None
             for name, value in values.items():
                 if context.get_parameter_source(name) is not ParameterSource.DEFAULT and value != ():
                     given[homes[name]][name] = value
+            if "timeout" in values and values["timeout"] is None:
+                advise("--timeout SECONDS would stop it, with what was found by then.")
             try:
                 return function(**given)
             except (Timeout, KeyboardInterrupt) as error:

@@ -11,6 +11,7 @@ from formalx.cli.options import Given, exit_code, outputs, pairs
 from formalx.cli.sources import Source, names
 from formalx.core.files import refuse_input
 from formalx.core.names import Names
+from formalx.core.progress import advise
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.tasks.answer import explain
 
@@ -45,9 +46,11 @@ def keywords(search: Given, known: Iterable[str], listing: bool, out: Given) -> 
     found = {key: search[key] for key in _PASSED if key in search} | (
         {"limit": search["sample"]} if "sample" in search else {}
     )
-    roster = Names(known, "name")
+    roster, what = Names(known, "name"), next(named, "all" if many else "smallest")
+    if what == "smallest" and not search.typed(*_OBJECTIVE_OPTIONS):
+        advise("--any gives a minimal set at once, which need not be a smallest; --timeout stops with the best found.")
     return found | {
-        "what": next(named, "all" if many else "smallest"),
+        "what": what,
         "costs": pairs(names(roster, search["cost"], "--cost"), "--cost") if "cost" in search else None,
         "without": names(roster, search.get("without", ()), "--without"),
         "output": outputs(out),

@@ -8,13 +8,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
+from formalx.core.progress import status
 from formalx.errors import Timeout, Unsupported
 from formalx.games.masks import Block, Spool, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
@@ -184,6 +185,10 @@ class Family:
         """After a count that failed: the number listed, and Sperner's bound, as no prime holds another."""
         return self._listed, math.comb(self.width, self.width // 2)
 
+    def at_least(self, clock: Clock) -> int:
+        """There are this many primes or more. It takes no listing."""
+        return 0
+
     def bounds(self) -> tuple[int, int]:
         """The count is between these, which are what could be proven in the time."""
         try:
@@ -316,7 +321,8 @@ class Engine(ABC):
                 prime = least[other]
                 least[player] = prime and (prime if prime >> player & 1 else prime ^ 1 << other ^ 1 << player)
                 continue
-            least[player] = prime = self.searcher.smallest(Objective(containing=player))
+            with status(partial("{:,} of {:,} players are done".format, len(least), self.width)):
+                least[player] = prime = self.searcher.smallest(Objective(containing=player))
             if prime and prime.bit_count() == overall.bit_count():
                 least = dict.fromkeys(members(prime), prime) | least
         return [least[player] for player in range(self.width)]

@@ -11,6 +11,7 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.names import braced, several
+from formalx.core.progress import status
 from formalx.core.text import aligned, json_number, number, printable, scientific
 from formalx.errors import InputError, Timeout
 from formalx.games.claims import claim_of
@@ -125,7 +126,8 @@ def _work(result: Comparison, names: Sequence[str], engine: str, clock: Clock) -
     game = result.game
     try:
         for name in names or _defaults(game, engine, clock):
-            result.values[name] = values = VALUES[name](game, engine=engine, timeout=clock.remaining)
+            with status(partial("the value {}".format, name)):
+                result.values[name] = values = VALUES[name](game, engine=engine, timeout=clock.remaining)
             if name == "sufficient":
                 result.roles = dict.fromkeys((player for player in result.players if not values[player]), "null")
                 vetoes = veto_players(game, engine=engine, timeout=clock.remaining)

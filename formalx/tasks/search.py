@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -15,7 +17,7 @@ from formalx.core.text import scientific
 from formalx.domains.boxes import Codes
 from formalx.engines.base import Family, Query
 from formalx.engines.closed.inequality import terms
-from formalx.errors import InputError, Timeout, Unsupported
+from formalx.errors import DataWarning, InputError, Timeout, Unsupported
 from formalx.games.claims import Claim
 from formalx.games.factors import naive_factors
 from formalx.games.masks import Block, pack, unpack
@@ -26,6 +28,7 @@ from formalx.queries.counts import drawn
 from formalx.queries.incumbent import salvaged, watched
 from formalx.queries.rules import Rule, rule_of
 from formalx.queries.searches import no_prime
+from formalx.report.primes import Primes, Wording
 from formalx.report.writers import MOST_ROWS
 from formalx.tasks.findings import Findings
 from formalx.tasks.observations import Observations
@@ -35,6 +38,9 @@ if TYPE_CHECKING:
 
 _GRACE = 0.5
 """Seconds for the bounds, once a count has run out of time."""
+
+_LONG = 20_000
+"""Past so many primes, it is worth asking how long the list will be."""
 
 _ROWS = 1 << 12
 """Primes written at a time, which bounds the text held in memory."""
@@ -68,7 +74,24 @@ def _listed(found: Findings, primes: Family) -> Iterator[Block]:
         found.by_size = primes.count_by_size(request.max_size)
     if request.probability and not request.by_size:
         return primes.by_chance(request.max_size)
-    return primes.up_to(request.max_size, request.by_size or tree)
+    blocks = primes.up_to(request.max_size, request.by_size or tree)
+    return _warning_of_size(found, primes, blocks) if request.max_size is None else blocks
+
+
+def _warning_of_size(found: Findings, primes: Family, blocks: Iterator[Block]) -> Iterator[Block]:
+    """A list that is long enough to be worth a count says so, if it will run to gigabytes."""
+    listed = 0
+    for block in blocks:
+        if listed < _LONG <= (listed := listed + len(block)):
+            count = min(primes.at_least(Clock(_GRACE)), found.request.limit or math.inf)
+            sample = block[:100]
+            if (size := count * len(Primes(Wording(found.game), sample, []).text()) // len(sample)) >= 10**9:
+                message = (
+                    f"the list has at least {count:,} sets, which as text come to about {size // 10**9:,} GB or more; "
+                    "--limit, --max-size, --sample or --count give less"
+                )
+                warnings.warn(message, DataWarning, stacklevel=2)
+        yield block
 
 
 def _query(found: Findings) -> Query:

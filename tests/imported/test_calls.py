@@ -232,7 +232,10 @@ def test_a_search_that_is_cut_short_gives_the_best_and_the_bound(cli, monkeypatc
     pd.DataFrame(x[:2], columns=game.players).to_csv("rows.csv", index=False)
     monkeypatch.setattr("formalx.core.progress._PAUSE", 0.01)
     run = cli("explain", "forest.json", "--data", "rows.csv", "--timeout", 2)
-    assert (run.code, "the best set found is" in run.out, "Still working: the best" in run.err) == (3, True, True)
+    assert (run.code, "the best set found is" in run.out, "s: the best" in run.err) == (3, True, True)
+    assert run.err.count("--any gives") == 1
+    run = cli("attribute", "forest.json", "--data", "rows.csv", "--row", 1, "--timeout", 1)
+    assert (run.code, "s: the value sufficient" in run.err) == (3, True)
 
 
 @pytest.mark.parametrize("name", ["trees", "additive"])

@@ -171,6 +171,9 @@ class ClosedFamily(Family):
                     break
         return low + extra, high + extra
 
+    def at_least(self, clock: Clock) -> int:
+        return self.rough_bounds(clock, Fraction(1, 2))[0]
+
     def bounds(self) -> tuple[int, int]:
         """A first look says whether counting is worth a try, and stands if the time runs out."""
         if self._plain:

@@ -10,6 +10,7 @@ from random import Random
 
 import numpy as np
 
+from formalx.core.clock import Clock
 from formalx.engines.base import Engine, Family, Objective, digits
 from formalx.engines.diagram.graph import Graph
 from formalx.games.masks import members
@@ -53,6 +54,9 @@ class DiagramFamily(Family):
 
     def count(self) -> int:
         return self._counts()[self.root]
+
+    def at_least(self, clock: Clock) -> int:
+        return self.count()
 
     def count_by_size(self, most: int | None = None) -> dict[int, int]:
         counts = digits(self._counts(base := self.count().bit_length() + 1)[self.root], base)
