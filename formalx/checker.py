@@ -29,7 +29,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Context
 from fractions import Fraction
-from functools import cache, cached_property, cmp_to_key, partial, reduce
+from functools import cache, cached_property, cmp_to_key, lru_cache, partial, reduce
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from itertools import accumulate, chain, count, cycle, islice, pairwise, permutations, repeat
@@ -1481,6 +1481,8 @@ class Diagram:
 def rounded(value: Fraction, bits: int = 53, way: Callable[[Fraction], int] = round) -> Fraction:
     """The nearest binary floating-point number with so many bits, ties to even; or the one at its floor or ceiling."""
     size = abs(value.numerator).bit_length() - value.denominator.bit_length()
+    if abs(value.numerator).bit_length() <= bits and value.denominator.bit_count() == 1 and size > -1000:
+        return value  # it is one already
     unit = Fraction(2) ** max(size + (abs(value) >= Fraction(2) ** size) - bits, -1074)
     return way(Fraction(value, unit)) * unit
 
@@ -1623,6 +1625,7 @@ def numeric_value(value: Fraction, cell: int) -> Value:
     return Value(str(Context(17).divide(value.numerator, value.denominator)), cell, value)  # 17 digits fix a double
 
 
+@lru_cache(4096)
 def decimal(number: Fraction) -> str:
     """A double, in the fewest digits that stand for it."""
     if abs(number) > LARGEST:

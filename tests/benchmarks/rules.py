@@ -21,7 +21,7 @@ def covered(rule, x):
 def run():
     header("Model", "Rows covered without `data`: median, mean", "With `data`", "Time for a rule with `data`")
     for name, x, y in [*tables()][:2]:
-        for kind in "logistic", "XGBoost":
+        for kind in ["logistic", "XGBoost", *["forest"] * (name == "Adult")]:
             model = fx.from_sklearn(pipeline(KINDS[kind]()).fit(x, y), x)
             blind, leaning, seconds = [], [], []
             for game in (model.why(x.iloc[k]) for k in range(ROWS)):

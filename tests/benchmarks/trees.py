@@ -160,7 +160,7 @@ def adult(kind):
 
 
 def reach():
-    header("Model", "P", "One prime", "Over P", "A smallest, within 5 s", "Over P")
+    header("Model", "P", "One prime", "Over P", "In a table, over P", "A smallest, within 5 s", "Over P")
     kinds = {
         "breast-cancer": ["XGB4", "RF6", "forest of 500", "extra trees", "hist"],
         "credit-g": ["XGBoost", "LightGBM", "forest"],
@@ -178,10 +178,29 @@ def reach():
         times(one, model, rows)  # the first row of each class prepares the trees
         each, least = geometric_mean(times(one, model, rows)), median(times(smallest, model, rows[:5], 11))
         ratios = (f"{seconds / predict:.2g}" if seconds < math.inf else "" for seconds in (each, least))
-        row(f"{name} {kind}", shown(predict), shown(each), next(ratios), shown(least), next(ratios))
+        some = pd.DataFrame(table[:100]).set_axis([*model.features], axis=1)
+        in_table = timed(partial(fx.explain_rows, model, some, smallest=False), 2)[0] / len(some)
+        times_of_one = shown(each), next(ratios), f"{in_table / predict:.2g}"
+        row(f"{name} {kind}", shown(predict), *times_of_one, shown(least), next(ratios))
+
+
+def threads():
+    _, model, table = trained("40,000 rows", "forest")
+    rows = pd.DataFrame(table[:256], columns=model.features)
+    alone, both = (timed(partial(fx.explain_rows, model, rows, smallest=False, n_jobs=n), 2)[0] for n in (1, 2))
+    print(f"Two threads explain 256 rows of the 40,000-row forest {alone / both:.1f} times as fast as one.")
+
+
+def certificates():
+    header("Model", "The first row, with reading the model", "Each further row: median", "Worst")
+    for name, kind in ("Adult", "forest"), ("breast-cancer", "forest of 500"), ("digits", "forest"):
+        _, model, table = adult(kind) if name == "Adult" else trained(name, kind)
+        rows = table[:20].to_dict("records") if name == "Adult" else table[:6]
+        first, *others = (timed(partial(fx.certify, model.why(x), "one", timeout=60))[0] for x in rows)
+        row(f"{name} {kind}", shown(first), shown(median(others)), shown(max(others)))
 
 
 def run():
-    against_baselines()
-    print()
-    reach()
+    for part in against_baselines, reach, threads, certificates:
+        part()
+        print()
