@@ -1,5 +1,6 @@
 from formalx.classifiers.base import Classifier as Classifier
 from formalx.classifiers.caution import critical_s as critical_s
+from formalx.classifiers.caution import most_robust as most_robust
 from formalx.classifiers.rows import explain_rows as explain_rows
 from formalx.classifiers.scores import determinacy as determinacy
 from formalx.classifiers.scores import set_accuracy as set_accuracy
@@ -65,6 +66,9 @@ from formalx.values.classical import deegan_packel as deegan_packel
 from formalx.values.classical import holler as holler
 from formalx.values.classical import proportional as proportional
 from formalx.values.classical import shapley as shapley
+from formalx.values.mobius import choquet as choquet
+from formalx.values.mobius import interactions as interactions
+from formalx.values.mobius import mobius as mobius
 from formalx.values.reliability import importance as importance
 from formalx.values.reliability import probability as probability
 from formalx.values.sufficient import find_optimal_coalition as find_optimal_coalition

@@ -44,7 +44,6 @@ DIGITS = 1_000  # in a number, and the size of its exponent
 BITS = 2**13  # in a common denominator
 FEATURES = 20_000
 KINDS = 8  # of statement that the verdict on a table spells out
-SMALL_MODEL = 100_000  # nodes, up to which all the leaves of an ensemble are indexed at once
 FRACTION = 10  # the bits of a charge that stand for less than an ensemble's unit
 DEPTH = 100_000  # of the recursion in a diagram
 WORK = 400_000_000  # each, to read a model, to read a proof and to check it; a unit is about 0.1 microseconds
@@ -281,7 +280,7 @@ class Bound(ABC, Generic[Part]):
 
     @abstractmethod
     def halves(self, part: Part, numbers: Sequence[int]) -> list[Part]:
-        """Two parts that together have every point of this one. The proof takes the second of them first."""
+        """Parts, mostly two, that together have every point of this one. The proof takes the last of them first."""
 
     @abstractmethod
     def close(self, part: Part, word: str, numbers: Sequence[int], steps: Steps) -> None:
@@ -589,6 +588,8 @@ def asserted(stated: Document, classes: dict[str, int], more: str = "") -> tuple
     names = shaped(names, list, "the claim")
     if kind == "dominates":
         return kind, named, f"{shown(names[0])} dominates {braced(names[1:])}"
+    if kind == "does not dominate" and len(named) == 2:
+        return kind, named, f"{shown(names[0])} does not dominate {shown(names[1])}"
     if kind == "not" and len(named) == 1:
         return kind, named, f"{braced(names)} is not exactly the prediction"
     expect(named if kind == "prediction" else (kind, len(named)) == ("undecided", 2), "the claim is unknown")
@@ -1012,6 +1013,8 @@ def by_dominance(kind: str, named: list[int], classes: Collection[int], dominate
     """Whether a claim about a credal classifier or a network holds, given which class dominates which."""
     if kind == "dominates":
         return all(dominates(named[0], r) for r in named[1:])
+    if kind == "does not dominate":
+        return not dominates(*named)
     if kind == "undecided":
         return not dominates(*named) and not dominates(*named[::-1])
     prediction = {r for r in classes if not any(dominates(y, r) and not dominates(r, y) for y in classes)}
@@ -1108,6 +1111,8 @@ class Credal:
 
         if kind == "dominates":
             clauses = [[test(named[0], r)] for r in named[1:]]
+        elif kind == "does not dominate":
+            clauses = [[test(named[0], named[1], negated=True)]]
         elif kind == "not":
             expect(len(everyone) > 1, "the one class is always the prediction")
             clauses = [[test(named[0], r, negated=True) for r in everyone if r != named[0]]]
@@ -1692,6 +1697,8 @@ class Imported:
         """What each feature ranges over, with its observed value; and the claim's kind, classes, rivals and words."""
         expect((observed := shaped(at, dict, '"at"')).keys() == self.names.keys(), '"at" does not give the features')
         kind, named, words = asserted(stated, self.classes, "allowed marks")
+        if kind == "does not dominate":  # Of any two classes, exactly one would be picked.
+            kind, named = "dominates", named[::-1]
         if kind == "not" and len(self.classes) == 2:
             kind, named = "prediction", [1 - named[0]]
         rivals = named[1:] if kind == "dominates" else [r for r in self.classes.values() if r != named[0]]
@@ -2012,11 +2019,8 @@ class Ensemble(Imported):
             total = rounded(total + n)
         return super().pick({k: rounded(Fraction(n, rounded(total, self.bits)), self.bits) for k, n in powers.items()})
 
-    def margin(self, y: int, r: int, box: list[int], meter: Meter) -> Margin:
-        """The bound on the margin of the rival r over y, for any part of this box. A small model makes one for all
-        boxes, and keeps it."""
-        if len(self.nodes) > SMALL_MODEL:
-            return self.margin_in(y, r, box, meter)
+    def margin(self, y: int, r: int, meter: Meter) -> Margin:
+        """The bound on the margin of the rival r over y, for any box."""
         if (y, r) not in self.cache:
             if len(self.cache) * len(self.nodes) > 3_000_000:
                 self.cache.clear()
@@ -2024,9 +2028,12 @@ class Ensemble(Imported):
         return self.cache[y, r]
 
     def margin_in(self, y: int, r: int, box: list[int], meter: Meter) -> Margin:
-        """`slack` covers the rounding of the sums, of the division and of softmax. Leaves that are multiples of `grid`
-        add up with no rounding, and two such sums that differ still differ once divided. So without softmax, only the
-        other leaves are given the slack."""
+        """The same, for the parts of one box.
+
+        `slack` covers the rounding of the sums, of the division and of softmax. Leaves that are multiples of `grid` add
+        up with no rounding, and two such sums that differ still differ once divided. So without softmax, only the
+        other leaves are given the slack.
+        """
         sizes = [abs(self.base[y]), abs(self.base[r])]  # bounds on the two running sums
         drift, trees = 0, []  # twice what rounding can change the two scores by, times 2 ** bits
         meter.spend(len(self.trees))
@@ -2105,11 +2112,13 @@ class Reach(NamedTuple):
         return Reach(self.margin, box, self.margin.narrowed(self.leaves, i, cells))
 
 
-class Beats(Bound[Reach]):
-    """The condition that the class y keeps a rival from being picked.
+class Beats(Bound[Reach | list[int]]):
+    """The condition that the class y keeps a rival from being picked. A part starts as just a box of cells.
 
-    A `cut` step names a feature, and the edges of some of its cells. A `settled` step closes a part, and so does a
-    `charged` step. Its numbers are a power of two, and then pairs of a turn and its charge in multiples of that power.
+    A `cut` step names a feature, and the edges of some of its cells. With no numbers it cuts nothing, but has the
+    margin made anew from only the leaves in reach, which in a large forest are few. A `settled` step closes a part, and
+    so does a `charged` step. Its first number is an exponent e. The others are pairs of a turn and its charge, which
+    counts in steps of 2 ** (e - FRACTION) of the ensemble's unit.
     """
 
     splits, closes = "cut", ("settled", "charged")
@@ -2119,18 +2128,26 @@ class Beats(Bound[Reach]):
         self.cells = cells  # the cell of each value of each feature
         self.alone = alone  # whether the pick is from these two classes alone, and not from all
 
-    def start(self, region: Region) -> Reach:
+    def start(self, region: Region) -> list[int]:
+        self.meter.spend(sum(map(len, self.cells)))
         sides = zip(self.cells, region.box, self.model.columns, strict=True)
-        box = [mask_of(map(cells.__getitem__, side), column.size) for cells, side, column in sides]
-        margin = self.model.margin(self.y, self.rival, box, self.meter)
-        self.meter.spend(sum(map(len, margin.groups)) + sum(map(len, self.cells)))
-        self.meter.spend(len(self.cells) * (20 + len(margin.values) // 16))
+        return [mask_of(map(cells.__getitem__, side), column.size) for cells, side, column in sides]
+
+    def reach(self, part: Reach | list[int], anew: bool = False) -> Reach:
+        if isinstance(part, Reach) and not anew:
+            return part
+        box, pair = part.cells if isinstance(part, Reach) else part, (self.y, self.rival)
+        margin = self.model.margin_in(*pair, box, self.meter) if anew else self.model.margin(*pair, self.meter)
+        self.meter.spend(sum(map(len, margin.groups)) + len(self.cells) * (20 + len(margin.values) // 16))
         leaves = [(1 << len(values) - 1) - 1 for values in margin.values]
         for i, cells in enumerate(box):
             leaves = margin.narrowed(leaves, i, cells)
         return Reach(margin, box, leaves)
 
-    def halves(self, part: Reach, numbers: Sequence[int]) -> list[Reach]:
+    def halves(self, part: Reach | list[int], numbers: Sequence[int]) -> list[Reach | list[int]]:
+        part = self.reach(part, anew=not numbers)
+        if not numbers:
+            return [part]
         cells, i = item(part.cells, numbers), numbers[0]
         size = self.model.columns[i].size
         self.meter.spend(20 + 2 * len(part.leaves) + len(part.cells))
@@ -2140,14 +2157,18 @@ class Beats(Bound[Reach]):
         require(cells & ~chosen and cells & chosen, "a cut has an empty side")
         return [part.narrowed(i, cells & ~chosen), part.narrowed(i, cells & chosen)]
 
-    def close(self, part: Reach, word: str, numbers: Sequence[int], steps: Steps) -> None:
+    def close(self, part: Reach | list[int], word: str, numbers: Sequence[int], steps: Steps) -> None:
+        part = self.reach(part)
         require(
             self.settled(part) if word == "settled" else self.charged(part, numbers), "a rival is not beaten in a box"
         )
 
     def charged(self, part: Reach, numbers: Sequence[int]) -> bool:
         """True only if the rival loses throughout the part."""
-        require(len(numbers) % 2 and numbers[0] < 2_000, "charges lack their unit, or a turn lacks its charge")
+        require(
+            len(numbers) % 2 and numbers[0] < 2_000,
+            "the exponent of some charges is absent or too large, or a turn lacks its charge",
+        )
         charges = {turn: n << numbers[0] for turn, n in zip(numbers[1::2], numbers[2::2], strict=True)}
         total = (part.margin.constant << FRACTION) + self.collected(part, charges)
         for values, turns, leaves in zip(part.margin.values, part.margin.turns, part.leaves, strict=True):
@@ -2318,6 +2339,8 @@ class Network:
 
         if kind == "dominates":
             clauses = [[(named[0], r, True)] for r in named[1:]]
+        elif kind == "does not dominate":
+            clauses = [[(named[0], named[1], False)]]
         elif kind == "not":
             expect(outsiders, "the one class is always the prediction")
             clauses = [[member for r in outsiders for member in ((named[0], r, False), (r, named[0], True))]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fractions import Fraction
+    pass
 from typing import Any
 
 
@@ -48,7 +48,8 @@ class Timeout(TimeoutError):
     """The time ran out. A listing yields what it found before it raises this.
 
     From `smallest`, `best` is the least prime found, or None. No prime is smaller (or cheaper) than `bound`. From
-    `explain_rows`, `best` has the rows that were finished.
+    `explain_rows`, `best` has the rows that were finished. From `sufficient_value` over terms, each player's value is
+    between `best` and `bound`.
 
     >>> try:
     ...     fx.smallest(fx.formula("a & b"), timeout=0)
@@ -58,7 +59,7 @@ class Timeout(TimeoutError):
     """
 
     best: Any = None
-    bound: int | Fraction = 0
+    bound: Any = 0
 
 
 class DataWarning(UserWarning):

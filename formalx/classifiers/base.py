@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Unpack
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+import numpy as np
 
 from formalx.classifiers.constraints import Known, as_question, read_constraints
 from formalx.core.documents import Document, dumps
 from formalx.core.files import FilePath, replacing
 from formalx.core.names import braced, listed, require_keywords, several
 from formalx.domains.boxes import Point
+from formalx.domains.rows import Rows, table_for
 from formalx.domains.schema import Observation, Schema
 from formalx.errors import ClaimError, InputError, Unsupported
 from formalx.games.claims import UNCONSTRAINED, Claim
 from formalx.games.models import Assertion, Model
+from formalx.games.tabulated import AGAINST_BASELINE, Game
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -90,7 +95,7 @@ class Classifier(Model):
         kind, (y, *others) = assertion
         if kind == "not" and not self.is_true(assertion, z):
             raise ClaimError(f"the prediction already is exactly {braced([self.classes[y]])}")
-        for rival in others if kind in ("dominates", "undecided") else ():
+        for rival in others if kind in ("dominates", "does not dominate", "undecided") else ():
             if not self.is_true(Assertion(kind, (y, rival)), z):
                 raise ClaimError(
                     f'the claim "{Claim(self, z, assertion).claim}" is false here: {self._relation(z, y, rival)}, '
@@ -122,9 +127,18 @@ class Classifier(Model):
             raise InputError(f"over must name one or more classes other than {self.classes[y]}")
         return self._asked(x, z, Assertion("dominates", (y, *sorted(rivals))), known)
 
-    def why_not(self, x: Observation, wanted: object, **known: Unpack[Known]) -> Claim:
-        """The game of the claim that the prediction is not this class alone. Its contrasts are what would reach it."""
-        return self._asked(x, self.schema.point(x), Assertion("not", (self.schema.classes.index(wanted),)), known)
+    def why_not(self, x: Observation, wanted: object, over: object = None, **known: Unpack[Known]) -> Claim:
+        """The game of the claim that the prediction is not this class alone. Its contrasts are what would reach it.
+
+        With one class `over`, the claim is that `wanted` does not dominate that one. Its contrasts are the minimal
+        changes after which it does.
+        """
+        y, rivals = self.schema.classes.index(wanted), () if over is None else several(over)
+        classes = (y, *map(self.schema.classes.index, rivals))
+        if over is not None and (len(classes) != 2 or y == classes[1]):
+            raise InputError(f"in why_not, over must name one class other than {self.classes[y]}")
+        assertion = Assertion("not" if over is None else "does not dominate", classes)
+        return self._asked(x, self.schema.point(x), assertion, known)
 
     def why_undecided(self, x: Observation, one: object, other: object, **known: Unpack[Known]) -> Claim:
         """The game won by the sets of features that keep two classes from dominating each other."""
@@ -132,6 +146,26 @@ class Classifier(Model):
         if first == second:
             raise InputError(f"undecided takes two different classes, not {self.classes[first]} twice")
         return self._asked(x, self.schema.point(x), Assertion("undecided", (first, second)), known)
+
+    def score_game(self, x: Observation, baseline: Any, of: object = None) -> Game:
+        """For trees and additive models: the game in which S is worth a class's raw score, with x on S and the baseline
+        elsewhere. With several rows as `baseline`, it is the mean over them.
+
+        The score is a booster's or a linear model's margin, or a forest's probability, added up with no rounding. It is
+        that `of` the second of two classes by default, and else of the predicted one. The game is kept as its terms,
+        so it may have any number of features.
+        """
+        z, schema = self.schema.point(x), self.schema
+        if isinstance(baseline, str | PathLike) or getattr(baseline, "ndim", 0) == 2:
+            codes = schema.numbers_at_once(baseline)
+            codes = Rows.of(schema, table_for(schema, baseline)).codes if codes is None else codes
+        else:
+            is_many = isinstance(baseline, list) and all(hasattr(row, "items") or np.ndim(row) for row in baseline)
+            codes = np.array([*map(schema.point, baseline if is_many else [baseline])], dtype=np.int64).T
+        if not codes.size:
+            raise InputError("the baseline has no rows")
+        y = schema.classes.index(of) if of is not None else 1 if len(self.classes) == 2 else self.predict_at(z)[0]
+        return Game.from_worths(self.features, self.score_terms(z, codes, y), AGAINST_BASELINE)
 
     def at_caution(self, s: Fraction) -> tuple[Classifier, bool]:
         # The model as it would be fitted at another s, and whether s plays no part in it.

@@ -37,6 +37,9 @@ def clauses_of(assertion: Assertion, count: int) -> Iterator[list[Dominance]]:
     if kind == "not":
         yield [(classes[0], rival, True, True) for rival in range(count) if rival != classes[0]]
         return
+    if kind == "does not dominate":
+        yield [(classes[0], classes[1], False, True)]
+        return
     if kind == "dominates":
         yield from ([(classes[0], rival, False, False)] for rival in classes[1:])
         return

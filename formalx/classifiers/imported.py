@@ -29,6 +29,8 @@ def keeps_ties(y: int, rival: int, ties: Ties) -> bool:
 def contest(assertion: Assertion, classes: int) -> tuple[int, tuple[int, ...]]:
     """The class that an assertion is about, and its rivals. With two classes, to deny one is to predict the other."""
     kind, (y, *others) = assertion
+    if kind == "does not dominate":  # of any two classes, exactly one dominates the other
+        return others[0], (y,)
     y = 1 - y if kind == "not" and classes == 2 else y
     return y, tuple(others if kind in ("dominates", "bars") else (k for k in range(classes) if k != y))
 

@@ -25,6 +25,7 @@ _COMMANDS = {
     "attribute": "Show what each feature or player counts for.",
     "verify": "Verify a list of primes, or someone else's explanations.",
     "check": "Check a certificate.",
+    "checker": "Write out the stand-alone checker, for a referee.",
     "experiment": "Cross-validate over data sets and values of s.",
 }
 

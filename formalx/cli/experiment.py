@@ -7,7 +7,7 @@ import click
 from click import option
 
 from formalx.cli import options
-from formalx.cli.options import READING, Given, command, exit_code, items, outputs, workers
+from formalx.cli.options import READING, Given, command, exit_code, items, outputs, pairs, users_object, workers
 from formalx.cli.sources import fit_keywords, in_time
 from formalx.core.clock import Clock
 from formalx.tasks import experiment as task
@@ -18,12 +18,16 @@ from formalx.tasks import experiment as task
         click.argument("files", metavar="DATA...", nargs=-1, required=True),
         option("-s", "s", metavar="X,...", multiple=True, help="The values of s.  [default: 1]"),
         option("--structure", metavar="naive,tan", multiple=True, help="The structures.  [default: naive]"),
+        option("--model", metavar="NAME=MODULE:OBJECT", multiple=True, help="Also this estimator, or class of one."),
+        option("--claims", metavar="CLAIM,...", multiple=True, help="Of prediction, pair, contrastive and undecided."),
     ],
     protocol=[
         option("--folds", type=click.IntRange(2), metavar="K", help="[default: 10]"),
         option("--seed", type=click.IntRange(0), metavar="K", help="[default: 0]"),
         option("--explain", type=click.IntRange(0), metavar="N", help="Rows explained per fold.  [default: 10]"),
-        option("--check", type=click.IntRange(0), metavar="N", help="Of those, rows timed and verified.  [default: 1]"),
+        option("--check", type=click.IntRange(0), metavar="N", help="Of those, rows verified.  [default: 1]"),
+        option("--timed", type=click.IntRange(0), metavar="N", help="Of those, rows timed on each engine."),
+        option("--count", is_flag=True, help="Also count the explanations, and time their listing."),
         option("--patience", type=click.FloatRange(0), metavar="S", help="Seconds for one search.  [default: 10]"),
         *options.TIMEOUT,
     ],
@@ -47,5 +51,8 @@ def experiment(data: Given, protocol: Given, out: Given, parallel: Given, fittin
     asked: dict[str, Any] = fit_keywords(fitting, next(iter(tables.values()))) | protocol | {"timeout": clock.remaining}
     asked |= {"s": items(data.get("s", ()), "-s") or 1, "folder": output.with_name(f"{output.stem}-files")}
     asked["structure"] = items(data.get("structure", ()), "--structure")
+    asked["claims"], models = items(data.get("claims", ()), "--claims"), pairs(data.get("model", ()), "--model")
+    found = {name: users_object(address, "--model") for name, address in models.items()}
+    asked["models"] = {name: own() if isinstance(own, type) else own for name, own in found.items()}
     with workers(parallel) as jobs:
         return exit_code(task.experiment(tables, **asked, n_jobs=jobs, output=outputs(out)), out)

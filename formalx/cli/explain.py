@@ -19,6 +19,7 @@ from formalx.errors import InputError
         option("--rule", is_flag=True, help="Widen the explanation into a rule, and count the rows that it covers."),
         option("--summary", is_flag=True, help="Over a table: each feature's part in each class."),
         option("--critical-s", is_flag=True, help="Also give the largest s that the claim survives."),
+        option("--most-robust", is_flag=True, help="Find the explanation that survives the largest s."),
         option("--patience", type=FloatRange(0), metavar="S", help="Over a table: seconds for one row."),
         *options.SEARCH,
     ],
@@ -66,7 +67,7 @@ def explain(
         return search_one(loaded, loaded.game(claim), search, False, engine, out)
     from formalx.tasks.explanations import explain_table
 
-    search.refuse("needs one observation, from --at or --row", "export", "critical_s")
+    search.refuse("needs one observation, from --at or --row", "export", "critical_s", "most_robust")
     rows = None if search.typed("all", "by_size", "max_size") and "count" not in search else search.pop("limit", None)
     asked = {"patience": search.pop("patience", None)} | loaded.question(claim)
     asked |= keywords(search, model.features if isinstance(model, Classifier) else model.players, False, out)

@@ -50,6 +50,18 @@ class Given(dict[str, Any]):
             raise InputError(f"{given[0]} {reason}")
 
 
+def users_object(address: str, flag: str) -> Any:
+    """What `module:name` names. The module may be a file in the working folder."""
+    import pkgutil
+    import sys
+
+    sys.path.append(".")
+    try:
+        return pkgutil.resolve_name(address)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"{flag} takes module:name, and {address} is not found: {error}") from None
+
+
 def command(**groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None]], click.Command]:
     """Make a command of a function that takes one `Given` for each group of options."""
 
@@ -182,7 +194,7 @@ DUAL = [
 ]
 CLAIM = [
     option("--prefer", metavar="A", help="Claim that A dominates."),
-    option("--over", metavar="B", multiple=True, help="The rivals of A.  [default: every other class]"),
+    option("--over", metavar="B", multiple=True, help="The rivals of A, or the one of --why-not.  [default: all]"),
     option("--undecided", nargs=2, metavar="A B", help="Claim that neither class dominates the other."),
     option("--why-not", metavar="CLASS", help="Claim that it is not this class. With --contrastive: what reaches it."),
     option("--fixed", metavar="NAME", multiple=True, help="Features that never change."),

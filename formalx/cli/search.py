@@ -16,6 +16,7 @@ from formalx.queries.searches import AnyGame, simple_game
 from formalx.tasks.answer import explain
 
 _OBJECTIVE_OPTIONS = ("cost", "without", "containing")
+_WHAT = {"count": "count", "any": "one", "most_robust": "one", "sample": "sample"}
 _PASSED = (
     "by_size",
     "limit",
@@ -27,22 +28,23 @@ _PASSED = (
     "rule",
     "probability",
     "critical_s",
+    "most_robust",
 )
 
 
 def keywords(search: Given, known: Iterable[str], listing: bool, out: Given) -> dict[str, Any]:
     """Those of `explain`. With `listing`, all primes are meant unless the options ask for less."""
-    search.at_most_one("all", "smallest", "count", "any", "sample")
-    if several := search.typed("all", "count", "by_size", "any", "sample", "max_size"):
+    search.at_most_one("all", "smallest", "count", "any", "sample", "most_robust")
+    if several := search.typed("all", "count", "by_size", "any", "most_robust", "sample", "max_size"):
         search.refuse(f"finds the best explanation, so it does not go with {several[0]}", *_OBJECTIVE_OPTIONS)
-    if one := search.typed("smallest", "any", "sample", *_OBJECTIVE_OPTIONS):
+    if one := search.typed("smallest", "any", "most_robust", "sample", *_OBJECTIVE_OPTIONS):
         search.refuse(f"applies to a list only, so it does not go with {one[0]}", "by_size", "limit", "max_size")
     if "count" in search:
         search.refuse("applies to a list only, so it does not go with --count", "limit")
     if "sample" not in search:
         search.refuse("goes with --sample", "seed")
     many = not one and (listing or search.typed("all", "by_size", "limit", "max_size"))
-    named = (what for option, what in (("count", "count"), ("any", "one"), ("sample", "sample")) if option in search)
+    named = (what for option, what in _WHAT.items() if option in search)
     found = {key: search[key] for key in _PASSED if key in search} | (
         {"limit": search["sample"]} if "sample" in search else {}
     )

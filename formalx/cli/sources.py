@@ -71,7 +71,14 @@ class Source:
     """SOURCE or --formula, loaded, with the observations that the options point to."""
 
     def __init__(
-        self, source: Given, where: Given, fitting: Given, reading: Given, timeout: float | None, covering: bool = False
+        self,
+        source: Given,
+        where: Given,
+        fitting: Given,
+        reading: Given,
+        timeout: float | None,
+        covering: bool = False,
+        of_games: bool = False,
     ) -> None:
         self.where, self._reading, self.clock = where, reading, Clock(timeout)
         self.missing = fitting.get("missing", ())
@@ -87,7 +94,7 @@ class Source:
             if not isinstance(self.loaded, Classifier):
                 raise InputError("--contaminate applies to a classifier only")
             self.loaded = self.loaded.contaminated(contamination)
-        if not isinstance(self.loaded, Explainable):
+        if not isinstance(self.loaded, Explainable) and not of_games:
             where.refuse("applies to a classifier or a Boolean function only")
 
     def _load(self, source: Given, fitting: Given) -> Loaded:
@@ -151,8 +158,8 @@ class Source:
     def question(self, claim: Given) -> dict[str, Any]:
         """The claim, as the keywords of a `Request`."""
         claim.at_most_one("prefer", "undecided", "why_not")
-        if "over" in claim and "prefer" not in claim:
-            raise InputError("--over needs --prefer")
+        if "over" in claim and not claim.typed("prefer", "why_not"):
+            raise InputError("--over needs --prefer or --why-not")
         if not isinstance(model := self.loaded, Classifier):
             claim.refuse("applies to a classifier only", "prefer", "over", "undecided", "why_not", *_KNOWN)
             return claim

@@ -1,15 +1,19 @@
 """`formalx verify`."""
 
+from typing import Any
+
 import click
 from click import option
 
 from formalx.cli import options
-from formalx.cli.options import READING, Given, command, exit_code, outputs, workers
+from formalx.cli.options import READING, Given, command, exit_code, items, outputs, users_object, workers
 from formalx.cli.sources import Source
 from formalx.core.limits import CERTIFIED_PRIMES
 from formalx.errors import InputError
 from formalx.formats.claims import read_claims
 from formalx.tasks.verifying import campaign, verify_game, verify_table
+
+_SAID = {"smallest": "smallest", "any": "one", "all": "all"}
 
 
 @command(
@@ -20,7 +24,12 @@ from formalx.tasks.verifying import campaign, verify_game, verify_table
         option("--seed", type=int, metavar="K", help="The seed of the random cases.  [default: 0]"),
         option("--limit", type=click.IntRange(1), metavar="K", help="Check a longer list in bulk, or sample it."),
         option("--thorough", is_flag=True, help="As in a campaign, also check the ways that only wide games take."),
-        option("--all", "--count", "--smallest", "--by-size", "--verify", "all", is_flag=True, hidden=True),
+        option("--algorithm", metavar="MODULE:NAME", help="With --random: check this function of yours."),
+        option("--kind", metavar="KIND,...", multiple=True, help="With --random: only these kinds of case."),
+        option("--smallest", is_flag=True, help="The sets of --claims or --algorithm are each a smallest."),
+        option("--any", is_flag=True, help="They are each a prime."),
+        option("--all", is_flag=True, help="They are all the primes.  [default for --claims]"),
+        option("--count", "--by-size", "--verify", "unused", is_flag=True, hidden=True),
     ],
     where=options.OBSERVATION,
     claim=options.CLAIM,
@@ -45,13 +54,18 @@ def verify(
 
     A named --engine joins the comparison. With --claims, it is the one that looks for a missing prime.
     """
+    own.at_most_one(*_SAID if own.typed("claims", "algorithm") else ())
+    said: dict[str, Any] = next(({"what": what} for flag, what in _SAID.items() if flag in own), {})
     if "random" in own:
         if source or "claims" in own:
             raise InputError("--random makes its own cases, so it takes no file, formula or --claims")
         Given(where | claim | fitting | reading).refuse("does not apply to --random")
         own.refuse("does not apply to --random", "limit")
+        asked: dict[str, Any] = how | said | {"kinds": items(own.get("kind", ()), "--kind"), "output": outputs(out)}
+        asked |= {"algorithm": users_object(own["algorithm"], "--algorithm")} if "algorithm" in own else {}
         with workers(parallel) as jobs:
-            return exit_code(campaign(own["random"], own.get("seed", 0), **how, n_jobs=jobs, output=outputs(out)), out)
+            return exit_code(campaign(own["random"], own.get("seed", 0), **asked, n_jobs=jobs), out)
+    own.refuse("applies to --random only", "algorithm", "kind")
     parallel.refuse("applies to --random only")
     engine, limit = how.get("engine", "auto"), own.get("limit", CERTIFIED_PRIMES)
     loaded = Source(source, where, fitting, reading, how.get("timeout"))
@@ -61,5 +75,6 @@ def verify(
         result = verify_table(loaded.model, loaded.table, **asked, timeout=loaded.clock.remaining, output=outputs(out))
     else:
         claims = read_claims(own["claims"], reading.get("encoding")) if "claims" in own else None
-        result = verify_game(loaded.game(claim), claims, engine, limit, "thorough" in own, loaded.clock, outputs(out))
+        game = loaded.game(claim)
+        result = verify_game(game, claims, engine, limit, "thorough" in own, loaded.clock, outputs(out), **said)
     return exit_code(result, out)

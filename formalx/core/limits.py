@@ -43,6 +43,15 @@ CERTIFIED_PRIMES = 200_000
 SUPPLIED_PLAYERS = 18
 """Players of a game on whose every subgame a user's own value is called."""
 
+EXPANDED_TERMS = 10_000_000
+"""Of a game whose terms have negated players, once those are multiplied out."""
+
+SCORE_LITERALS = 30_000_000
+"""In all the terms of an ensemble's `score_game`."""
+
+TABULATED_TERMS = 12
+"""A game of terms with up to so many players is tabulated for any query but its Shapley and Banzhaf values."""
+
 POLYNOMIAL_TERMS = 1_000_000
 """Products of terms made while a polynomial is multiplied out."""
 

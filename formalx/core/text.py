@@ -37,6 +37,29 @@ def number(value: Any) -> str:
     return f"{float(value):.6g}"
 
 
+def numbers(column: Sequence[Any], fractions: bool = True) -> list[str]:
+    """A column in one style: as fractions if all are short, and else with the same decimals or all with exponents."""
+    if fractions and all(
+        isinstance(x, int | Fraction) and (x.denominator < 10_000 or abs(x) > 10**300) for x in column
+    ):
+        return [*map(str, column)]
+    sizes = [abs(x) for x in column if 0 < abs(x) < math.inf]
+    if sizes and not (Fraction(1, 10**4) <= max(sizes) < 10**6 and max(sizes) <= min(sizes) * 10**4):
+        return [_with_exponent(x) for x in column]
+    places = 5 - math.floor(math.log10(max(sizes, default=1)))
+    return [f"{float(x):.{places}f}" for x in column]
+
+
+def _with_exponent(value: Fraction | float) -> str:
+    """It is rounded from the exact value, however small that is."""
+    if isinstance(value, float) or not value:
+        return f"{float(value):.5e}"
+    digits, exponent = (
+        f"{Context(6, Emin=MIN_EMIN, Emax=MAX_EMAX).divide(value.numerator, value.denominator):.5e}".split("e")
+    )
+    return f"{digits}e{int(exponent):+03d}"
+
+
 def interval(bounds: tuple[Fraction, Fraction] | None) -> str:
     return "undefined" if bounds is None else f"[{float(bounds[0]):.4f}, {float(bounds[1]):.4f}]"
 

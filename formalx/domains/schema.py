@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from formalx.core.exact import shown
 from formalx.core.labels import Case, Gaps, label
 from formalx.core.names import Names, listed, several
-from formalx.domains.boxes import GAP, Box, Point
+from formalx.domains.boxes import GAP, Box, Codes, Point
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain, Values
 from formalx.domains.library_input import LibraryInput, as_pandas, is_sparse
@@ -133,6 +133,22 @@ class Schema:
             if len(numbers) == len(low) and ((low <= numbers) & (numbers <= high)).all():
                 return tuple(numbers.view(np.int64).tolist())
         return None
+
+    def numbers_at_once(self, table: Any) -> Codes | None:
+        """The codes of an array or a DataFrame that holds nothing but numbers that are taken as they are, in order."""
+        if self._accepted is None or getattr(table, "shape", ())[1:] != (len(self.domains),) or is_sparse(table):
+            return None
+        if hasattr(table, "columns") and (*table.columns,) != self.features.names:
+            return None
+        if (numbers := np.asarray(table)).dtype.kind != "f":
+            return None
+        self.require_kind(table)
+        numbers = numbers.astype(np.float64) + 0.0
+        return (
+            numbers.view(np.int64).T
+            if ((self._accepted[0] <= numbers) & (numbers <= self._accepted[1])).all()
+            else None
+        )
 
     def _one_by_one(self, x: Observation) -> Point:
         found: dict[int, int] = {}

@@ -56,7 +56,7 @@ def _claim(case: Document) -> SimpleGame:
     allowed |= {name: _narrowed(model, x, name, ends) for name, ends in _ranges(case, "ranges").items()}
     known: Known = {"fixed": case.get("fixed", ()), "allowed": allowed, "given": case.get("given")}
     if "why_not" in case:
-        return model.why_not(x, case["why_not"], **known)
+        return model.why_not(x, case["why_not"], case.get("against"), **known)
     if "undecided" not in case:
         return model.why(x, case.get("prefer"), case.get("over"), **known)
     if len(pair := name_list(case["undecided"], '"undecided"')) != 2:
@@ -105,7 +105,7 @@ FORMAT = Format(
     (
         "model voting formula variables at prefer over undecided dual engines",
         "why_not fixed allowed ranges given edges directed",
-        "reach",
+        "reach against",
     ),
     read_case,
 )

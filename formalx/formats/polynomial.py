@@ -7,16 +7,14 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
 
-import numpy as np
 from lark import Token
 
 from formalx.core import limits
-from formalx.core.exact import integers, rational
+from formalx.core.exact import rational
 from formalx.errors import InputError
 from formalx.functions.expressions import Evaluator, parse
-from formalx.games import subsets
 from formalx.games.tabulated import Game
-from formalx.games.worths import Worths
+from formalx.games.terms import Terms
 
 _GRAMMAR = r"""
     ?start: total
@@ -82,7 +80,7 @@ def polynomial(text: str, variables: Iterable[object] | None = None) -> Game:
     The worth of a coalition is the polynomial's value where its members are 1 and the other variables 0. The text
     takes `+`, `-`, `*`, parentheses, division by a number, and `~a` for 1 - a. Names and comments are as in
     `formula`. The players are in order of first use; `variables` sets another order, and may add null players.
-    Every worth is stored, so there can be 25 players at most.
+    It is kept as its terms, so it may have any number of players.
 
     Every game is one such polynomial with no squares, and its coefficients are the Harsanyi dividends (Owen,
     "Multilinear extensions of games", Management Science, 1972).
@@ -94,12 +92,5 @@ def polynomial(text: str, variables: Iterable[object] | None = None) -> Game:
     Fraction(1, 20)
     """
     tree, names = parse(_GRAMMAR, text, variables)
-    subsets.check_width(len(names))
     terms = _Expander(names).evaluate(tree)
-    coefficients, scale = integers([*terms.values()])
-    table = np.zeros(1 << len(names), dtype=np.int64 if sum(map(abs, coefficients)) < 2**60 else object)
-    table[[*terms]] = coefficients
-    for player in range(len(names)):
-        without, within = subsets.halves(table, player)
-        within += without
-    return Game.from_worths(names, Worths(table, scale))
+    return Game.from_worths(names, Terms.of({(mask, 0): coefficient for mask, coefficient in terms.items()}))

@@ -57,6 +57,7 @@ def in_words(kind: str, names: Sequence[str]) -> str:
         "prediction": f"the prediction is exactly {braced(names)}",
         "value": f"the function is {names[0]}",
         "dominates": f"{names[0]} dominates {joined(names[1:]) or 'every other class'}",
+        "does not dominate": " does not dominate ".join(names),
         "undecided": f"{' and '.join(names)} are undecided",
         "not": f"the prediction is not exactly {braced(names)}",
     }[kind]
@@ -261,8 +262,13 @@ class Claim(SimpleGame):
     # The claim in words.
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """Those that the claim names, in its order: for a dominance, the winner and then its rivals."""
+        return tuple(self.model.classes[y] for y in self.assertion.classes)
+
+    @property
     def claim(self) -> str:
-        words = in_words(self.assertion.kind, [self.model.classes[y] for y in self.assertion.classes])
+        words = in_words(self.assertion.kind, self.classes)
         return f"{words} ({self.constraints.words})" if self.constraints.words else words
 
     def named(self, z: Point) -> dict[str, str]:
@@ -306,7 +312,7 @@ class Claim(SimpleGame):
 
         if (stored := self.model.stored()) is None or stored["format"] not in MODELS:
             return None
-        kind, names = self.assertion.kind, [self.model.classes[y] for y in self.assertion.classes]
+        kind, names = self.assertion.kind, [*self.classes]
         if kind == "value":
             at = {} if self.conflicts else {"at": dict(zip(self.players, map(bool, self.x), strict=True))}
             return {"model": stored, **at, "claim": {"kind": kind, "value": bool(self.assertion.classes[0])}}

@@ -26,6 +26,7 @@ from formalx.games.masks import Block
 from formalx.games.oracle import Oracle
 from formalx.games.scores import Aimer, ClauseLogs, Estimates, SummedMargins
 from formalx.games.simple import Form, Offers
+from formalx.games.terms import Terms
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,13 +40,14 @@ class Assertion(NamedTuple):
 
     - "prediction": they are the prediction. For a Boolean function this is called "value".
     - "dominates": the first dominates the others.
+    - "does not dominate": the first does not dominate the second.
     - "undecided": neither of the two dominates the other.
     - "not": the prediction is not this one alone.
     - "bars": the first beats the second, so that the second is not the prediction. It is only ever compiled, as a
       step in the search for "not", and no claim has it.
     """
 
-    kind: Literal["prediction", "value", "dominates", "undecided", "not", "bars"]
+    kind: Literal["prediction", "value", "dominates", "does not dominate", "undecided", "not", "bars"]
     classes: tuple[int, ...]
 
 
@@ -131,6 +133,8 @@ class Model(ABC):
         kind, (y, *others) = assertion
         if kind == "dominates":
             return all(self.dominates_at(z, y, rival) for rival in others)
+        if kind == "does not dominate":
+            return not self.dominates_at(z, y, others[0])
         if kind == "undecided":
             return not self.dominates_at(z, y, others[0]) and not self.dominates_at(z, others[0], y)
         return (self.predict_at(z) == [y, *others]) != (kind == "not")
@@ -192,6 +196,11 @@ class Model(ABC):
     def clause_logs(self, classes: tuple[int, ...]) -> ClauseLogs | None:
         """For a naive model: the claim that the prediction is these classes, at any observation."""
         return None
+
+    def score_terms(self, x: Point, baseline: Codes, y: int) -> Terms:
+        """A class's raw score, with x on a coalition and the baseline elsewhere, as its mean over the baseline's rows.
+        Where two classes have one score, that of the first is minus that of the second."""
+        raise Unsupported(f"this {self.title} has no raw score; for any function of the rows, see Game.from_model")
 
     # For the check of an import.
 

@@ -1,36 +1,166 @@
-"""Tables for a paper, in booktabs."""
+"""Tables for a paper. They need only booktabs, compile with pdflatex, and fit the page of an article.
+
+Widths are reckoned in characters. A table that is too wide gets a smaller font, then wrapped text, and is at last set in
+parts that each repeat its first column. One that is too long goes on in a further part.
+"""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 
 from formalx.core.text import printable
 
-_ESCAPES = str.maketrans(
+OPENING = (
+    r"\expandafter\ifx\csname @nodocument\endcsname\relax \let\formalxEnd\relax \else",
+    r"\documentclass{article}\usepackage{booktabs}\def\formalxEnd{\end{document}}\begin{document}\fi",
+)
+CLOSING = r"\formalxEnd"
+"""Between these, a file can be given to \\input, and also compiles alone."""
+
+_TEXT = (
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}"}
 )
-_NUMBER = re.compile(r"[-+0-9.,/e%]*|inf|nan")
-_WIDE = 45
+_SYMBOLS = dict(
+    zip(
+        "≥≤≠≈∞∈∧∨⊂⊆∪∩∅→←↔⇒−′·√∑",  # noqa: RUF001
+        "geq leq neq approx infty in wedge vee subset subseteq cup cap emptyset to gets leftrightarrow Rightarrow "  # noqa: SIM905
+        "relax- prime cdot surd Sigma".split(),
+        strict=True,
+    )
+)
+_GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
+_CAPITALS = {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"}
+_LIKE_LATIN = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo")  # noqa: RUF001
+_KNOWN = re.compile("[ -~¡-ª¬®-º¼-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİıĹ-ľŁ-ňŌ-ťŨ-űŴ-žȘ-ț–—‘’“”…€™]")  # noqa: RUF001
+"""The letters and signs that pdflatex sets with no further package."""
+
+_NUMBER = re.compile(r"[-+0-9.,/e%\[\] ]*|inf|nan")
+_NORMAL, _SMALL, _GAP = 58, 72, 2
+"""The characters in a line at the two sizes of font, and between two columns."""
+_NARROWEST, _LINES = 14, 42
 
 
-def escaped(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))
+def _letter(letter: str) -> str:
+    """A letter that pdflatex lacks is shown by its code point, so that two names never look alike."""
+    if letter in _SYMBOLS:
+        return f"$\\{_SYMBOLS[letter]}$"
+    if greek := _GREEK.fullmatch(unicodedata.name(letter, "").replace("LAMDA", "LAMBDA")):
+        name = greek[2].lower() if greek[1] == "SMALL" else greek[2].title()
+        if "α" <= letter <= "ω" or name in _CAPITALS:  # noqa: RUF001
+            return f"$\\{name}$"
+    return _TEXT.get(letter, letter) if _KNOWN.match(letter) else f"{{[}}U+{ord(letter):04X}{{]}}"
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", printable(text)).translate(_LIKE_LATIN)
+
+
+def escaped(text: str, breakable: bool = False) -> str:
+    """If it is `breakable`, a line may end inside a long word."""
+    letters, run = [], 0
+    for letter in _plain(text):
+        letters.append(_letter(letter))
+        run = 0 if letter == " " else run + _width(letter)
+        if breakable and run >= _NARROWEST - 4:
+            letters[-1], run = letters[-1] + r"\hspace{0pt}", 0
+    return re.sub("-(?=-)", "-{}", "".join(letters))
+
+
+def _width(text: str) -> int:
+    """Capitals and signs count for more than one character."""
+    return round(
+        sum(
+            10 if "U+" in _letter(c) else 1 if (c.islower() and c not in "mw") or c in "0123456789 .,/-[]()" else 1.7
+            for c in _plain(text)
+        )
+        + 0.3
+    )
+
+
+def _groups(widths: Sequence[int]) -> Iterator[list[int]]:
+    """The columns of each part, were all text wrapped as narrowly as it may be."""
+    group = [0]
+    for column in range(1, len(widths)):
+        if group[1:] and sum(widths[own] + _GAP for own in [*group, column]) > _SMALL:
+            yield group
+            group = [0]
+        group.append(column)
+    yield group
+
+
+def _pieces(row: Sequence[str], widths: Sequence[int]) -> Iterator[tuple[list[str], int]]:
+    """A row with how many lines it takes. One that is taller than a page goes on in further rows."""
+    cells = [
+        wrap(cell, max(1, int(0.7 * width * len(cell) / _width(cell)))) if _width(cell) > width else [cell]
+        for cell, width in zip(row, widths, strict=True)
+    ]
+    if (height := max(map(len, cells))) <= _LINES - 2:
+        yield [*row], height
+        return
+    for start in range(0, height, _LINES - 2):
+        yield [" ".join(lines[start : start + _LINES - 2]) for lines in cells], min(height - start, _LINES - 2)
+
+
+def _part(table: Sequence[Sequence[str]], natural: Sequence[int], least: Sequence[int], alert: str) -> Iterator[str]:
+    widths = [*natural]
+    while sum(widths) + _GAP * len(widths) > _SMALL and (
+        roomy := [k for k, own in enumerate(widths) if own > least[k]]
+    ):
+        widest = max(roomy, key=widths.__getitem__)
+        widths[widest] = min(widths[widest] - 1, _SMALL)
+    wraps = [own < whole for own, whole in zip(widths, natural, strict=True)]
+    sides = ["r" if all(map(_NUMBER.fullmatch, cells)) else "l" for _, *cells in zip(*table, strict=True)]
+    kinds = (
+        f"p{{{own / (_SMALL + 2):.3f}\\linewidth}}" if wrapped else side
+        for own, wrapped, side in zip(widths, wraps, sides, strict=True)
+    )
+    size = r"\footnotesize" if sum(natural) + _GAP * len(natural) > _NORMAL else ""
+    opening = rf"\par\noindent{{{size}\setlength{{\tabcolsep}}{{4pt}}\begin{{tabular}}{{{''.join(kinds)}}}"
+
+    def line(row: Sequence[str]) -> str:
+        cells = (
+            rf"\rightskip=0pt plus 1fil\relax {escaped(cell, True)}" if own else escaped(cell)
+            for cell, own in zip(row, wraps, strict=True)
+        )
+        return " & ".join(cells) + r" \\"
+
+    def heading(name: str, width: int, side: str) -> str:
+        lines = wrap(name, max(1, width * len(name) // _width(name))) if _width(name) > width else [name]
+        return escaped(name) if len(lines) < 2 else rf"\shortstack[{side}]{{{(chr(92) * 2).join(map(escaped, lines))}}}"
+
+    head = opening, r"\toprule", " & ".join(map(heading, table[0], widths, sides)) + r" \\", r"\midrule"
+    yield from head
+    room = _LINES
+    for row, height in (piece for row in table[1:] for piece in _pieces(row, widths)):
+        if height > room:
+            yield from (r"\bottomrule", r"\end{tabular}}\par\bigskip", *head)
+            room = _LINES
+        yield line(row)
+        room -= height
+    yield r"\bottomrule"
+    yield r"\end{tabular}}\par" + (rf"\nopagebreak\noindent {escaped(alert)}\par" if alert else "") + r"\bigskip"
 
 
 def tabular(table: Sequence[Sequence[str]], alert: str) -> Iterator[str]:
-    """Numbers go right, and long text wraps. An alert is a last row, so that it is printed too."""
-    columns = [*zip(*table[1:], strict=True)] or [()] * len(table[0])
-    long = [max(map(len, column), default=0) > _WIDE for column in columns]
-    wrapped = f"p{{{0.6 / max(1, sum(long)):.2f}\\linewidth}}"
-    kinds = (
-        wrapped if w else "r" if all(map(_NUMBER.fullmatch, c)) else "l" for w, c in zip(long, columns, strict=True)
-    )
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table)
-    yield from (rf"\begin{{tabular}}{{{''.join(kinds)}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule")
-    if alert:
-        yield rf"\multicolumn{{{len(columns)}}}{{p{{0.6\linewidth}}}}{{{escaped(alert)}}} \\"
-    yield r"\end{tabular}"
+    """Numbers go right. An alert stands below each part, so that it is printed too."""
+    natural, least = [], []
+    for name, *cells in zip(*table, strict=True):
+        title = min(_NARROWEST, max(map(_width, name.split()), default=0))
+        natural.append(width := max(title, *map(_width, cells), 1))
+        least.append(
+            width if width <= 2 * _NARROWEST and all(map(_NUMBER.fullmatch, cells)) else min(width, _NARROWEST)
+        )
+    for group in _groups(
+        [
+            own if own == low else min(own, 2 * _NARROWEST) if k else low
+            for k, (own, low) in enumerate(zip(natural, least, strict=True))
+        ]
+    ):
+        columns = [[row[k] for k in group] for row in table]
+        yield from _part(columns, [natural[k] for k in group], [least[k] for k in group], alert)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 from itertools import accumulate, islice
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
 STRONG, FAINT = "#1f5fa8", "#b9c2cc"
 
 
-def _axes(ax: Axes | None) -> Axes:
+def axes_for(ax: Axes | None) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -39,7 +38,7 @@ def _axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def _label_rows(ax: Axes, names: Sequence[str]) -> None:
+def label_rows(ax: Axes, names: Sequence[str]) -> None:
     ax.set_yticks(range(len(names)), [*map(literal, names)])
     ax.set_ylim(max(1, len(names)) - 0.4, -0.6)
     lettered(ax)
@@ -55,14 +54,14 @@ def plot_gains(game: Claim, ax: Axes | None = None) -> Axes:
     numbers = terms(game)
     if not all(map(math.isfinite, [numbers.C, *numbers.G.values()])):
         raise InputError("a probability of zero makes C or a gain infinite, so the climb cannot be drawn")
-    ax, needed = _axes(ax), searches.smallest(game)
+    ax, needed = axes_for(ax), searches.smallest(game)
     order = sorted(numbers.G, key=lambda name: (name not in needed, -numbers.G[name]))
     gains, observed = [numbers.G[name] for name in order], game.observation
     starts = [*accumulate(gains, initial=numbers.C)][:-1]
     ax.barh(range(len(order)), gains, left=starts, color=[STRONG if name in needed else FAINT for name in order])
     ax.axvline(0, color="black", linewidth=1)
     ax.use_sticky_edges = False
-    _label_rows(ax, [fixing(name, observed[name]) for name in order])
+    label_rows(ax, [fixing(name, observed[name]) for name in order])
     ax.set_xlabel(f"C = {numbers.C:.2f} plus the gains so far (log10); the claim is forced from 0")
     return ax
 
@@ -76,7 +75,7 @@ def plot_posterior(model: Classifier, x: Observation, ax: Axes | None = None) ->
     """
     if not (posterior := model.posterior_at(model.schema.point(x))):
         raise InputError(f"this {model.title} has no posterior intervals")
-    ax, kept = _axes(ax), model.predict(x)
+    ax, kept = axes_for(ax), model.predict(x)
     for row, (name, bounds) in enumerate(zip(model.classes, posterior, strict=True)):
         if bounds is not None:
             colour = STRONG if name in kept else FAINT
@@ -89,7 +88,7 @@ def plot_posterior(model: Classifier, x: Observation, ax: Axes | None = None) ->
                 markersize=12,
                 solid_capstyle="butt",
             )
-    _label_rows(ax, model.classes)
+    label_rows(ax, model.classes)
     ax.set(xlim=(-0.02, 1.02), xlabel="posterior probability")
     return ax
 
@@ -101,7 +100,7 @@ def plot_dominance(model: Classifier, x: Observation, ax: Axes | None = None) ->
     >>> x = {"ears": "long", "tail": "short", "hair": "long"}
     >>> fx.plot_dominance(model, x).figure.savefig("plot.png")
     """
-    ax, graph = _axes(ax), nx.transitive_reduction(model.dominance(x))
+    ax, graph = axes_for(ax), nx.transitive_reduction(model.dominance(x))
     layers = [sorted(layer, key=model.classes.index) for layer in nx.topological_generations(graph)]
     depths = {name: depth for depth, layer in enumerate(layers) for name in layer}
     places = {name: (depth, row) for row, (name, depth) in enumerate(depths.items())}
@@ -110,7 +109,7 @@ def plot_dominance(model: Classifier, x: Observation, ax: Axes | None = None) ->
         ax.annotate("", places[loser], places[winner], arrowprops=arrow, zorder=2)
     colours = [FAINT if depth else STRONG for depth in depths.values()]
     ax.scatter([*depths.values()], range(len(depths)), s=80, c=colours, zorder=3)
-    _label_rows(ax, [*depths])
+    label_rows(ax, [*depths])
     ax.set(xlim=(-0.3, len(layers) - 0.7), xticks=[], xlabel="arrows lead to dominated classes", axisbelow=True)
     ax.grid(axis="y", color="#e8ecf0")
     return ax
@@ -124,7 +123,7 @@ def plot_network(game: Claim, prime: Iterable[object] | None = None, ax: Axes | 
     if not isinstance(game, Claim) or (graph := game.model.graph(game.x)) is None:
         raise InputError("plot_network needs a claim about a network, as its why returns")
     marked, seen = game.coalition(game.mask(searches.smallest(game) if prime is None else prime)), game.at
-    ax, (target,) = _axes(ax), (name for name in graph if name not in game.model.features)
+    ax, (target,) = axes_for(ax), (name for name in graph if name not in game.model.features)
     if hub := graph.out_degree(target) == len(graph) - 1 > 8:
         graph.remove_edges_from([*graph.out_edges(target)])
     depths = {name: depth for depth, layer in enumerate(nx.topological_generations(graph)) for name in layer}
@@ -145,7 +144,7 @@ def plot_network(game: Claim, prime: Iterable[object] | None = None, ax: Axes | 
         if names:
             x, y = zip(*map(places.__getitem__, names), strict=True)
             ax.scatter(x, y, s=70, c=colour, marker=shape, edgecolors="#566170", label=role, zorder=3)
-    _label_rows(ax, [fixing(name, seen[name]) if name in seen else name for name in order])
+    label_rows(ax, [fixing(name, seen[name]) if name in seen else name for name in order])
     about = "arrows lead from parent to child" + "\nthe class is also a parent of every feature" * hub
     ax.set(xlim=(-0.4, max(depths.values()) + 0.4), xticks=[], xlabel=about, axisbelow=True)
     ax.grid(axis="y", color="#e8ecf0")
@@ -165,7 +164,7 @@ def draw_primes(ax: Axes, players: Sequence[str], primes: Sequence[Iterable[str]
     if rows:
         edges = np.arange(len(primes) + 1) + 0.5, np.arange(len(rows) + 1) - 0.5
         ax.pcolormesh(*edges, held[rows], cmap=ListedColormap(["#f1f3f6", STRONG]), vmin=0, vmax=1, edgecolor="white")
-    _label_rows(ax, [players[row] for row in rows])
+    label_rows(ax, [players[row] for row in rows])
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.set_xlabel(f"only the first {len(primes)} primes" if more else "one column per minimal set")
     return ax
@@ -180,7 +179,7 @@ def plot_primes(game: searches.AnyGame, ax: Axes | None = None, *, limit: int = 
         raise InputError("limit must be a whole number, 1 or more")
     found = list(islice(searches.primes(game, order="size"), limit + 1))
     players = dict.fromkeys([*game.players, *sorted(frozenset().union(*found))])
-    ax = draw_primes(_axes(ax), [*players], found[:limit], len(found) > limit)
+    ax = draw_primes(axes_for(ax), [*players], found[:limit], len(found) > limit)
     ax.set_title(fill(game.caveat, 70), fontsize="small")
     return ax
 
@@ -194,13 +193,13 @@ def plot_values(values: Mapping[str, Mapping[str, Any]], ax: Axes | None = None)
         raise InputError('plot_values takes value name -> values, as in {"Shapley": fx.shapley(game)}')
     if len({frozenset(value) for value in values.values()}) > 1:
         raise InputError("the values to plot must all have the same players")
-    ax, players, height = _axes(ax), [*next(iter(values.values()))], 0.8 / len(values)
+    ax, players, height = axes_for(ax), [*next(iter(values.values()))], 0.8 / len(values)
     bars = [
         ax.barh(np.arange(len(players)) - 0.4 + (place + 0.5) * height, [float(value[p]) for p in players], height)
         for place, value in enumerate(values.values())
     ]
     ax.axvline(0, color="black", linewidth=1)
-    _label_rows(ax, players)
+    label_rows(ax, players)
     ax.legend(bars, [*map(literal, values)], frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     lettered(ax)
     return ax
@@ -215,20 +214,10 @@ def plot_summary(summary: pd.DataFrame, share: str = "smallest", ax: Axes | None
     if share not in ("smallest", "necessary", "relevant") or not len(getattr(summary, "columns", ())) or summary.empty:
         raise InputError('plot_summary takes a summary with rows, and "smallest", "necessary" or "relevant"')
     order = summary.groupby("feature", sort=False)["smallest"].mean().sort_values(ascending=False, kind="stable").index
-    ax, grid = _axes(ax), summary[share].unstack("class").loc[order]
+    ax, grid = axes_for(ax), summary[share].unstack("class").loc[order]
     mesh = ax.imshow(grid.to_numpy(), cmap="Blues", vmin=0, vmax=1, aspect="auto")
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, grid.columns)) > 24 else {}
     ax.set_xticks(range(grid.shape[1]), [*map(literal, grid.columns)], **slanted)
     ax.figure.colorbar(mesh, ax=ax, label=f"share of rows: {share}")
-    _label_rows(ax, [*grid.index])
+    label_rows(ax, [*grid.index])
     return ax
-
-
-def draw_curves(ax: Axes, curves: Mapping[str, Mapping[str, float]], measure: str) -> None:
-    """Name -> s -> value. The values of s are evenly spaced, in their order."""
-    ax, steps = _axes(ax), sorted({s for curve in curves.values() for s in curve}, key=Fraction)
-    for number, curve in enumerate(curves.values()):
-        ax.plot([curve.get(s, math.nan) for s in steps], marker="os^Dv"[number // 10 % 5])
-    ax.set_xticks(range(len(steps)), steps)
-    ax.set(xlabel="s", ylabel=measure)
-    ax.legend(ax.lines, [*map(literal, curves)], frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

@@ -130,7 +130,7 @@ class Page(Writer):
 
 class Latex(Page):
     def end(self) -> None:
-        from formalx.report.latex import tabular
+        from formalx.report.latex import CLOSING, OPENING, tabular
 
         result, cut = self.result, f"Only the first {MOST_ROWS:,} of {self.written:,} rows are shown."
         warning = "DISAGREEMENT." if result.disagreed else "Not verified." * (result.ok is False)
@@ -139,8 +139,10 @@ class Latex(Page):
         )
         tables = [part.table for part in result.parts(self._first, ()) if part.table and not part.folded]
         self.out.write(f"% Needs \\usepackage{{booktabs}}. Made by {dumps(result.provenance())}\n")
+        self.out.writelines(f"{line}\n" for line in OPENING)
         for table in tables or [[["result"], *([line] for line in result.closing() if line)]]:
             self.out.writelines(f"{line}\n" for line in [*tabular(table, alert), ""])
+        self.out.write(f"{CLOSING}\n")
 
 
 class Drawing(Page):

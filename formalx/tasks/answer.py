@@ -8,7 +8,7 @@ from decimal import ROUND_FLOOR, Context
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from formalx.classifiers.caution import critical_s_of
+from formalx.classifiers.caution import Robustness
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.files import FilePath, refuse_input
@@ -84,8 +84,10 @@ class Answer(Findings, Result):
         )
         lines = [rule, self.covers and "That covers {:,} of the {:,} rows.".format(*self.covers)]
         if self.critical is not None:
-            most = "at every s" if self.critical == math.inf else f"up to s = {_floored(self.critical)}"
-            lines.append(f"The dominance holds {most}.")
+            lines.append(f"The dominance holds {_up_to(self.critical)}.")
+        if self.holds_to is not None:
+            longest = ", and no other forces it longer" * self.request.most_robust
+            lines.append(f"This explanation forces the dominance {_up_to(self.holds_to)}{longest}.")
         if self.top is not None:
             lines.append(f"The top event's probability is {scientific(self.top)}.")
         return [text for text in (*lines, self.game.caveat, self.alert() or self.outcome()) if text]
@@ -138,6 +140,7 @@ class Answer(Findings, Result):
         fields |= {} if self.rule is None else {"rule": self.rule.as_dict()}
         fields |= {"covers": self.covers[0], "of": self.covers[1]} if self.covers else {}
         fields |= {} if self.critical is None else {"critical_s": json_number(self.critical)}
+        fields |= {} if self.holds_to is None else {"explanation_critical_s": json_number(self.holds_to)}
         fields |= {} if self.top is None else {"probability": float(self.top)}
         fields |= {"caveat": self.game.caveat} if self.game.caveat else {}
         return fields | ({} if self.verification is None else {"verification": self.verification.as_dict()})
@@ -152,6 +155,10 @@ class Answer(Findings, Result):
 
         ending = [text.replace(f" ({self.engine} engine)", "") for text in self.ending()]
         return [*sections(self, [*ending, *note], self.complete)]
+
+
+def _up_to(s: float) -> str:
+    return "at every s" if s == math.inf else f"up to s = {_floored(s)}"
 
 
 def _floored(s: float) -> str:
@@ -185,11 +192,14 @@ def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bo
     request = answer.request
     describe(answer)
     if request.critical_s:
-        answer.critical = critical_s_of(answer.claim, clock)
+        robustness = Robustness(answer.claim, clock)
+        answer.critical = robustness.of(answer.game.everyone).low
     with progress_bar(progress) as show:
         for block, contrasts in search(answer, clock, None if table is None else table.rows.codes):
             yield Primes(answer.wording, block, contrasts)
             show("listing", answer.found, request.limit)
+        if request.critical_s and request.single and answer.first and answer.claim is answer.game:
+            answer.holds_to = robustness.of(answer.first[0]).low
         if request.what == "count":
             answer.columns = [*next(iter(answer.counted()), answer.columns)]
             yield _Count(answer.columns, answer.counted())
@@ -222,6 +232,7 @@ def explain(
     data: Data | None = None,
     probability: bool = False,
     critical_s: bool = False,
+    most_robust: bool = False,
     engine: str = "auto",
     timeout: float | None = None,
     verify: bool = False,
@@ -240,7 +251,8 @@ def explain(
         rule: whether to widen the one explanation into a rule. With `data`, it is chosen to cover many rows, which
             are counted.
         probability: whether to give that of the top event and of each cut set, and to list the most probable first.
-        critical_s: whether to give the largest s that the claim survives.
+        critical_s: whether to give the largest s that the claim survives, and that its one explanation does.
+        most_robust: with `what="one"`, whether to find the explanation that survives the largest s.
         verify: whether to check the very answer that is shown. The report is in `.verification`.
         certificate: a file for a proof of that answer. `.ok` is false if none could be made.
         unknown: values that were left out of the observation as never seen, for the report to name.

@@ -28,12 +28,13 @@ def _decision(classes: Sequence[str]) -> str:
 def title(answer: Findings) -> str:
     if (claim := answer.classifier) is None:
         return f"Why {answer.claim.claim}" if answer.claim else f"{answer.noun.capitalize()}s"
-    first, *others = (claim.model.classes[y] for y in claim.assertion.classes)
+    first, *others = claim.classes
     alone = " alone" * (first in answer.prediction)
     return {
         "prediction": f"The decision is {_decision(answer.prediction)}",
         "not": f"The decision is {_decision(answer.prediction)}, and not {first}{alone}",
         "dominates": f"Why {first} is preferred to {joined(others) or 'every other class'}",
+        "does not dominate": f"Why {first} is not preferred to {joined(others)}",
         "undecided": f"Why neither of {joined([first, *others])} is preferred to the other",
     }[claim.assertion.kind]
 
@@ -62,7 +63,7 @@ def _lead(answer: Findings, claim: Claim, lead: Lead) -> Iterator[Section]:
     late = ["This was not found in the few seconds that a page allows for it."]
     notes, knowledge = [*answer.remarks(), *filter(None, [claim.caveat])], claim.constraints.words
     notes += [f"Assumed throughout: {knowledge}."] * bool(knowledge)
-    notes += [f"The decision is {_decision(answer.prediction)}."] * (claim.assertion.kind in ("dominates", "undecided"))
+    notes += [f"The decision is {_decision(answer.prediction)}."] * (claim.assertion.kind not in ("prediction", "not"))
     within = Wording(claim).within.replace("above", "below")
     if lead.reason:
         reason = [

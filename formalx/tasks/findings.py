@@ -39,6 +39,8 @@ class Findings:
     terms: Terms | None = None
     """C, G and the worst values, for one pair or a two-class prediction."""
     critical: float | None = None
+    holds_to: float | None = None
+    """The critical s of the one explanation."""
 
     # Of the primes.
     engine: str = "none"

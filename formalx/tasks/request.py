@@ -49,6 +49,7 @@ class Request:
     rule: bool = False
     probability: bool = False
     critical_s: bool = False
+    most_robust: bool = False
     # How it is to be found, and checked.
     engine: str = "auto"
     patience: float | None = None
@@ -74,6 +75,8 @@ class Request:
             raise InputError("a limit applies to a list only, not to one prime or a count")
         if (self.what == "sample" and self.limit is None) or (self.what != "sample" and self.seed is not None):
             raise InputError('what="sample" takes its size as limit, and nothing else takes a seed')
+        if self.most_robust and self.what != "one":
+            raise InputError('most_robust picks one explanation, so it goes with what="one"')
         if self.rule and not self.single:
             raise InputError("a rule is made from one explanation, and not from a list or a count")
         if self.limit is not None and not (isinstance(self.limit, int) and self.limit >= 0):
@@ -109,9 +112,9 @@ class Request:
             return model.why(x)
         known: Known = {"fixed": self.fixed, "allowed": self.allowed, "given": self.given}
         if self.why_not is not None:
-            if (self.prefer, self.over, self.undecided) != (None, None, None):
-                raise InputError("why_not does not go with prefer, over or undecided")
-            return model.why_not(x, self.why_not, **known)
+            if (self.prefer, self.undecided) != (None, None):
+                raise InputError("why_not does not go with prefer or undecided")
+            return model.why_not(x, self.why_not, self.over, **known)
         if self.undecided is None:
             return model.why(x, self.prefer, self.over, **known)
         if (self.prefer, self.over) != (None, None) or len(pair := [*several(self.undecided)]) != 2:
@@ -120,8 +123,9 @@ class Request:
 
     def claim_in_words(self, model: Explainable) -> str:
         """What is claimed of each row of a table. This is empty for the usual request, about the row's prediction."""
-        asked = {"not": [self.why_not], "undecided": [*several(self.undecided or ())], "dominates": [self.prefer]}
-        asked["dominates"] += [] if self.over is None else several(self.over)
+        rivals = [] if self.over is None else [*several(self.over)]
+        asked = {"does not dominate" if rivals else "not": [self.why_not, *rivals]}
+        asked |= {"undecided": [*several(self.undecided or ())], "dominates": [self.prefer, *rivals]}
         for kind, typed in asked.items():
             if typed and typed[0] is not None and isinstance(model, Classifier):
                 return in_words(kind, [*map(model.schema.classes.spelling, typed)])
@@ -133,8 +137,8 @@ class Request:
 
     def settings(self) -> Document:
         """As a result cites them."""
-        plain = "what by_size limit containing engine verify max_size seed rule probability critical_s patience"
-        given = {key: getattr(self, key) for key in plain.split()} | {
+        plain = "what by_size limit containing engine verify max_size seed rule probability critical_s most_robust"
+        given = {key: getattr(self, key) for key in [*plain.split(), "patience"]} | {
             "costs": self.costs is not None and {label(name): str(cost) for name, cost in self.costs.items()},
             "without": sorted(map(label, several(self.without))),
             "containing": label(self.containing),

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from formalx import engines
+from formalx.classifiers.caution import Robustness
 from formalx.core.clock import Clock
 from formalx.core.progress import Progress, silent
 from formalx.core.text import scientific
@@ -39,8 +40,8 @@ if TYPE_CHECKING:
 _GRACE = 0.5
 """Seconds for the bounds, once a count has run out of time."""
 
-_LONG = 20_000
-"""Past so many primes, it is worth asking how long the list will be."""
+_LONG = 500_000
+"""Past so many primes times players, it is worth asking how long the list will be."""
 
 _ROWS = 1 << 12
 """Primes written at a time, which bounds the text held in memory."""
@@ -78,17 +79,21 @@ def _listed(found: Findings, primes: Family) -> Iterator[Block]:
     return _warning_of_size(found, primes, blocks) if request.max_size is None else blocks
 
 
+def _roughly(number: int) -> str:
+    """It is rounded down."""
+    return f"{number:,}" if number < 10**15 else f"10^{int((number.bit_length() - 1) * 0.301)}"
+
+
 def _warning_of_size(found: Findings, primes: Family, blocks: Iterator[Block]) -> Iterator[Block]:
     """A list that is long enough to be worth a count says so, if it will run to gigabytes."""
     listed = 0
     for block in blocks:
-        if listed < _LONG <= (listed := listed + len(block)):
-            count = min(primes.at_least(Clock(_GRACE)), found.request.limit or math.inf)
-            sample = block[:100]
-            if (size := count * len(Primes(Wording(found.game), sample, []).text()) // len(sample)) >= 10**9:
+        if listed < _LONG <= (listed := listed + len(block) * len(found.game.players)):
+            count, sample = min(primes.at_least(Clock(_GRACE)), found.request.limit or math.inf), block[:100]
+            if (size := int(count) * len(Primes(Wording(found.game), sample, []).text()) // len(sample)) >= 10**9:
                 message = (
-                    f"the list has at least {count:,} sets, which as text come to about {size // 10**9:,} GB or more; "
-                    "--limit, --max-size, --sample or --count give less"
+                    f"the list has at least {_roughly(int(count))} sets; if they are as long as these early ones, "
+                    f"that is {_roughly(size // 10**9)} GB of text. A limit, a sample or a count gives less"
                 )
                 warnings.warn(message, DataWarning, stacklevel=2)
         yield block
@@ -108,7 +113,9 @@ def _answers(found: Findings, clock: Clock) -> Iterator[Block]:
     found.top = _top_probability(found.game, clock) if request.probability else None
     try:
         engine = engines.start(request.engine, found.game, clock)
-        if request.single:
+        if request.most_robust:
+            prime, found.holds_to = Robustness(found.game, clock).most_robust(request.engine)
+        elif request.single:
             prime = watched(engine, found.objective) if request.what == "smallest" else engine.one()
         else:
             primes = engine.family(_query(found))
@@ -212,7 +219,7 @@ def judge(found: Findings, clock: Clock, progress: Progress = silent, table: Obs
     numbers = {
         "the posterior intervals": found.posterior,
         "C and G": found.terms,
-        "the critical s": found.critical is not None,
+        "the critical s": found.critical is not None or found.holds_to is not None,
     }
     numbers |= {"the probabilities": request.probability, "that the draws are uniform": request.what == "sample"}
     checks.report.unchecked += [name for name, given in numbers.items() if given]

@@ -11,21 +11,26 @@ from typing import TYPE_CHECKING, Any, Unpack
 from formalx import engines
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps
+from formalx.core.exact import shown
 from formalx.core.files import FilePath, keeping_inputs, replacing
 from formalx.core.limits import CERTIFIED_PRIMES
+from formalx.core.names import several
 from formalx.core.progress import Progress, progress_bar
 from formalx.core.text import plural
 from formalx.errors import ClaimError, Inapplicable, InputError
 from formalx.games.claims import claim_of
+from formalx.games.simple import SimpleGame
+from formalx.games.tabulated import Game
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.report.content import Batch
 from formalx.report.result import Outputs, Result, run
 from formalx.tables.reading import Reading
 from formalx.tasks.observations import Observations
 from formalx.tasks.request import Explainable, Request
-from formalx.verifier.claims import check_claims
+from formalx.verifier.claims import Said, check_claims, require_said
 from formalx.verifier.printed import check_row
 from formalx.verifier.report import LEVELS, Level
+from formalx.verifier.values import verify_values
 from formalx.verifier.verification import Verification
 
 if TYPE_CHECKING:
@@ -88,23 +93,28 @@ def verify_game(
     thorough: bool,
     clock: Clock,
     output: Outputs,
+    what: Said = "all",
 ) -> Tally:
     """`verify`, or `check_claims` if there are claims, as a result that can be written."""
 
     def job(tally: Tally, show: Progress) -> None:
-        simple = simple_game(game, clock, literals=True)
         if claims is None:
-            report = Verification(simple, clock, show, engine, thorough=thorough).all_primes(limit)
+            if isinstance(game, Game) and not game.is_boolean(clock):
+                report = verify_values(game, None, clock)
+            else:
+                simple = simple_game(game, clock, literals=True)
+                report = Verification(simple, clock, show, engine, thorough=thorough).all_primes(limit)
             tally.add(report.level, report.disagreements)
             tally.details, tally.text = report.as_dict(), repr(report)
             return
-        found = check_claims(simple, claims, engine=engine, timeout=clock.remaining)
+        found = check_claims(game, claims, what, engine=engine, timeout=clock.remaining)
         tally.total, tally.checked = len(found.findings) + found.unchecked, len(found.findings)
         tally.disagreements, tally.disagreed, tally.text = found.problems, bool(found.problems), repr(found)
         tally.details = {"claims": [*map(asdict, found.findings)], "missing": found.missing}
         tally.details |= {"complete": found.complete, "ok": found.ok}
 
     tally = Tally(1, {"game": game.describe(), "engine": engine, "limit": limit}, game.origin())
+    tally.settings |= {} if claims is None else {"what": what}
     return run(tally, _work(tally, job, None), output)
 
 
@@ -162,6 +172,9 @@ def campaign(
     cases: int,
     seed: int = 0,
     *,
+    algorithm: Callable[[SimpleGame], Any] | None = None,
+    what: Said = "smallest",
+    kinds: Iterable[str] = (),
     engine: str = "auto",
     folder: FilePath = ".",
     n_jobs: int | None = None,
@@ -174,24 +187,37 @@ def campaign(
     A disagreement is shrunk and saved in `folder`, as a file that `load` replays. SCIP sees one case in ten, or
     all with `engine="scip"`.
 
+    With an `algorithm` of your own, that is what is checked. It takes a game, and gives a "smallest" prime, any "one",
+    or a list of "all". `docs/verification.md` names the `kinds` of case, and by default there are all.
+
     >>> fx.campaign(3, seed=1).ok
     True
+    >>> fx.campaign(10, algorithm=lambda game: next(fx.primes(game)), what="one", kinds=["pair"])
+    Verified: 10 cases checked, 0 skipped, 0 disagreements; 10 certified.
     """
-    from formalx.verifier.campaign import trials
+    from formalx.verifier.campaign import Algorithm, trials
+    from formalx.verifier.cases import KINDS
 
+    require_said(what)
+    if algorithm is not None and not callable(algorithm):
+        raise InputError(f"algorithm must be a function of a game, not {shown(algorithm)}")
+    chosen, own = [*map(KINDS.spelling, several(kinds))], None if algorithm is None else Algorithm(algorithm, what)
     if not isinstance(cases, int) or cases < 1 or n_jobs == 0:
         raise InputError("a campaign needs at least one case, and n_jobs must be 1 or more, or -1 for one per core")
     clock, engine = Clock(timeout), engines.ENGINES.spelling(engine)
 
     def job(tally: Tally, show: Progress) -> None:
-        for trial in trials(cases, seed, clock, n_jobs, engine):
+        for trial in trials(cases, seed, clock, n_jobs, engine, chosen, own):
             where = f"case {trial.number}"
             if trial.case is not None:
                 with replacing(path := Path(folder, f"formalx-case-{seed}-{trial.number}.json")) as file:
                     file.write(dumps(trial.case, indent=1))
-                where += f" (replay with: formalx verify {path} --engine {trial.engine} --thorough)"
+                replay = f"replay with: formalx verify {path} --engine {trial.engine} --thorough"
+                where += f" ({f'fx.load({str(path)!r}) gives its game' if own else replay})"
             tally.add(trial.level, [f"{where}: {problem}" for problem in trial.disagreements[:1]])
             show("cases", trial.number, cases)
 
-    tally = Tally(cases, {"cases": cases, "seed": seed, "engine": engine}, {})
+    settings: Document = {"cases": cases, "seed": seed, "engine": engine} | ({"kinds": chosen} if chosen else {})
+    settings |= {"algorithm": getattr(algorithm, "__name__", "unnamed"), "what": what} if own else {}
+    tally = Tally(cases, settings, {})
     return run(tally, _work(tally, job, progress), output)

@@ -12,6 +12,7 @@ from formalx.errors import Unsupported
 from formalx.functions.function import BooleanFunction
 from formalx.games import subsets
 from formalx.games.tabulated import Game
+from formalx.games.terms import SHARES
 from formalx.games.worths import Worths
 from formalx.queries.searches import AnyGame, simple_game, started
 from formalx.values.attribution import Attribution
@@ -39,6 +40,9 @@ def tabulated(game: AnyGame, engine: str, clock: Clock) -> Game:
 
 def _value(name: str, game: AnyGame, engine: str, timeout: float | None) -> Attribution:
     clock, engine = Clock(timeout), engines.ENGINES.spelling(engine)
+    if isinstance(game, Game) and game.terms and name in SHARES and engine in ("auto", "closed"):
+        clock.check()
+        return Attribution(game.players, game.terms.value(len(game.players), SHARES[name], clock))
     general = isinstance(game, Game) and (engine in ("auto", "exhaustive") or not game.is_boolean(clock))
     if (
         name != "proportional"

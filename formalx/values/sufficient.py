@@ -19,11 +19,14 @@ from formalx.games import subsets
 from formalx.games.masks import members, unpack
 from formalx.games.simple import SimpleGame
 from formalx.games.tabulated import Game
+from formalx.games.terms import SHARES
 from formalx.queries.searches import AnyGame, simple_game
-from formalx.values import classical
+from formalx.values import classical, wide
 from formalx.values.attribution import Attribution
 from formalx.values.classical import BASES, tabulated
+from formalx.values.mobius import terms_of
 from formalx.values.subgames import Base, Supplied
+from formalx.values.wide import Sigma
 
 Value = Callable[[Game], Mapping[str, Any]]
 
@@ -54,8 +57,22 @@ def _as_simple(game: AnyGame, base: str | Value | None, clock: Clock) -> SimpleG
                 "value of your own; on the command line, --value sufficient-shapley and the like"
             )
         return simple_game(game, clock)
-    wide = not isinstance(game, Game) and len(getattr(game, "players", ())) > limits.SUPPLIED_PLAYERS
-    return simple_game(game, clock) if wide and built_in(base) == "proportional" else None
+    is_wide = not isinstance(game, Game) and len(getattr(game, "players", ())) > limits.SUPPLIED_PLAYERS
+    return simple_game(game, clock) if is_wide and built_in(base) == "proportional" else None
+
+
+def _over_terms(game: AnyGame, base: str | Value, engine: str, clock: Clock) -> Sigma | None:
+    """Unless a table is the way, or the game is left to the engines of games of 0s and 1s."""
+    engine, name = engines.ENGINES.spelling(engine), built_in(base)
+    if not isinstance(game, Game) or name not in SHARES or engine not in wide.ENGINES:
+        return None
+    if (
+        not game.wide_terms
+        if engine == "auto"
+        else not game.terms and (not game.worths(clock).exact or game.is_boolean())
+    ):
+        return None
+    return Sigma(game, terms_of(game, clock), name, engine, clock)
 
 
 def sufficient_value(
@@ -64,6 +81,7 @@ def sufficient_value(
     """sigma(i), the greatest value that `base` gives i in a subgame, with a coalition that attains it.
 
     With no base it is sigma01 of a simple game: 1 / the size of the smallest prime that holds i, or 0.
+    Over "shapley" or "banzhaf", a game of terms may have any width, and takes the engines `closed`, `milp` and `scip`.
     After Labreuche, "Explanation of pseudo-Boolean functions using cooperative game theory and prime implicants".
 
     >>> sigma = fx.sufficient_value(fx.formula("a | b & c"))
@@ -77,6 +95,8 @@ def sufficient_value(
         named = cache(game.coalition)
         return Attribution(game.players, values, (named(p or 1 << i) for i, p in enumerate(least)))
     assert base is not None
+    if sigma_of_terms := _over_terms(game, base, engine, clock):
+        return sigma_of_terms.everyone()
     subgames = in_subgames(tabulated(game, engine, clock), base, clock)
     sigmas, coalitions = [], []
     for player in range(len(game.players)):
@@ -123,6 +143,10 @@ def restricted_game(game: AnyGame, names: Any) -> Game:
     >>> fx.restricted_game(fx.polynomial("2*a + b"), ["a"]).worth({"a", "b"})
     Fraction(2, 1)
     """
+    if isinstance(game, Game) and (terms := game.wide_terms):
+        mask = game.mask(names)
+        inside = terms.mapped(lambda held, lacked: None if held & ~mask else (held, lacked & mask))
+        return Game.from_worths(game.players, inside, game.caveat)
     worths = tabulated(game, "auto", Clock()).worths()
     return Game.from_worths(
         game.players, worths.like(worths.table[np.arange(game.everyone + 1) & game.mask(names)]), game.caveat
@@ -135,8 +159,7 @@ def find_optimal_coalition(
     """One minimal optimal coalition by Labreuche's route: the one left when players are dropped, from the last, for as
     long as the player's sigma in the restricted game stays the same. Past 25 players it is any one.
 
-    That needs a value which null
-    players leave unchanged, so only the built-in ones are taken.
+    That needs a value which null players leave unchanged, so only the built-in ones are taken.
 
     >>> sorted(fx.find_optimal_coalition(fx.load("instances/talk-game.json"), "3", "proportional"))
     ['2', '3']
@@ -156,6 +179,8 @@ def find_optimal_coalition(
                 best = found if found and found.bit_count() == best.bit_count() else best
         return game.coalition(best or 1 << place)
     assert base is not None
+    if len(game.players) > limits.TABULATED_PLAYERS and (sigma := _over_terms(game, base, "auto", clock)):
+        return sigma.of(game.roster.index(player))[1]
     subgames, place = in_subgames(tabulated(game, "auto", clock), base, clock), game.roster.index(player)
     _, attained = subgames.shares(place).best(subgames.tolerance)
     return game.coalition(subsets.joined(int(attained.argmax()), place))

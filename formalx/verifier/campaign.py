@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
@@ -12,11 +13,17 @@ from joblib import Parallel, delayed
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.lazy import imported
-from formalx.errors import ClaimError, DataWarning, InputError
+from formalx.core.names import several
+from formalx.engines.base import Objective
+from formalx.errors import ClaimError, DataWarning, InputError, Unsupported
 from formalx.formats.case import read_case
+from formalx.games.simple import SimpleGame
 from formalx.models.catalogue import CASES
 from formalx.verifier.cases import random_case
-from formalx.verifier.report import Level, Report
+from formalx.verifier.certificates import certified
+from formalx.verifier.claims import Said, check_claims
+from formalx.verifier.proving import Refuted
+from formalx.verifier.report import Level
 from formalx.verifier.verification import Verification
 
 
@@ -80,6 +87,10 @@ _SCIP_EVERY = 10
 """SCIP takes longer than the other engines together, so it sees one case in this many."""
 
 
+Judged = tuple[Level, list[str]]
+"""How well a case was checked, and what was wrong."""
+
+
 class Trial(NamedTuple):
     number: int
     engine: str
@@ -89,35 +100,85 @@ class Trial(NamedTuple):
     """If engines disagreed, the case shrunk."""
 
 
-def _verified(case: Document, clock: Clock, named: str) -> Report:
+def _game_of(case: Document) -> SimpleGame:
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # bounds are loose on purpose
-        game = read_case(case)
+        return read_case(case)
+
+
+def _verified(case: Document, clock: Clock, named: str) -> Judged:
+    game = _game_of(case)
     try:
-        return Verification(game, Clock(clock.remaining), named=named, strict=False, thorough=True).all_primes()
+        report = Verification(game, Clock(clock.remaining), named=named, strict=False, thorough=True).all_primes()
     except Exception as error:  # a crash is a finding like any other, and deserves a small case
-        return Report(disagreements=[f"an engine crashed: {error!r}"])
+        return "none", [f"an engine crashed: {error!r}"]
+    return report.level, report.disagreements
 
 
-def trial(seed: int, number: int, clock: Clock, engine: str) -> Trial:
+class Algorithm(NamedTuple):
+    """A user's own, which gives one set for a game, or for "all" the sets."""
+
+    function: Callable[[SimpleGame], Any]
+    what: Said
+
+    def judged(self, case: Document, clock: Clock, engine: str) -> Judged:
+        """It gets a game of its own, so that nothing that it does to that game can reach the check."""
+        game, own = _game_of(case), _game_of(case)
+        try:
+            answer = self.function(own)
+            sets = [*map(several, answer)] if self.what == "all" else [] if answer is None else [several(answer)]
+            sets = [[*names] for names in sets]
+        except ClaimError:  # as from `smallest`, it says that there is no prime
+            sets = []
+        except Exception as error:
+            return "none", [f"the algorithm raised {error!r}"]
+        try:
+            report = check_claims(game, sets, self.what, engine=engine, timeout=clock.remaining)
+        except InputError as error:
+            return "none", [f"the algorithm's answer is no set of players: {error}"]
+        if not report.ok:
+            return "none", report.problems
+        masks, objective = [game.mask(found.explanation) for found in report.findings], Objective()
+        try:
+            certified(
+                game, masks, self.what == "all" or not masks, objective if self.what == "smallest" else None, clock
+            )
+        except Refuted as error:
+            return "none", [str(error)]
+        except Unsupported:
+            return "cross-checked", []
+        return "certified", []
+
+
+def trial(
+    seed: int, number: int, clock: Clock, engine: str, kinds: Sequence[str] = (), algorithm: Algorithm | None = None
+) -> Trial:
     clock.check()
-    case = random_case(seed, number)
-    named = "scip" if number % _SCIP_EVERY == 0 and engine == "auto" else engine
-    report = _verified(case, clock, named)
-    if not report.disagreements:
-        return Trial(number, named, report.level, [], None)
+    case, judge = random_case(seed, number, kinds), algorithm.judged if algorithm else _verified
+    named = "scip" if number % _SCIP_EVERY == 0 and engine == "auto" and not algorithm else engine
+    level, problems = judge(case, clock, named)
+    if not problems:
+        return Trial(number, named, level, [], None)
 
     def fails(candidate: Document) -> bool:
-        try:
-            return bool(_verified(candidate, clock, named).disagreements)
-        except (InputError, ClaimError):
-            return False
+        """A user's algorithm may be meant for duals only, so its case stays one."""
+        with suppress(InputError, ClaimError):
+            return not (algorithm and candidate["dual"] != case["dual"]) and bool(judge(candidate, clock, named)[1])
+        return False
 
     small = shrink(case, fails)
-    return Trial(number, named, "none", _verified(small, Clock(), named).disagreements or report.disagreements, small)
+    return Trial(number, named, "none", judge(small, Clock(), named)[1] or problems, small)
 
 
-def trials(cases: int, seed: int, clock: Clock, jobs: int | None = None, engine: str = "auto") -> Iterator[Trial]:
-    """Verify so many cases, in order."""
-    tasks = (delayed(trial)(seed, number, clock, engine) for number in range(1, cases + 1))
+def trials(
+    cases: int,
+    seed: int,
+    clock: Clock,
+    jobs: int | None = None,
+    engine: str = "auto",
+    kinds: Sequence[str] = (),
+    algorithm: Algorithm | None = None,
+) -> Iterator[Trial]:
+    """Verify so many cases, in order; or judge an algorithm on them."""
+    tasks = (delayed(trial)(seed, number, clock, engine, kinds, algorithm) for number in range(1, cases + 1))
     warnings.filterwarnings("ignore", "A worker stopped while")  # joblib replaces one that has loaded the solvers
     yield from Parallel(jobs or 1, return_as="generator")(tasks)

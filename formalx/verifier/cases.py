@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations, permutations
 from random import Random
-from typing import Any, cast
+from typing import cast
 
 from formalx.classifiers.base import Classifier
 from formalx.core.documents import Document
 from formalx.core.lazy import imported
+from formalx.core.names import Names
 from formalx.domains.boxes import GAP
 from formalx.errors import DataWarning, Inapplicable
 from formalx.formats import case
@@ -22,31 +24,42 @@ _WIDEST, _WIDE_SHARE = 16, 0.1
 """The most players, and the share of cases that have more than seven. Those take far longer."""
 _GRAPH_EVERY = 25
 
+_CREDAL = ("pair", "contrast", "rivals", "prediction", "undecided", "why_not", "reversal")
+_MODELS = {"network": "formalx/network", "additive": "formalx/additive", "trees": "formalx/trees"}
+KINDS = Names([*_CREDAL, *_MODELS, "vote", "formula", "graph"], "kind of case")
 
-def _claims(model: Classifier, x: Document) -> list[list[Document]]:
+
+def _claims(model: Classifier, x: Document) -> dict[str, list[Document]]:
     """The claims that are true at x, by kind."""
-    beats = [pair for pair in permutations(model.classes, 2) if model.dominates(x, *pair)]
+    pairs, alone = [*permutations(model.classes, 2)], model.predict(x)
+    beats = [pair for pair in pairs if model.dominates(x, *pair)]
     rivals = {y: [rival for winner, rival in beats if winner == y] for y in model.classes}
-    return [
-        [{}],
-        [{"prefer": y, "over": [rival]} for y, rival in beats],
-        [{"prefer": y, "over": over} for y, over in rivals.items() if len(over) > 1],
-        [{"undecided": [a, b]} for a, b in combinations(model.classes, 2) if b not in rivals[a] and a not in rivals[b]],
-    ]
+    return {
+        "prediction": [{}],
+        "pair": [{"prefer": y, "over": [rival]} for y, rival in beats],
+        "rivals": [{"prefer": y, "over": over} for y, over in rivals.items() if len(over) > 1],
+        "undecided": [
+            {"undecided": [a, b]} for a, b in combinations(model.classes, 2) if not {(a, b), (b, a)} & {*beats}
+        ],
+        "why_not": [{"why_not": y} for y in model.classes if alone != {y}],
+        "reversal": [{"why_not": y, "against": rival} for y, rival in pairs if (y, rival) not in beats],
+    }
 
 
-def _classifier(random: Random, wide: bool) -> Document:
-    (kind,) = random.choices(CASES, [kind.share for kind in CASES])
+def _classifier(random: Random, wide: bool, only: str | None) -> Document:
+    """`only` is a kind of claim about a naive credal model, or a kind of model. Then the claim has no constraints."""
+    stored = _MODELS.get(only or "", "formalx/ncc")
+    kinds = [kind for kind in CASES if only is None or kind.format == stored]
+    (kind,) = random.choices(kinds, [kind.share for kind in kinds])
     width = random.randint(8, _WIDEST) if wide else random.randint(1, 6)
     document, x = imported(f"{kind.module}:random_model")(random, width)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # bounds are loose on purpose
         model = cast(Classifier, read_stored(document, "the model", kind.format))
-    kinds = [claims for claims in _claims(model, x) if claims]
-    claim, others = random.choice(random.choice(kinds)), [y for y in model.classes if model.predict(x) != {y}]
-    if others and random.random() < 0.2:
-        claim = {"why_not": random.choice(others)}
-    known = _knowledge(random, model, x) if not wide and random.random() < 0.3 else {}
-    return {"model": document, "at": x, **claim, **known}
+    wanted = "prediction" if only in _MODELS else "pair" if only == "contrast" else only
+    if not (claims := [own for name, own in _claims(model, x).items() if own and wanted in (None, name)]):
+        return _classifier(random, wide, only)
+    known = _knowledge(random, model, x) if not (wide or only) and random.random() < 0.3 else {}
+    return {"model": document, "at": x, **random.choice(random.choice(claims)), **known}
 
 
 def _knowledge(random: Random, model: Classifier, x: Document) -> Document:
@@ -105,26 +118,34 @@ def _formula(random: Random, names: list[str], depth: int, monotone: bool) -> st
     return f"~({parts[0]})" if operator == "~" else f"({f' {operator} '.join(parts)})"
 
 
-def random_case(seed: int, number: int) -> Document:
-    """Case `number` of the campaign with this seed. It does not depend on the cases before it."""
-    random = Random(f"{seed}/{number}")
-    body: dict[str, Any]
-    wide = random.random() < _WIDE_SHARE
-    if number % _GRAPH_EVERY == _GRAPH_EVERY - 1:
-        edges = {f"e{k}": random.choices("stuvwx", k=2) for k in range(random.randint(1, 12))}
-        body = {"edges": edges, "directed": random.random() < 0.5}
-    elif (kind := random.random()) < 0.6:
-        body = _classifier(random, wide)
+def _graph(random: Random) -> Document:
+    edges = {f"e{k}": random.choices("stuvwx", k=2) for k in range(random.randint(1, 12))}
+    return {"edges": edges, "directed": random.random() < 0.5}
+
+
+def _function(random: Random, wide: bool, is_vote: bool, is_plain: bool) -> Document:
+    """A plain one is monotone, and is not asked about at a point."""
+    names = [f"p{k}" for k in range(random.randint(8, _WIDEST) if wide else random.randint(1, 7 if is_vote else 5))]
+    if is_vote:
+        body = _voting(random, names)
     else:
-        width = random.randint(8, _WIDEST) if wide else random.randint(1, 7 if kind < 0.8 else 5)
-        names = [f"p{player}" for player in range(width)]
-        if kind < 0.8:
-            body = _voting(random, names)
-        else:
-            body = {
-                "formula": _formula(random, names, random.randint(1, 3) + wide, random.random() < 0.4),
-                "variables": names,
-            }
-        if random.random() < 0.3:
-            body["at"] = {name: random.random() < 0.5 for name in names}
-    return case.FORMAT.document(body | {"dual": random.random() < 0.3})
+        text = _formula(random, names, random.randint(1, 3) + wide, is_plain or random.random() < 0.4)
+        body = {"formula": text, "variables": names}
+    is_asked = not is_plain and random.random() < 0.3
+    return body | ({"at": {name: random.random() < 0.5 for name in names}} if is_asked else {})
+
+
+def random_case(seed: int, number: int, kinds: Sequence[str] = ()) -> Document:
+    """Case `number` of the campaign with this seed. It does not depend on the cases before it.
+
+    With some `KINDS`, the cases go through those in turn. With none, they are of every kind, and may be duals.
+    """
+    random, only = Random(f"{seed}/{number}"), kinds[(number - 1) % len(kinds)] if kinds else None
+    wide, way = random.random() < _WIDE_SHARE, random.random()
+    if only == "graph" if only else number % _GRAPH_EVERY == _GRAPH_EVERY - 1:
+        body = _graph(random)
+    elif only in ("vote", "formula") if only else way >= 0.6:
+        body = _function(random, wide, only == "vote" if only else way < 0.8, only is not None)
+    else:
+        body = _classifier(random, wide, only)
+    return case.FORMAT.document(body | {"dual": only == "contrast" if only else random.random() < 0.3})

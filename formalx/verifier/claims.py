@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from formalx import engines
 from formalx.core.clock import Clock
@@ -14,6 +14,7 @@ from formalx.core.files import FilePath
 from formalx.core.labels import label
 from formalx.core.names import braced, several
 from formalx.core.text import visible
+from formalx.engines.base import Objective
 from formalx.errors import InputError, Timeout
 from formalx.formats.claims import read_claims
 from formalx.games.claims import Claim, claim_of
@@ -23,18 +24,25 @@ from formalx.games.simple import SimpleGame
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.verifier.source import Source, source_of
 
+Said = Literal["all", "one", "smallest"]
+"""What is said of some sets: that they are all the primes, that each is a prime, or that each is a smallest."""
+
 
 @dataclass(frozen=True)
 class Finding:
     explanation: list[str]
-    status: Literal["prime", "not minimal", "not an implicant", "repeated", "contradictory"]
+    status: Literal["prime", "not minimal", "not a smallest", "not an implicant", "repeated", "contradictory"]
     removable: list[str] = field(default_factory=list)
     """Members that can all go together, which leaves a prime."""
     completion: dict[str, str] | None = None
     """A point that agrees with the explanation and breaks the claim."""
+    smaller: list[str] | None = None
+    """A prime of fewer members."""
 
     def __str__(self) -> str:
         text = f"{braced(self.explanation)}: {self.status}"
+        if self.smaller is not None:
+            return f"{text}; {braced(self.smaller)} is smaller"
         if self.removable:
             return f"{text}; {', '.join(self.removable)} can go"
         cells = ", ".join(f"{name} = {value}" for name, value in (self.completion or {}).items())
@@ -47,10 +55,11 @@ class ClaimsReport:
     unchecked: int = 0
     """How many explanations the time did not reach."""
     complete: bool | None = None
-    """Whether every prime is in the list. None if the time ran out first."""
+    """Whether the list lacks nothing that it is said to have. None if the time ran out first."""
     missing: list[str] | None = None
     """A prime that is not in the list."""
     caveat: str = ""
+    what: Said = "all"
 
     @property
     def problems(self) -> list[str]:
@@ -59,7 +68,7 @@ class ClaimsReport:
 
     @property
     def ok(self) -> bool:
-        """Whether the list is exactly the primes."""
+        """Whether all that is said of the list is true."""
         return bool(self.complete) and not self.problems
 
     def __bool__(self) -> bool:
@@ -67,7 +76,13 @@ class ClaimsReport:
 
     def __repr__(self) -> str:
         if self.complete is None:
-            last = f"Out of time: {self.unchecked} explanations and the list's completeness were not checked."
+            rest = {"all": " and the list's completeness", "smallest": " and the least size", "one": ""}[self.what]
+            last = f"Out of time: {self.unchecked} explanations{rest} were not checked."
+        elif self.what != "all":
+            right = (
+                f"Each is a {'smallest ' * (self.what == 'smallest')}prime." if self.findings else "There is no prime."
+            )
+            last = f"Wrong: {self.problems[0]}." if self.problems else right
         else:
             last = "The list is complete." if self.complete else f"The list is not complete: {self.problems[-1]}."
         return "\n".join([*map(str, self.findings), last, *filter(None, [self.caveat])])
@@ -109,18 +124,43 @@ def _finding(game: SimpleGame, source: Source, mask: int) -> Finding:
     return Finding(game.names(mask), "not minimal", game.names(mask ^ prime))
 
 
-def check_claims(
-    game: AnyGame, claims: FilePath | Iterable[Iterable[Any]], *, engine: str = "auto", timeout: float | None = None
-) -> ClaimsReport:
-    """Judge each explanation of a list or file, and say whether the list is complete.
+def require_said(what: object) -> None:
+    if what not in get_args(Said):
+        raise InputError(f'what must be "all", "one" or "smallest", not {shown(what)}')
 
-    The model as it was written judges each one. `engine` looks for a prime that the list lacks.
+
+def _against_a_smallest(findings: list[Finding], game: SimpleGame, least: int | None) -> list[Finding]:
+    smaller = game.names(least or 0)
+    return [
+        replace(own, status="not a smallest", smaller=smaller)
+        if own.status == "prime" and len(own.explanation) > len(smaller)
+        else own
+        for own in findings
+    ]
+
+
+def check_claims(
+    game: AnyGame,
+    claims: FilePath | Iterable[Iterable[Any]],
+    what: Said = "all",
+    *,
+    engine: str = "auto",
+    timeout: float | None = None,
+) -> ClaimsReport:
+    """Judge each explanation of a list or file. `ok` says that they are "all" the primes, that each is "one", or that
+    each is a "smallest".
+
+    The model as it was written judges each one. `engine` looks for a prime that the list lacks, or for a smaller one.
+    An empty list says that there is no prime.
 
     >>> fx.check_claims(fx.formula("a | b & c"), [["a", "b"], ["b", "c"]])
     {a, b}: not minimal; b can go
     {b, c}: prime
     The list is not complete: the prime {a} is missing.
+    >>> fx.check_claims(fx.formula("a | b & c"), [["a"]], what="smallest").ok
+    True
     """
+    require_said(what)
     clock = Clock(timeout)
     if not isinstance(claims, str | PathLike | Iterable):
         raise InputError(f"claims must be a file or a list of explanations, not {shown(claims)}")
@@ -128,18 +168,23 @@ def check_claims(
     try:
         simple = simple_game(game, clock, literals=True)
     except Timeout:
-        return ClaimsReport(unchecked=len(entries))
+        return ClaimsReport(unchecked=len(entries), what=what)
     masks = [mask_of(_player(simple, name) for name in several(names)) for names in entries]
-    report, seen = ClaimsReport(caveat=simple.caveat), set()
+    report, seen = ClaimsReport(caveat=simple.caveat, what=what), set()
     try:
         source = source_of(simple, clock)
         for mask in masks:
             report.findings.append(
-                Finding(simple.names(mask), "repeated") if mask in seen else _finding(simple, source, mask)
+                Finding(simple.names(mask), "repeated")
+                if mask in seen and what == "all"
+                else _finding(simple, source, mask)
             )
             seen.add(mask)
-        # However many primes there are, a missing one turns up among the first len(seen) + 1.
-        missing = next((p for p in engines.start(engine, simple, clock).primes.masks(False) if p not in seen), None)
+        working, missing = engines.start(engine, simple, clock), None
+        if what == "all" or not masks:  # however many primes there are, a missing one is among the first len(seen) + 1
+            missing = next((prime for prime in working.primes.masks(False) if prime not in seen), None)
+        elif what == "smallest":
+            report.findings = _against_a_smallest(report.findings, simple, working.smallest(Objective()))
         report.complete, report.missing = missing is None, None if missing is None else simple.names(missing)
     except Timeout:
         report.unchecked = len(masks) - len(report.findings)

@@ -20,6 +20,7 @@ from formalx.games import subsets
 from formalx.games.claims import Claim
 from formalx.games.masks import members, unpack
 from formalx.verifier.report import Outcome, Report
+from formalx.verifier.robustness import wrong_critical_values
 
 _RELISTED = 2_000
 """Queries that a solver answers by listing again are checked only on lists up to this long."""
@@ -154,6 +155,8 @@ def check_queries(
         if thorough and isinstance(claim := engines[0].game, Claim):
             for query in _wrong_rows(claim, primes, clock):
                 report.disagree("queries", f"what a table's row gets is not {query}")
+            for query in wrong_critical_values(claim, primes, clock):
+                report.disagree("queries", f"{query} is not that of the definition")
     except Timeout:
         if outcome.status == "agreed":
             report.checks["queries"] = Outcome("out of time", "not every other query was compared with the list")

@@ -19,6 +19,7 @@ from formalx.games.claims import claim_of
 from formalx.games.masks import Spool, unpack
 from formalx.games.oracle import shrunk
 from formalx.games.simple import Form, SimpleGame
+from formalx.games.tabulated import Game
 from formalx.queries.contrasts import Contrast, Lead
 from formalx.queries.rules import Rule
 from formalx.queries.searches import AnyGame, simple_game
@@ -28,6 +29,7 @@ from formalx.verifier.proving import Refuted, prover_for
 from formalx.verifier.reading import TableCells, check_constraints, check_observation
 from formalx.verifier.report import Outcome, Report
 from formalx.verifier.rules import check_rule
+from formalx.verifier.values import verify_values
 from formalx.verifier.words import Words
 
 _MOST_IN_BULK = 10**9
@@ -249,6 +251,8 @@ def verify(
     without one, each gets a minute. With `thorough`, as in a campaign, the engines also answer in the ways that they
     otherwise keep for wide games and long tables.
 
+    A game of other worths than 0 and 1 has no primes. Its Shapley, Banzhaf and sufficient values are verified instead.
+
     >>> report = fx.verify(fx.formula("a & (b | c)"))
     >>> report.ok, report.level
     (True, 'certified')
@@ -257,6 +261,8 @@ def verify(
     """
     clock = Clock(timeout)
     try:
+        if isinstance(game, Game) and not game.is_boolean(clock):
+            return verify_values(game, None, clock)
         simple = simple_game(game, clock, literals=True)
     except Timeout:
         return Report(checks={"model": Outcome("out of time", "could not decide whether the function is monotone")})

@@ -8,13 +8,14 @@ import pytest
 
 import formalx as fx
 from formalx import checker
-from tests.engines.test_boxes import POINTS, VALUES, claim_at, ensemble, true_primes
+from formalx.formats.case import read_stored
+from tests.engines.test_boxes import POINTS, VALUES, claim_at, ensemble, feature, true_primes
 
 
 @pytest.fixture(autouse=True, params=[0, 10**5], ids=["as if large", "small"])
 def charging_at_once(request, monkeypatch):
     monkeypatch.setattr("formalx.verifier.proving.ensembles._PLAIN_WORK", 0)
-    monkeypatch.setattr(checker, "SMALL_MODEL", request.param)
+    monkeypatch.setattr("formalx.verifier.proving.ensembles._SMALL_MODEL", request.param)
 
 
 def certificates(what):
@@ -32,6 +33,17 @@ def test_whole_lists_are_certified():
     found = [*certificates("all")]
     assert all({*map(frozenset, own["primes"])} == true_primes(labels, row) for labels, row, own in found)
     assert sum(is_charged(own) for _, _, own in found) > 10
+
+
+def test_many_boxes_that_each_reach_most_leaves_share_one_margin():
+    """Any two of the forty stumps settle the class, and leave every leaf of the other trees in reach."""
+    names = [f"x{i}" for i in range(40)]
+    deep = [[k % 40, 2 * k + 1, 2 * k + 2, [0, 1]] for k in range(255)] + [[k % 7 / 1024] for k in range(256)]
+    trees = [{"class": 1, "nodes": nodes} for nodes in [*([[i, 1, 2, [0, 1]], [0], [1]] for i in range(40)), deep]]
+    document = {"format": "formalx/trees", "classes": ["n", "y"], "ties": "first", "base": [1.5, 0], "divisor": 1}
+    document |= {"features": [feature(name, range(2)) for name in names], "precision": "double", "softmax": False}
+    certificate = fx.certify(read_stored(document | {"trees": trees}, "the model", "").why(dict.fromkeys(names, 1)))
+    assert len(certificate["primes"]) == 780 and certificate["proof"]["steps"].count("cut") < 10
 
 
 def test_charges_prove_nothing_once_a_rival_just_wins():

@@ -32,5 +32,5 @@ def test_a_list_of_gigabytes_says_so_at_its_start(cli, write, monkeypatch, limit
     monkeypatch.setattr(answer, "search", interrupted)
     vote = write("vote.txt", f"[20; {', '.join('1' * 40)}]")
     run = cli("primes", vote, "-o", "list.txt", *["--limit", limit] * bool(limit))
-    said = re.findall(r"the list has at least ([\d,]+) sets, .* GB", run.err)
+    said = re.findall(r"the list has at least ([\d,]+) sets; .* GB", run.err)
     assert [0.5 < int(count.replace(",", "")) / math.comb(40, 20) <= 1 for count in said] == [True] * warned

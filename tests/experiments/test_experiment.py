@@ -1,7 +1,10 @@
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from matplotlib.figure import Figure
+from sklearn.tree import DecisionTreeClassifier
 
+import formalx as fx
 from formalx.experiments import runner
 from tests.support import ANIMALS
 
@@ -60,3 +63,41 @@ def test_processes_and_a_dask_cluster_give_the_serial_results(cli, tmp_path):
         assert cli(*rows, "--scheduler", cluster.scheduler_address).out == cli(*rows).out
     assert untimed("serial.csv").equals(untimed("jobs.csv"))
     assert untimed("serial.csv").equals(untimed("dask.csv"))
+
+
+def test_each_explained_row_has_its_own_sizes_counts_and_times(tmp_path):
+    """y is true where a or b is, so a tree's explanations are known: a alone, b alone, or both at 0."""
+    data = pd.DataFrame({"a": [0, 0, 1, 1] * 10, "b": ["no", "yes"] * 20, "c": [0] * 20 + [1] * 20})
+    data["y"] = (data.a > 0) | (data.b == "yes")
+    data["y"] = data.y.astype(object).mask(
+        data.index == 0
+    )  # so that the numbers of the rows are not their places among those that count
+    asked = {"models": {"tree": DecisionTreeClassifier()}, "claims": ["prediction", "pair"], "count": True}
+    result = fx.experiment(data, "y", [1, 30], folds=2, explain=4, folder=tmp_path, **asked)
+    frame = result.to_frame()
+    trees = frame[frame.model == "tree"].join(data.set_axis(data.index + 1), on="row")
+    assert len(trees) == 2 * 4 * 2 and trees.right.all() and trees.decided.all() and trees.s.isna().all()
+    assert (trees["size"] == 2 - trees.y).all() and (trees["count"] == 1 + ((trees.a > 0) & (trees.b == "yes"))).all()
+    pairs = frame[(frame.model == "naive") & (frame.claim == "pair")]
+    assert len(pairs) and pairs.filter(regex="seconds|listing").gt(0).all(axis=None) and not result.disagreed
+    lines = [line[:5] for line in result.explanations() if line[1:3] == ["30", "prediction"]]
+    undecided = (frame.s.eq(30) & frame.claim.eq("prediction") & ~frame.decided).sum()
+    assert undecided and ["data", "30", "prediction", "no", str(undecided)] in lines
+    assert {"cactus", "cactus-listing", "sizes", "counts"} <= {path.stem for path in tmp_path.glob("*.png")}
+    assert len(pd.read_csv(tmp_path / "explanations.csv")) == len(frame)
+    again = fx.experiment(data, "y", [1, 30], folds=2, explain=4, folder=tmp_path, **asked)
+    assert again.to_frame().equals(frame)
+
+
+def test_values_of_s_stand_where_they_lie_on_the_axis():
+    result, ax = fx.experiment(ANIMALS, "animal", [1, 2, 8], folds=2, explain=3, check=0), Figure().subplots()
+    result.figure("size").draw(ax)
+    assert [*ax.lines[0].get_xdata()] == [1, 2, 8]
+
+
+def test_the_command_takes_an_estimator_and_names_one_that_fails(cli):
+    asked = "experiment", ANIMALS, "--target", "animal", "--folds", 2, "--explain", 1, "--claims", "pair", "--model"
+    assert "animals (tree)" in cli(*asked, "tree=sklearn.tree:DecisionTreeClassifier").out
+    assert (
+        "the model near cannot be fitted and imported" in cli(*asked, "near=sklearn.neighbors:KNeighborsClassifier").err
+    )

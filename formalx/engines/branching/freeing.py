@@ -37,11 +37,11 @@ class Search(NamedTuple):
     state: Ints
     freed: Ints
     others: Ints
-    """By depth: the excluded players, and then the candidates."""
+    """By depth: the excluded players, and then the candidates. The last two rows are for starting a search."""
     ends: Ints
     """By depth: where each of those two lists ends."""
     slack: Floats
-    """By depth and row, with the freed players at their worst."""
+    """By depth and row, with the freed players at their worst. The last row is scratch."""
     stake: Floats
     """By depth and row: what all the candidates together can take."""
     ranked: Ints
@@ -246,10 +246,13 @@ def can_free(s: Search, depth: int, wanted: int) -> bool:
 
 @inlined
 def _all_at_once(s: Search, depth: int) -> int:
-    """Whether all the candidates can be freed together. They are left in `freed`."""
+    """Whether all the candidates can be freed together. They are left in `freed`.
+
+    When improving, several candidates are not tested but taken to lose, so that the search branches and its bound acts.
+    """
     excluded, end = s.ends[depth, 0], s.ends[depth, 1]
     if s.state[IMPROVING] and end - excluded > 1:
-        return LOSES  # the bound does that work
+        return LOSES
     for place in range(excluded, end):
         s.freed[depth + place - excluded] = s.others[depth, place]
     return WINS if end - excluded <= 1 else _test(s, s.slack[depth], s.stake[depth], depth + end - excluded)
@@ -303,11 +306,11 @@ def advance(s: Search, budget: int, out: Block) -> int:
                 return UNSURE
             state[DEPTH] += 1
             continue
-        more = WINS if together != WINS or count > state[MOST] else LOSES
-        more = _one_more(s, depth, count) if more == LOSES and not state[IMPROVING] else more
-        if together == CLOSE or more == CLOSE:
+        is_wanted = together == WINS and count <= state[MOST]
+        larger = _one_more(s, depth, count) if is_wanted and not state[IMPROVING] else LOSES
+        if together == CLOSE or larger == CLOSE:
             return UNSURE
-        if more == LOSES:
+        if is_wanted and larger == LOSES:
             _write(s, count, out[state[FOUND]])
             state[FOUND], state[LEAST] = state[FOUND] + 1, count + 1 if state[IMPROVING] else state[LEAST]
         if depth == state[ROOT]:

@@ -147,7 +147,10 @@ def _by_weights(c: Clauses, first: int, end: int, freed: Ints) -> int:
 
 @inlined
 def verdict(c: Clauses, slack: Floats, loss: Floats, freed: Ints) -> int:
-    """On the claim with these players freed. `slack` less `loss` is each row's slack at its own worst completion."""
+    """Whether the claim survives with these players freed.
+
+    By row, `slack` is what is left once some of them are at their worst, and `loss` is the most that the others take.
+    """
     error, found, spans = c.error[0], WINS, c.spans
     for row in range(c.counts[LONE]):
         if slack[row] - loss[row] <= error:

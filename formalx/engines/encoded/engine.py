@@ -131,6 +131,16 @@ class SolverEngine(Engine):
         incumbent.bound = objective.cost(incumbent.best or 0)
         return incumbent.best
 
+    def prime_that_wins(self, other: SimpleGame) -> int | None:
+        """A prime that also wins another game on the same players, whose winners must all win this one."""
+        if (circuit := self.encoding.circuit) is None:
+            self.refuse("needs a claim whose every condition must hold")
+        program, selectors = SolverEngine(self.name, other, self.clock).winning_program(self.backend())
+        for player, selector in enumerate(selectors):
+            others = [*selectors[:player], -program.true, *selectors[player + 1 :]]
+            program.clause([-selector, program.implying(circuit.negation(), others)])
+        return None if (value := program.solve()) is None else selected(value, selectors)
+
     def nulls(self, known: Known) -> list[int]:
         """Any prime shows that its members are not null, so none need be a smallest."""
         if not self._tally:

@@ -25,6 +25,7 @@ from formalx.games.circuit import Builder, Circuit
 from formalx.games.models import Assertion, Compiled, Fixes, Model
 from formalx.games.scores import Estimates, SummedMargins
 from formalx.games.simple import Form, Offers
+from formalx.games.terms import Terms
 from formalx.models.additive.denial import AdditiveDenial
 from formalx.models.additive.scores import Polynomial, Polynomials, Scores
 
@@ -112,6 +113,17 @@ class Additive(Imported):
 
     def scores_at(self, z: Point) -> list[int]:
         return self._scores.at(z)
+
+    def score_terms(self, x: Point, baseline: Codes, y: int) -> Terms:
+        scores, rows = self._scores, baseline.shape[1]
+        firsts = [scores.base[0], *(number for table in scores.terms for row in table for number in row[0])]
+        is_opposed = len(self.classes) == 2 and y == 0 and not any(firsts)
+        y, unit = y + is_opposed, Fraction(-1 if is_opposed else 1, rows * scores.one)
+        products = {(0, 0): unit * rows * scores.at(x)[y]}
+        for feature, (seen, others) in enumerate(zip(x, baseline.tolist(), strict=True)):
+            own, *theirs = (next(scores.terms_at(feature, code, [y])) for code in [seen, *others])
+            products[0, 1 << feature] = unit * (sum(theirs) - rows * own)
+        return Terms.of(products)
 
     def is_flat(self, feature: int) -> bool:
         return self._scores.flat[feature]

@@ -28,7 +28,10 @@ from formalx.games.models import Assertion, Compiled, Model
 _BATCH = 1 << 16
 
 
-_DENYING = ("undecided", "not")
+def _denied(assertion: Assertion) -> tuple[int, ...]:
+    """The classes that an assertion rules out. With none, it says that its first class is the answer."""
+    kind, classes = assertion
+    return classes if kind == "undecided" else classes[:1] if kind in ("not", "does not dominate") else ()
 
 
 class BlackBox(Classifier):
@@ -92,8 +95,8 @@ class BlackBox(Classifier):
 
     def confirms(self, assertion: Assertion, points: Sequence[Point]) -> list[bool]:
         """It asks the function again, and so checks the table."""
-        named, answers = [self.classes[y] for y in assertion.classes], self.ask(np.array(points).T)
-        return [answer not in named if assertion.kind in _DENYING else answer == named[0] for answer in answers]
+        denied, answers = [self.classes[y] for y in _denied(assertion)], self.ask(np.array(points).T)
+        return [answer not in denied if denied else answer == self.classes[assertion.classes[0]] for answer in answers]
 
     def compile(self, assertion: Assertion, x: Point) -> Compiled:
         return CompiledTable(self, assertion, x, self.answers)
@@ -109,8 +112,8 @@ class CompiledTable(Compiled):
 
     @cached_property
     def _failing(self) -> NDArray[np.bool_]:
-        kind, classes = self.assertion
-        return np.isin(self._answers, classes) if kind in _DENYING else self._answers != classes[0]
+        denied = _denied(self.assertion)
+        return np.isin(self._answers, denied) if denied else self._answers != self.assertion.classes[0]
 
     def _first(self, marked: NDArray[np.bool_], box: Box) -> Point | None:
         """The first marked point of a box."""

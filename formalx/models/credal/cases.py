@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 
 from formalx.core.documents import Document
 from formalx.models.credal import model as ncc
+from formalx.models.credal.counts import Caution
 
 _NONE, _NEAR = Fraction(0), Fraction(1, 10**15)
 _WIDTHS = (_NONE, _NONE, _NEAR, *(Fraction(1, n) for n in (50, 20, 20, 3)))
@@ -61,11 +62,31 @@ def _plant_tie(random: Random, document: Document, x: dict[str, str]) -> None:
         document["prior"] = {name: [*map(str, bounds)] for name, bounds in prior.items()}
 
 
+def _refitted(random: Random, document: Document) -> Document:
+    """A model of the same shape, fitted to small random counts. Only such a model has a critical s."""
+    regulariser: Document = dict([random.choice([("smoothing", "1"), ("smoothing", "0"), ("epsilon", "1/20")])])
+    caution, classes = Caution.of(random.choice(["1/4", 1, 2]), **regulariser), [*document["prior"]]
+
+    def drawn(names: Sequence[str]) -> tuple[Document, Document]:
+        counts = [random.choice([0, 1, 2, 4, 9, 20, 40]) for _ in names]
+        laws = ([*map(str, bounds)] for bounds in caution.intervals([*map(Fraction, counts)]))
+        return dict(zip(names, counts, strict=True)), dict(zip(names, laws, strict=True))
+
+    (sizes, prior), counts, features = drawn(classes), {}, {}
+    for name, table in document["features"].items():
+        rows = {y: drawn([*table]) for y in classes}
+        counts[name], features[name] = ({v: {y: rows[y][k][v] for y in classes} for v in table} for k in (0, 1))
+    fit = caution.settings() | {"counts": {"prior": sizes, "features": counts}}
+    return ncc.FORMAT.document({"prior": prior, "features": features, "fit": fit})
+
+
 def random_model(random: Random, width: int) -> tuple[Document, Document]:
     """A stored model of so many features, and an observation."""
     document = _model(random, width)
     x = {name: random.choice([*values]) for name, values in document["features"].items() if random.random() < 0.9}
-    if random.random() < 0.6:
+    if (way := random.random()) > 0.75:
+        return _refitted(random, document), x
+    if way < 0.55:
         _plant_tie(random, document, x)
     return document, x
 
@@ -77,7 +98,11 @@ def _without(mapping: Document, key: str) -> Document:
 def smaller(model: Document, x: Document) -> Iterator[tuple[Document, Document]]:
     """The same with one feature or one class less."""
     for name in model["features"]:
-        yield model | {"features": _without(model["features"], name)}, _without(x, name)
+        less = model | {"features": _without(model["features"], name)}
+        if fit := model.get("fit"):
+            less["fit"] = fit | {"counts": fit["counts"] | {"features": _without(fit["counts"]["features"], name)}}
+        yield less, _without(x, name)
+    model = _without(model, "fit")
     for y in model["prior"]:
         # The others' upper bounds must make up for the class that goes.
         prior = {name: [bounds[0], 1] for name, bounds in _without(model["prior"], y).items()}

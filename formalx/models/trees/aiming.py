@@ -93,7 +93,7 @@ class TreeAimer(Aimer):
         holder[value[order]] = order  # of the pairs that share a value, one is left
         once = random.permutation(holder[holder >= 0])
         every = np.append(once, order[holder[value[order]] != order])
-        affordable = min(len(every), _WALKS // int(np.count_nonzero(self._parent < 0)))
+        affordable = min(len(every), _WALKS // max(1, int(np.count_nonzero(self._parent < 0))))
         chosen = np.resize(every, min(most, max(len(once), affordable, min(_FEW, 8 * len(every)))))
         return split[chosen], value[chosen]
 

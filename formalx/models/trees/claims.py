@@ -44,7 +44,7 @@ class CompiledForest(Compiled):
     def _whole(self) -> Forest:
         y, rivals = contest(self.assertion, len(self.model.classes))
         margins = tuple(self._margins.of(y, rival) for rival in rivals)
-        judge = partial(self._margins.judge, y, self.assertion.kind == "dominates")
+        judge = partial(self._margins.judge, y, self.assertion.kind in ("dominates", "does not dominate"))
         seen = np.array(self._sums.cells_at(self.x), dtype=np.int64)
         return Forest(self._sums.described, margins, seen, self._margins.domain, np.arange(len(seen)), judge)
 

@@ -19,14 +19,9 @@ from formalx.classifiers.imported import keeps_ties
 from formalx.classifiers.tracing.operations import Floats
 from formalx.core.clock import Clock
 from formalx.games.forests import Ints, Margin
-from formalx.models.trees.sums import Tree, TreeSums
+from formalx.models.trees.sums import TreeSums
 
 _SHORT = 2.0**20
-
-
-def _leaves(tree: Tree, y: int) -> Floats:
-    inside = 0 <= y - tree.first < tree.leaves.shape[1]
-    return tree.leaves[:, y - tree.first] if inside else np.zeros(len(tree.leaves))
 
 
 def _lead(scale: float, drift: int, own: Floats, theirs: Floats) -> Floats:
@@ -99,7 +94,7 @@ class Margins:
         values = np.zeros(self._sums.described.roots[-1], dtype=np.int64)
         for place in used:
             tree = self._sums.trees[place]
-            values[self._leaf_nodes[place]] = lead(_leaves(tree, y), _leaves(tree, rival))
+            values[self._leaf_nodes[place]] = lead(tree.column(y), tree.column(rival))
         return values
 
     @cached_property

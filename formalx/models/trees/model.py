@@ -18,6 +18,7 @@ from formalx.domains.schema import Schema
 from formalx.games.masks import Block
 from formalx.games.models import Assertion, Compiled
 from formalx.games.scores import Aimer, Estimates
+from formalx.games.terms import Terms
 from formalx.models.trees.claims import CompiledForest
 from formalx.models.trees.margins import Margins
 from formalx.models.trees.stored import read_trees, written
@@ -69,6 +70,13 @@ class Ensemble(Imported):
         if assertion.kind == "not" and self.classes[2:]:
             return Denial(self, assertion, x)
         return CompiledForest(self, assertion, x, self._sums, self._margins)
+
+    def score_terms(self, x: Point, baseline: Codes, y: int) -> Terms:
+        from formalx.models.trees.scoring import score_terms
+
+        is_opposed = len(self.classes) == 2 and y == 0 and not len(self._sums.roots_for(0))
+        cells, rows = np.array(self._sums.cells_at(x)), self._sums.cells_of(baseline).astype(np.int64)
+        return score_terms(self._sums, cells, rows, y + is_opposed, -1 if is_opposed else 1)
 
     def primes_at(self, xs: Sequence[Point], y: int, clock: Clock) -> Block:
         claim = CompiledForest(self, Assertion("prediction", (y,)), xs[0], self._sums, self._margins)

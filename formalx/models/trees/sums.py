@@ -28,6 +28,12 @@ class Tree(NamedTuple):
     leaves: Floats
     """A row for each leaf, in the order of the nodes."""
 
+    def column(self, y: int) -> Floats:
+        """What each leaf adds to a class."""
+        return (
+            self.leaves[:, y - self.first] if 0 <= y - self.first < self.leaves.shape[1] else np.zeros(len(self.leaves))
+        )
+
 
 class Splits(NamedTuple):
     """The nodes of all the trees, one tree after another. In each, the root is first, and children follow parents."""
@@ -97,6 +103,21 @@ class TreeSums:
         start = self.described.nodes[node, 1]
         return self._leaves[start : start + self._heads[tree, 2]]
 
+    def roots_for(self, y: int) -> Ints:
+        """Those of the trees that add to a class."""
+        roots, firsts, widths = self._heads.T
+        return np.compress((firsts <= y) & (y < firsts + widths), roots)
+
+    def added_to(self, y: int) -> Floats:
+        """By node: what it adds to a class's score, which for a split is 0."""
+        added = np.zeros(len(self.described.nodes))
+        added[self.described.nodes[:, 0] < 0] = np.concatenate([np.zeros(0), *(tree.column(y) for tree in self.trees)])
+        return added
+
+    def cells_of(self, codes: Codes) -> Ints:
+        """By row and feature."""
+        return np.stack([column.cells(own) for column, own in zip(self.domains, codes, strict=True)], axis=1)
+
     def scores_in(self, cells: Ints) -> NDArray[Any]:
         from formalx.models.trees.walking import add_leaves
 
@@ -132,4 +153,4 @@ class TreeSums:
         return greatest(scores, self.ties)
 
     def scores_of(self, codes: Codes) -> NDArray[Any]:
-        return self.scores_in(np.stack([c.cells(own) for c, own in zip(self.domains, codes, strict=True)], axis=1))
+        return self.scores_in(self.cells_of(codes))

@@ -22,7 +22,7 @@ from formalx.oracles.boxes.residual import Records, Store, goes_right, records
 FREE, FIXED = range(2)
 
 FORK = records(i8="loss_free loss_fixed most", u4="split feature free fixed", u1="free_right takes_fixed on_path")
-"""A split that an open feature's two cells leave by different sides, and the forks below it. Fork 0 is every leaf."""
+"""A split that an open feature's two cells leave by different sides, and the forks below it. Index 0 is any leaf."""
 FORK_CHARGES = records(i8="free fixed", f4="use_free use_fixed")
 """The charges on a fork's sides, and the running averages of their use."""
 
@@ -144,6 +144,7 @@ def inequality(
     roots, end, lost = _list_forks(store, level, h.atoms, h.forks)
     least, need = 0, 0
     for round_ in range(_ROUNDS + 1):
+        # The claim holds at a hybrid only if the losses there bring the margin from `bound` to below `sure`.
         lacking = level.bound - level.sure + 1 - lost - _worst_paths(h, roots, end)
         spare = _worthiest(h, room) - lacking
         if spare < least or not round_:

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formalx.checker import Box, Claim, Clause, Meter, Point, Region, completed
-from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, search_region, step
+from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, search_from, step
 from formalx.verifier.proving.logs import Floats, Knapsack, Logs, flags, maximin, solving_work, whole_mixes
 
 
@@ -53,7 +53,7 @@ class ClauseStrategy(Strategy):
                 if all(map(contains, region.box, completed(region.x, region.fixed, worst))):
                     return Counterexample(worst, c)
             clause = Clause(self.clauses[c], self.meter)
-            found = search_region(clause, region, partial(self._decide, c, clause))
+            found = search_from(clause, region, partial(self._decide, c, clause))
             if isinstance(found, Counterexample):
                 return found
             proofs[c] = found

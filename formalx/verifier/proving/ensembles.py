@@ -13,15 +13,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from formalx.checker import Beats, Box, Margin, Point, Reach, Region
-from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, search_region, step
+from formalx.checker import Beats, Box, Point, Reach, Region
+from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, search_from, step
+
+_SMALL_MODEL = 100_000
+"""Up to so many nodes, one margin serves all boxes."""
+
+_WHOLE_MARGIN, _EACH_BOX = 50, 3
+"""Roughly the work, for each node, to make that one margin; and to fit it to a box."""
 
 _PLAIN_WORK = 3_000_000
 """What the search of one box may spend before it turns to charges."""
 
 
 class _Long(Exception):
-    """The search without charges takes too long. The argument is its margin."""
+    """The search without charges takes too long."""
 
 
 def _edges(cells: int) -> list[int]:
@@ -63,6 +69,7 @@ def _nearest(bound: Beats, x: Point, box: Box, allowed: list[int]) -> Point:
 
 class EnsembleStrategy(Strategy):
     takes_hints = True
+    _spent_anew = _made_anew = 0
 
     def located(self, texts: Sequence[str]) -> Point | None:
         bound = self.claim.bounds[0]
@@ -70,26 +77,36 @@ class EnsembleStrategy(Strategy):
         cells = [column.read(text, self.meter).cell for column, text in zip(bound.model.columns, texts, strict=True)]
         return [*map(list.index, bound.cells, cells)] if all(map(list.__contains__, bound.cells, cells)) else None
 
+    def _is_anew(self, bound: Beats) -> bool:
+        """A large forest has its margin made anew for each box, unless that has turned out dearer than one for all."""
+        nodes = len(bound.model.nodes)
+        return nodes > _SMALL_MODEL and self._spent_anew < nodes * max(_WHOLE_MARGIN, _EACH_BOX * self._made_anew)
+
     def search_bound(self, bound: Beats, region: Region) -> Evidence:
+        before, anew = self.meter.left, self._is_anew(bound)
+        root = bound.reach(bound.start(region), anew)
+        self._spent_anew, self._made_anew = self._spent_anew + anew * (before - self.meter.left), self._made_anew + anew
+        found = self._from_root(bound, region, root)
+        return found if isinstance(found, Counterexample) else ["cut"] * anew + found
+
+    def _from_root(self, bound: Beats, region: Region, root: Reach) -> Evidence:
         """Most boxes close after a few cuts. One that does not is searched again, with charges."""
-        least = self.meter.left - _PLAIN_WORK
+        least = self.meter.left - _PLAIN_WORK if any(map(any, root.margin.turns)) else 0
 
         def plainly(part: Reach) -> Evidence | Split:
             if isinstance(found := self.decide(bound, region, part), Split) and self.meter.left < least:
-                raise _Long(part.margin)
+                raise _Long
             return found
 
         try:
-            return search_region(bound, region, plainly)
-        except _Long as long:
-            return self._with_charges(bound, region, long.args[0])
+            return search_from(bound, root, plainly)
+        except _Long:
+            return self._with_charges(bound, region, root)
 
-    def _with_charges(self, bound: Beats, region: Region, margin: Margin) -> Evidence:
+    def _with_charges(self, bound: Beats, region: Region, root: Reach) -> Evidence:
         from formalx.verifier.proving.charges import Attempt, Relaxation
 
-        if not any(map(any, margin.turns)):
-            return super().search_bound(bound, region)
-        relaxation = Relaxation(bound, margin)
+        relaxation = Relaxation(bound, root.margin)
         inherited = [relaxation.start()]  # one for each part on the kernel's stack
 
         def decide(part: Reach) -> Evidence | Split:
@@ -101,7 +118,7 @@ class EnsembleStrategy(Strategy):
             inherited.extend([attempt.charges] * 2)
             return self._best(part, attempt.most_disputed() or found)
 
-        return search_region(bound, region, decide)
+        return search_from(bound, root, decide)
 
     def decide(self, bound: Beats, region: Region, part: Reach) -> Evidence | Split:
         found = self._cuts(bound, region, part)

@@ -1,6 +1,6 @@
 """The search that shows that a claim holds throughout a region, or finds a counterexample in it.
 
-The method is branch and bound, and `search_region` is the mirror of the checker's `check_region`: one writes the steps
+The method is branch and bound, and `search_from` is the mirror of the checker's `check_region`: one writes the steps
 that the other reads. A strategy looks at one part at a time, and closes it, splits it or finds a counterexample.
 
 The invariant is that the stack here is the one that the checker will have after the steps written so far. A strategy
@@ -77,9 +77,9 @@ def step(word: str, *numbers: int) -> str:
     return " ".join([word, *map(str, numbers)])
 
 
-def search_region(bound: Bound[Part], region: Region, decide: Callable[[Part], Evidence | Split]) -> Evidence:
-    """Split a region until `decide` has closed each part, or has found a counterexample in one."""
-    steps, stack = [], [bound.start(region)]
+def search_from(bound: Bound[Any], root: Part, decide: Callable[[Part], Evidence | Split]) -> Evidence:
+    """Split a part until `decide` has closed each part, or has found a counterexample in one."""
+    steps, stack = [], [root]
     while stack:
         part = stack.pop()
         found = decide(part)
@@ -116,7 +116,7 @@ class Strategy:
         return steps
 
     def search_bound(self, bound: Any, region: Region) -> Evidence:
-        return search_region(bound, region, partial(self.decide, bound, region))
+        return search_from(bound, bound.start(region), partial(self.decide, bound, region))
 
     def decide(self, bound: Any, region: Region, part: Any) -> Evidence | Split:
         """A counterexample in this part of the region, or the steps that close the part, or how to split it."""
