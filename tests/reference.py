@@ -11,14 +11,21 @@ from tests.support import ROOT
 PAGE = ROOT / "docs" / "reference.md"
 
 SECTIONS = {
-    "Models, functions and games": ("classifiers.base", "models", "formats", "functions", "games", "tables"),
-    "Questions about a game": ("queries", "engines"),
-    "Values": ("values",),
-    "Whole tables and scores": ("classifiers",),
-    "Verifying": ("verifier",),
-    "What the commands do": ("tasks", "report.result"),
-    "Plots": ("report",),
-    "Errors": ("errors",),
+    "For everyone: models, functions and games": (
+        "classifiers.base",
+        "models",
+        "formats",
+        "functions",
+        "games",
+        "tables",
+    ),
+    "For everyone: explanations of one decision": ("queries", "engines"),
+    "For game theorists: values": ("values",),
+    "For analysts: whole tables, scores and caution": ("classifiers",),
+    "For researchers and referees: verifying": ("verifier",),
+    "For scripts and experiments: what the commands do": ("tasks", "report.result"),
+    "For papers: plots": ("report",),
+    "For programmers: errors": ("errors",),
 }
 
 

@@ -58,6 +58,8 @@ def test_the_readmes_two_commands(cli):
     explain, test = (block.strip() for block in blocks(ROOT / "README.md", "sh"))
     run = cli(*shlex.split(explain.rpartition("bin/formalx ")[2]))
     assert (run.code, "Verification: verified" in run.out) == (0, True)
+    (shown,) = blocks(ROOT / "README.md", "text")
+    assert {*shown.splitlines()} <= {*run.out.splitlines()}
     assert test in (ROOT / ".ci" / "run").read_text()
 
 

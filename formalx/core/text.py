@@ -43,7 +43,7 @@ def numbers(column: Sequence[Any], fractions: bool = True) -> list[str]:
         isinstance(x, int | Fraction) and (x.denominator < 10_000 or abs(x) > 10**300) for x in column
     ):
         return [*map(str, column)]
-    sizes = [abs(x) for x in column if 0 < abs(x) < math.inf]
+    sizes: list[Any] = [abs(x) for x in column if 0 < abs(x) < math.inf]
     if sizes and not (Fraction(1, 10**4) <= max(sizes) < 10**6 and max(sizes) <= min(sizes) * 10**4):
         return [_with_exponent(x) for x in column]
     places = 5 - math.floor(math.log10(max(sizes, default=1)))

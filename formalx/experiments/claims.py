@@ -1,4 +1,4 @@
-"""What is measured of each explained row: the size of a smallest prime, the number of primes, and each engine's time."""
+"""What is measured of an explained row: the size of a smallest prime, the number of primes, and each engine's time."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from formalx.games.simple import SimpleGame
 from formalx.verifier.verification import Verification
 
 CLAIMS = Names(["prediction", "pair", "contrastive", "undecided"], "claim")
-TIMED_ENGINES = ("closed", "milp", "sat")
+TIMED_ENGINES: tuple[str, ...] = ("closed", "milp", "sat")
 
 _LOADING = 5
 """Seconds. A search that takes longer is not done twice, as loading is then a small part of it."""

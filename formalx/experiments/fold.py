@@ -88,8 +88,8 @@ def _fitted(
 def run_fold(
     table: Table, target: str, learner: Learner, how: Columns, protocol: Protocol, fold: int, clock: Clock
 ) -> Fold:
-    """The table's `lines` are the numbers of its rows in the data. Every model explains the same rows, but for the claim
-    "undecided", which takes the first rows that are so."""
+    """The table's `lines` are the numbers of its rows in the data. Every model explains the same rows, but for the
+    claim "undecided", which takes the first rows that are so."""
     clock.check()
     testing = assign_folds(table.columns[table.names.index(target)].codes, protocol) == fold
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # said once, for the whole table

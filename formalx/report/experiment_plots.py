@@ -23,7 +23,7 @@ def _legend(ax: Axes, names: Sequence[str]) -> None:
 
 
 def draw_curves(ax: Axes, curves: Mapping[str, Mapping[float, Spread]], measure: str, wide: bool = False) -> None:
-    """Name -> s -> value. The axis of s is logarithmic if the values span a wide range, and so is a `wide` measure's."""
+    """One curve for each name. The axis of s is logarithmic if s spans a wide range, and so is a `wide` measure's."""
     ax, steps = axes_for(ax), sorted({s for curve in curves.values() for s in curve})
     for number, curve in enumerate(curves.values()):
         lows, middles, highs = zip(*(curve.get(s, (math.nan,) * 3) for s in steps), strict=True)
@@ -31,7 +31,10 @@ def draw_curves(ax: Axes, curves: Mapping[str, Mapping[float, Spread]], measure:
         ax.fill_between(steps, lows, highs, color=line.get_color(), alpha=0.15, linewidth=0)
     least = min(filter(None, steps), default=1)
     if steps[-1] > 20 * least:
-        ax.set_xscale(*(["log"] if steps[0] else ["symlog"]), **({} if steps[0] else {"linthresh": least}))
+        if steps[0]:
+            ax.set_xscale("log")
+        else:
+            ax.set_xscale("symlog", linthresh=least)
         ax.xaxis.set_major_formatter(FuncFormatter(lambda s, _: f"{s:g}"))
     ax.set(xlabel="s", ylabel=measure, yscale="log" if wide else "linear")
     _legend(ax, [*curves])

@@ -1,7 +1,7 @@
 """Tables for a paper. They need only booktabs, compile with pdflatex, and fit the page of an article.
 
-Widths are reckoned in characters. A table that is too wide gets a smaller font, then wrapped text, and is at last set in
-parts that each repeat its first column. One that is too long goes on in a further part.
+Widths are reckoned in characters. A table that is too wide gets a smaller font, then wrapped text, and is at last set
+in parts that each repeat its first column. One that is too long goes on in a further part.
 """
 
 from __future__ import annotations
@@ -137,7 +137,7 @@ def _part(table: Sequence[Sequence[str]], natural: Sequence[int], least: Sequenc
     head = opening, r"\toprule", " & ".join(map(heading, table[0], widths, sides)) + r" \\", r"\midrule"
     yield from head
     room = _LINES
-    for row, height in (piece for row in table[1:] for piece in _pieces(row, widths)):
+    for row, height in (piece for whole in table[1:] for piece in _pieces(whole, widths)):
         if height > room:
             yield from (r"\bottomrule", r"\end{tabular}}\par\bigskip", *head)
             room = _LINES

@@ -41,14 +41,15 @@ _ENGINES = ("auto", *TIMED_ENGINES)
 PLOTS = ("scores", "sizes", "counts", *_CURVES, *_MEASURES, "cactus", "cactus-listing")
 
 _TEXTS = {
-    "scores": "In percent, over all test rows. Determinacy is the share of rows that get one class, and single accuracy "
-    "how often that class is right. Set accuracy is how often a larger set holds the true class. u65 and u80 give "
-    "partial credit for such sets. The Bayes columns are naive Bayes' accuracy where the credal classifier decides and "
-    "where it does not.",
-    "sizes": "On a sample of test rows: the median, and in brackets the quartiles. A pair is the predicted class over its "
-    "runner-up. A search that ran out of time is counted as late, and left out of the sizes and counts.",
+    "scores": "In percent, over all test rows. Determinacy is the share of rows that get one class, and single "
+    "accuracy how often that class is right. Set accuracy is how often a larger set holds the true class. u65 and u80 "
+    "give partial credit for such sets. The Bayes columns are naive Bayes' accuracy where the credal classifier "
+    "decides and where it does not.",
+    "sizes": "On a sample of test rows: the median, and in brackets the quartiles. A pair is the predicted class over "
+    "its runner-up. A search that ran out of time is counted as late, and left out of the sizes and counts.",
     "times": "Milliseconds for one smallest explanation, or to list all: the median, and in brackets the quartiles. A "
-    "search that ran out of time counts as longer than any other. A dash means that the engine does not serve the claim.",
+    "search that ran out of time counts as longer than any other. A dash means that the engine does not serve the "
+    "claim.",
 }
 
 
@@ -71,7 +72,7 @@ def _spread(values: Sequence[float], form: str, factor: int = 1) -> str:
 
 
 def _setting(record: Explained) -> str:
-    return record["dataset"] + f", s = {record['s']}" * bool(record["s"])
+    return f"{record['dataset']}, s = {record['s']}" if record["s"] else str(record["dataset"])
 
 
 class Summary(Result):

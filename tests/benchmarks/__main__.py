@@ -6,7 +6,20 @@ import sys
 import warnings
 
 import formalx as fx
-from tests.benchmarks import boolean, certificates, cliffs, imports, networks, ratios, rows, rules, scale, sweep, trees
+from tests.benchmarks import (
+    boolean,
+    certificates,
+    cliffs,
+    imports,
+    networks,
+    ratios,
+    rows,
+    rules,
+    scale,
+    sweep,
+    trees,
+    values,
+)
 from tests.support import SHARED
 
 SUITES = {
@@ -19,6 +32,7 @@ SUITES = {
     "rules": rules.run,
     "networks": networks.run,
     "certificates": certificates.run,
+    "values": values.run,
     "cliffs": cliffs.run,
     "sweep": sweep.run,
 }

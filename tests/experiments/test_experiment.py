@@ -91,7 +91,7 @@ def test_each_explained_row_has_its_own_sizes_counts_and_times(tmp_path):
 
 def test_values_of_s_stand_where_they_lie_on_the_axis():
     result, ax = fx.experiment(ANIMALS, "animal", [1, 2, 8], folds=2, explain=3, check=0), Figure().subplots()
-    result.figure("size").draw(ax)
+    result.figure("determinacy").draw(ax)
     assert [*ax.lines[0].get_xdata()] == [1, 2, 8]
 
 

@@ -111,7 +111,7 @@ def test_experiments_plot_against_s(tmp_path):
     result = fx.experiment(ANIMALS, "animal", [1, 4], structure=["naive", "tan"], folds=2, check=0, folder=tmp_path)
     assert {"accuracy", "determinacy", "size"} <= {path.stem for path in tmp_path.glob("*.png")}
     result.save(tmp_path / "table.tex")
-    assert (tmp_path / "table.tex").read_text().count(r"\toprule") == 2
+    assert (tmp_path / "table.tex").read_text().count(r"\toprule") == 3
 
 
 @pytest.mark.parametrize("estimator", [DecisionTreeClassifier(random_state=0), LogisticRegression()])

@@ -33,7 +33,7 @@ RESULTS = {
     "predictions": lambda model: fx.predict_table(model, ANIMALS, intervals=True),
     "a summary": lambda model: fx.explain_summary(model, ANIMALS),
     "an experiment": lambda model: fx.experiment(
-        {"animals, α ≥ 1": ANIMALS},
+        {"animals, \N{GREEK SMALL LETTER ALPHA} ≥ 1": ANIMALS},
         "animal",
         [1, 2],
         folds=2,
