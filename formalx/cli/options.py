@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -53,9 +54,8 @@ class Given(dict[str, Any]):
 def users_object(address: str, flag: str) -> Any:
     """What `module:name` names. The module may be a file in the working folder."""
     import pkgutil
-    import sys
 
-    sys.path.append(".")
+    sys.path.append(str(Path.cwd()))
     try:
         return pkgutil.resolve_name(address)
     except (ImportError, AttributeError, ValueError) as error:

@@ -54,7 +54,8 @@ def verify(
 
     A named --engine joins the comparison. With --claims, it is the one that looks for a missing prime.
     """
-    own.at_most_one(*_SAID if own.typed("claims", "algorithm") else ())
+    if own.typed("claims", "algorithm"):
+        own.at_most_one(*_SAID)
     said: dict[str, Any] = next(({"what": what} for flag, what in _SAID.items() if flag in own), {})
     if "random" in own:
         if source or "claims" in own:
