@@ -136,7 +136,7 @@ class Classifier(Model):
         y, rivals = self.schema.classes.index(wanted), () if over is None else several(over)
         classes = (y, *map(self.schema.classes.index, rivals))
         if over is not None and (len(classes) != 2 or y == classes[1]):
-            raise InputError(f"in why_not, over must name one class other than {self.classes[y]}")
+            raise InputError(f"in why_not, over must name just one class, other than {self.classes[y]}")
         assertion = Assertion("not" if over is None else "does not dominate", classes)
         return self._asked(x, self.schema.point(x), assertion, known)
 

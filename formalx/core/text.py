@@ -40,10 +40,10 @@ def number(value: Any) -> str:
 def numbers(column: Sequence[Any], fractions: bool = True) -> list[str]:
     """A column in one style: as fractions if all are short, and else with the same decimals or all with exponents."""
     if fractions and all(
-        isinstance(x, int | Fraction) and (x.denominator < 10_000 or abs(x) > 10**300) for x in column
+        isinstance(x, int | Fraction) and (x.denominator < 10_000 or abs(int(x)) > 10**300) for x in column
     ):
         return [*map(str, column)]
-    sizes: list[Any] = [abs(x) for x in column if 0 < abs(x) < math.inf]
+    sizes = [size for size in map(abs, column) if 0 < size < math.inf]
     if sizes and not (Fraction(1, 10**4) <= max(sizes) < 10**6 and max(sizes) <= min(sizes) * 10**4):
         return [_with_exponent(x) for x in column]
     places = 5 - math.floor(math.log10(max(sizes, default=1)))

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
+from formalx.core.text import plural
 from formalx.report.pictures import literal
 from formalx.report.plots import FAINT, STRONG, axes_for, label_rows
 
@@ -52,7 +55,9 @@ def draw_right_and_wrong(
             ax.hlines(place, low, high, color=FAINT, linewidth=1, zorder=1)
             ax.hlines(place, first, third, color=colours[right], linewidth=7)
             ax.scatter([middle], [place], c="white", edgecolors=colours[right], s=28, zorder=3)
-            ax.text(1.01, place, f"{len(values):,} rows", transform=ax.get_yaxis_transform(), va="center", size="small")
+            ax.text(
+                1.01, place, plural(len(values), "row"), transform=ax.get_yaxis_transform(), va="center", size="small"
+            )
     label_rows(ax, [*samples])
     ax.set(xlabel=f"{measure}: range, quartiles and median", xscale="log" if wide else "linear")
     patches = [Patch(color=colours[True], label="right"), Patch(color=colours[False], label="wrong")]
@@ -70,8 +75,12 @@ def draw_cactus(ax: Axes, seconds: Mapping[str, Sequence[float]], what: str) -> 
     _legend(ax, [f"{name} ({sum(t < math.inf for t in times)} of {len(times)})" for name, times in seconds.items()])
 
 
-def quartiles(values: Sequence[float]) -> Spread:
-    """Each is one of the values: the least that a quarter, a half and three quarters of them do not pass."""
+def quartiles(values: Sequence[Any]) -> tuple[Any, Any, Any]:
+    """Interpolated linearly, as numpy and pandas do by default. Those of whole numbers are exact, however long."""
     ranked = sorted(values)
-    first, middle, third = (ranked[math.ceil(len(ranked) * k / 4) - 1] for k in (1, 2, 3))
-    return first, middle, third
+
+    def at(quarter: int) -> Any:
+        place, part = divmod((len(ranked) - 1) * quarter, 4)
+        return ranked[place] * Fraction(4 - part, 4) + ranked[place + 1] * Fraction(part, 4) if part else ranked[place]
+
+    return at(1), at(2), at(3)

@@ -1,7 +1,7 @@
 """Tables for a paper. They need only booktabs, compile with pdflatex, and fit the page of an article.
 
 Widths are reckoned in characters. A table that is too wide gets a smaller font, then wrapped text, and is at last set
-in parts that each repeat its first column. One that is too long goes on in a further part.
+in parts that each repeat what names its rows. One that is too long goes on in a further part.
 """
 
 from __future__ import annotations
@@ -131,7 +131,8 @@ def _part(table: Sequence[Sequence[str]], natural: Sequence[int], least: Sequenc
         return " & ".join(cells) + r" \\"
 
     def heading(name: str, width: int, side: str) -> str:
-        lines = wrap(name, max(1, width * len(name) // _width(name))) if _width(name) > width else [name]
+        words = [len(word) for word in name.split() if _width(word) <= width]
+        lines = wrap(name, max(1, width * len(name) // _width(name), *words)) if _width(name) > width else [name]
         return escaped(name) if len(lines) < 2 else rf"\shortstack[{side}]{{{(chr(92) * 2).join(map(escaped, lines))}}}"
 
     head = opening, r"\toprule", " & ".join(map(heading, table[0], widths, sides)) + r" \\", r"\midrule"
@@ -147,20 +148,29 @@ def _part(table: Sequence[Sequence[str]], natural: Sequence[int], least: Sequenc
     yield r"\end{tabular}}\par" + (rf"\nopagebreak\noindent {escaped(alert)}\par" if alert else "") + r"\bigskip"
 
 
-def tabular(table: Sequence[Sequence[str]], alert: str) -> Iterator[str]:
-    """Numbers go right. An alert stands below each part, so that it is printed too."""
+def _layout(table: Sequence[Sequence[str]]) -> tuple[list[int], list[int], list[list[int]]]:
+    """Each column's natural and least width, and the columns of each part."""
     natural, least = [], []
     for name, *cells in zip(*table, strict=True):
         title = min(_NARROWEST, max(map(_width, name.split()), default=0))
         natural.append(width := max(title, *map(_width, cells), 1))
-        least.append(
-            width if width <= 2 * _NARROWEST and all(map(_NUMBER.fullmatch, cells)) else min(width, _NARROWEST)
-        )
-    for group in _groups(
-        [
-            own if own == low else min(own, 2 * _NARROWEST) if k else low
-            for k, (own, low) in enumerate(zip(natural, least, strict=True))
-        ]
-    ):
+        is_short_number = width <= 2 * _NARROWEST and all(map(_NUMBER.fullmatch, cells))
+        least.append(width if is_short_number else min(width, _NARROWEST))
+    return natural, least, [*_groups([least[0], *(min(width, 2 * _NARROWEST) for width in natural[1:])])]
+
+
+def _with_one_key(table: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The fewest leading columns that tell the rows apart are joined into one."""
+    counts = range(1, len(table[0]) // 2 + 1)
+    keys = next((count for count in counts if len({tuple(row[:count]) for row in table}) == len(table)), 1)
+    return [[", ".join(row[:keys]), *row[keys:]] for row in table]
+
+
+def tabular(table: Sequence[Sequence[str]], alert: str) -> Iterator[str]:
+    """Numbers go right. An alert stands below each part, so that it is printed too."""
+    natural, least, groups = _layout(table)
+    if len(groups) > 1:
+        natural, least, groups = _layout(table := _with_one_key(table))
+    for group in groups:
         columns = [[row[k] for k in group] for row in table]
         yield from _part(columns, [natural[k] for k in group], [least[k] for k in group], alert)

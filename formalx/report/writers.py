@@ -11,7 +11,7 @@ from formalx.core.files import csv_cell, csv_line
 from formalx.core.names import Names
 from formalx.errors import InputError
 from formalx.formats.claims import PROVENANCE_COLUMN
-from formalx.report.content import Batch, Content
+from formalx.report.content import Batch, Content, Section
 
 MOST_ROWS = 1_000
 """Rows of a list on a page. The page says when there are more."""
@@ -130,18 +130,19 @@ class Page(Writer):
 
 class Latex(Page):
     def end(self) -> None:
-        from formalx.report.latex import CLOSING, OPENING, tabular
+        from formalx.report.latex import CLOSING, OPENING, escaped, tabular
 
         result, cut = self.result, f"Only the first {MOST_ROWS:,} of {self.written:,} rows are shown."
         warning = "DISAGREEMENT." if result.disagreed else "Not verified." * (result.ok is False)
         alert = " ".join(
             filter(None, [result.alert(), warning, cut * (self.written > MOST_ROWS and result.cuts_pages)])
         )
-        tables = [part.table for part in result.parts(self._first, ()) if part.table and not part.folded]
+        parts = [part for part in result.parts(self._first, ()) if part.table and not part.folded]
         self.out.write(f"% Needs \\usepackage{{booktabs}}. Made by {dumps(result.provenance())}\n")
         self.out.writelines(f"{line}\n" for line in OPENING)
-        for table in tables or [[["result"], *([line] for line in result.closing() if line)]]:
-            self.out.writelines(f"{line}\n" for line in [*tabular(table, alert), ""])
+        for part in parts or [Section("Result", table=[["result"], *([line] for line in result.closing() if line)])]:
+            for_a_caption = (f"% {escaped(text)}" for text in (part.heading, *part.paragraphs))
+            self.out.writelines(f"{line}\n" for line in [*for_a_caption, *tabular(part.table, alert), ""])
         self.out.write(f"{CLOSING}\n")
 
 

@@ -64,10 +64,19 @@ def _known(records: Iterable[Explained], key: str) -> list[float]:
     return [record[key] for record in records if record.get(key) is not None]
 
 
-def _spread(values: Sequence[float], form: str, factor: int = 1) -> str:
+def _in_quarters(number: int | Fraction) -> str:
+    whole, quarters = divmod(int(4 * number), 4)
+    return f"{whole}{('', '.25', '.5', '.75')[quarters]}"
+
+
+def _in_milliseconds(seconds: float) -> str:
+    return "late" if seconds == math.inf else f"{1000 * seconds:.1f}"
+
+
+def _spread(values: Sequence[float], shown: Callable[[Any], str]) -> str:
     if not values:
         return "-"
-    first, middle, third = ("late" if x == math.inf else format(x * factor, form) for x in quartiles(values))
+    first, middle, third = map(shown, quartiles(values))
     return f"{middle} [{first}, {third}]"
 
 
@@ -132,7 +141,9 @@ class Summary(Result):
         rows = [["data set", "s", "claim", "decided", "rows", *measures, "late"]]
         for key, own in self._cases():
             late = sum(record["seconds_auto"] == math.inf or record.get("count", 0) is None for record in own)
-            rows.append([*key, str(len(own)), *(_spread(_known(own, name), "d") for name in measures), str(late)])
+            rows.append(
+                [*key, str(len(own)), *(_spread(_known(own, name), _in_quarters) for name in measures), str(late)]
+            )
         return rows
 
     def times(self) -> list[list[str]]:
@@ -140,7 +151,7 @@ class Summary(Result):
         rows = [["data set", "s", "claim", "decided", "search", "rows", *_ENGINES]]
         for (key, own), (search, words) in ((case, search) for case in self._cases() for search in _SEARCHES.items()):
             if timed := [record for record in own if any(f"{search}_{engine}" in record for engine in TIMED_ENGINES)]:
-                cells = (_spread(_known(timed, f"{search}_{engine}"), ".1f", 1000) for engine in _ENGINES)
+                cells = (_spread(_known(timed, f"{search}_{engine}"), _in_milliseconds) for engine in _ENGINES)
                 rows.append([*key, words, str(len(timed)), *cells])
         return rows if rows[1:] else []
 

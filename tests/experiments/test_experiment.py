@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import formalx as fx
 from formalx.experiments import runner
+from formalx.report.experiment_plots import quartiles
 from tests.support import ANIMALS
 
 SMALL = [ANIMALS, "--target", "animal", "-s", "1,4", "--folds", 3, "--explain", 2]
@@ -101,3 +102,12 @@ def test_the_command_takes_an_estimator_and_names_one_that_fails(cli):
     assert (
         "the model near cannot be fitted and imported" in cli(*asked, "near=sklearn.neighbors:KNeighborsClassifier").err
     )
+
+
+def test_the_printed_quartiles_are_those_that_pandas_computes():
+    result = fx.experiment(ANIMALS, "animal", claims=["pair"], folds=2, explain=9, check=0, timed=0)
+    frame = result.to_frame()
+    first, middle, third = frame["size"][frame["decided"]].astype(float).quantile([0.25, 0.5, 0.75])
+    assert f"{middle:g} [{first:g}, {third:g}]" in repr(result)
+    assert quartiles([9, 9, 42, 59, 292, 874, 1453, 1611]) == (33.75, 175.5, 1018.75)
+    assert quartiles([1.0, 3.0, float("inf")]) == (2, 3, float("inf"))

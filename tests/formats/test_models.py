@@ -190,3 +190,10 @@ def test_published_dimacs_files():
     assert len(fx.load(SHARED / "dimacs" / "both_bdd_dnnf_1.cnf").players) == 250
     with pytest.raises(fx.InputError, match="promises 800 clauses and 598 are there"):
         fx.load(SHARED / "dimacs" / "dubois100.cnf")
+
+
+
+
+def test_a_stored_game_of_terms_opens():
+    game = fx.load(Path(__file__).parent / "version-2" / "game.json")
+    assert [game.worth(names) for names in (["a"], ["b"], ["a", "b"])] == [0.5, 0, 3]

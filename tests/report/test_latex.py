@@ -9,6 +9,7 @@ import pytest
 
 import formalx as fx
 from formalx.core.text import numbers
+from formalx.report.latex import tabular
 from tests.support import ANIMALS, X, wide_model
 
 LETTERS = "".join(map(chr, [*range(0x21, 0x7F), *range(0xA1, 0x250), *range(0x391, 0x3CA), *range(0x2190, 0x2290)]))
@@ -67,3 +68,11 @@ def test_it_compiles_and_fits(kind, animals, tmp_path):
 )
 def test_one_column_has_one_style_of_number(column, shown):
     assert numbers(column) == shown
+
+
+def test_each_part_of_a_wide_table_names_its_rows_and_keeps_the_words_of_headings():
+    times = ["100.5 [100.1, 1000.9]"] * 4
+    table = [["data", "s", "Bayes, decided", *"abcd"], ["vote", "1", "90.1", *times], ["vote", "2", "90.2", *times]]
+    text = "\n".join(tabular(table, ""))
+    assert text.count(r"\toprule") == text.count("vote, 1 &") == text.count("vote, 2 &") > 1
+    assert "decided" in text

@@ -13,7 +13,7 @@ def by_floats(game):
     """The talk's algorithm on float logarithms, which goes wrong at ties and zeros."""
     terms, chosen = fx.terms(game), []
     for name in sorted(terms.G, key=terms.G.get, reverse=True):
-        if terms.C + sum(terms.G[own] for own in chosen) > 0:
+        if terms.C + sum(terms.G[own] for own in chosen) >= 0:
             break
         chosen.append(name)
     return chosen
