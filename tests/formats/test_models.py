@@ -192,8 +192,6 @@ def test_published_dimacs_files():
         fx.load(SHARED / "dimacs" / "dubois100.cnf")
 
 
-
-
 def test_a_stored_game_of_terms_opens():
     game = fx.load(Path(__file__).parent / "version-2" / "game.json")
     assert [game.worth(names) for names in (["a"], ["b"], ["a", "b"])] == [0.5, 0, 3]
