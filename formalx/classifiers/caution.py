@@ -53,8 +53,11 @@ class Robustness:
     """Of a claim that one class dominates some others, or that it is the prediction."""
 
     def __init__(self, claim: object, clock: Clock) -> None:
-        is_fit = isinstance(claim, Claim) and claim.assertion.kind in ("prediction", "dominates")
-        if not (is_fit and isinstance(claim, Claim) and isinstance(model := claim.model, Classifier)):
+        if not (
+            isinstance(claim, Claim)
+            and claim.assertion.kind in ("prediction", "dominates")
+            and isinstance(model := claim.model, Classifier)
+        ):
             raise InputError("the critical s is that of a classifier's prediction, or of a dominance")
         self.claim, self._model, self._clock, (y, *others) = claim, model, clock, claim.assertion.classes
         self._is_endless = model.at_caution(Fraction(0))[1]

@@ -98,17 +98,13 @@ def run_fold(
     scores = dict(_scores(kept, truth, precise.predict_rows(codes, clock).argmax(axis=1)))
     order, decided = np.random.default_rng([protocol.seed, fold]).permutation(len(truth)), kept.sum(axis=1) == 1
     assert table.lines is not None
+    lines = table.lines[testing]
     for claim in protocol.claims:
         rows = (order[~decided[order]] if claim == "undecided" else order)[: protocol.explain].tolist()
         games = ((row, game) for row in rows if (game := game_of(claim, model, point_in(codes, row))))
         for place, (row, game) in enumerate(games):
             right = bool(truth[row] >= 0 and kept[row, truth[row]])
-            about = {
-                "row": int(table.lines[testing][row]),
-                "claim": claim,
-                "decided": bool(decided[row]),
-                "right": right,
-            }
+            about = {"row": int(lines[row]), "claim": claim, "decided": bool(decided[row]), "right": right}
             explained.append(about | measurer.measured(game, place < protocol.timed, place < protocol.check))
     clock.check()  # a fold that the run's own deadline cut into must not be saved as finished
     return Fold({name: own for name, own in scores.items() if learner.caution or "bayes" not in name}, explained)

@@ -50,9 +50,9 @@ def draw_right_and_wrong(
     ax, colours = axes_for(ax), {True: STRONG, False: "#c77700"}
     for row, sides in enumerate(samples.values()):
         for right, values in sides.items():
-            place, (low, *_, high) = row + (-0.2 if right else 0.2), [*sorted(values)] * 2
+            place = row + (-0.2 if right else 0.2)
             first, middle, third = quartiles(values)
-            ax.hlines(place, low, high, color=FAINT, linewidth=1, zorder=1)
+            ax.hlines(place, min(values), max(values), color=FAINT, linewidth=1, zorder=1)
             ax.hlines(place, first, third, color=colours[right], linewidth=7)
             ax.scatter([middle], [place], c="white", edgecolors=colours[right], s=28, zorder=3)
             ax.text(

@@ -161,7 +161,7 @@ class Summary(Result):
 
     def closing(self) -> list[str]:
         sizes = ["", "Explanations (median [quartiles]):", aligned(self.explanations())]
-        times = ["", "Milliseconds (median [quartiles]):", aligned(self.times())] * bool(self.times())
+        times = ["", "Milliseconds (median [quartiles]):", aligned(table)] if (table := self.times()) else []
         return ["Scores (%):", aligned(self.scores()), *sizes, *times, "", self._checks(), *super().closing()]
 
     def _plotted(self) -> tuple[str, list[Explained]]:
@@ -236,6 +236,7 @@ class Summary(Result):
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
         scores, sizes, counts, *curves, cactus, listing = map(self.figure, PLOTS)
+        times = self.times()
         return "Cross-validation", [
             Section("How often it decides, and how often it is right", [_TEXTS["scores"]], self.scores(), [scores]),
             Section(
@@ -244,6 +245,6 @@ class Summary(Result):
                 self.explanations(),
                 [sizes, counts],
             ),
-            *[Section("How long they take", [_TEXTS["times"]], self.times(), [cactus, listing])] * bool(self.times()),
+            *[Section("How long they take", [_TEXTS["times"]], times, [cactus, listing])] * bool(times),
             *[Section("Against s", figures=curves)] * (len(self.settings["s"]) > 1),
         ]
