@@ -151,6 +151,10 @@ class Numbers(Cells):
     def text(self, code: int) -> str:
         return MISSING if code == doubles.NAN else doubles.text(doubles.from_bits(code))
 
+    def value(self, code: int) -> object:
+        number = doubles.from_bits(code)
+        return int(number) if self.whole and number.is_integer() else number
+
     def cell(self, code: int) -> int:
         return self.size - 1 if code == doubles.NAN else bisect_left(self.cuts, doubles.from_bits(code))
 
@@ -268,6 +272,9 @@ class Categories(Cells):
 
     def text(self, code: int) -> str:
         return self._texts[code]
+
+    def value(self, code: int) -> object:
+        return math.nan if code == self.size - 1 else super().value(code)
 
     def code(self, value: object, gaps: Gaps) -> int:
         """A table too is refused for a category that the library refuses."""

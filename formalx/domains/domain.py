@@ -107,6 +107,18 @@ class Domain:
     def text(self, code: int) -> str:
         return self.values[code]
 
+    def value(self, code: int) -> object:
+        """As a user would give it in Python. That is text, unless the feature holds numbers or Booleans."""
+        if code in (self.none, GAP):
+            return None if code == self.none else math.nan
+        text = self.text(code)
+        if isinstance(self.values, Verbatim) or self.bins:
+            return text
+        if {*self.values.names} <= {"true", "false"} and text in self.values.names:
+            return text == "true"
+        own = number(text) if self.values.numeric else None
+        return text if own is None else int(own) if own.is_finite() and own == int(own) else float(own)
+
     @cached_property
     def everything(self) -> Subset:
         """What the feature ranges over."""

@@ -79,6 +79,13 @@ class Schema:
         """A point as feature -> value, without the features that are left out."""
         return {d.name: d.text(code) for d, code in zip(self.domains, point, strict=True) if code != GAP}
 
+    def values(self, point: Point) -> dict[str, object]:
+        """A point as an observation in the user's own types, which an imported model's library takes too."""
+        found = {d.name: d.value(code) for d, code in zip(self.domains, point, strict=True) if code != GAP}
+        types = (self.input and self.input.types) or {}
+        singles = (name for name, kind in types.items() if kind == "float32" and isinstance(found.get(name), float))
+        return found | {name: np.array(found[name], np.float32)[()] for name in singles}
+
     def gaps_with(self, missing: Iterable[object]) -> Gaps:
         """The model's marks for a missing cell, and some more."""
         return Gaps([*several(missing), *self.gaps.labels], self.case)

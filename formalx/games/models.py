@@ -24,7 +24,7 @@ from formalx.domains.schema import Schema
 from formalx.errors import InputError, Unsupported
 from formalx.games.masks import Block
 from formalx.games.oracle import Oracle
-from formalx.games.scores import Aimer, ClauseLogs, Estimates, SummedMargins
+from formalx.games.scores import Aimer, ClauseLogs, Estimates, ExactSums, Score, SummedMargins
 from formalx.games.simple import Form, Offers
 from formalx.games.terms import Terms
 
@@ -101,6 +101,8 @@ class Model(ABC):
     library: Callable[[Sequence[Mapping[str, str]]], list[str | None]] | None = None
     """While the estimator that it was imported from is at hand: that one's class at points that are given as they are
     printed. It is None for a point that the estimator cannot be given, or that its rounding decides."""
+    exact_sums: ExactSums | None = None
+    """For a model whose scores are sums over the features."""
     unchecked = ""
     """What no verification can check of how the model was made."""
 
@@ -150,6 +152,10 @@ class Model(ABC):
     def leanings_at(self, z: Point) -> Sequence[Any]:
         """A score for each class, which picks among the possible classes where one label is needed."""
         return [bounds[0] if bounds else 0 for bounds in self.posterior_at(z)]
+
+    def score_at(self, z: Point) -> Score | None:
+        """None unless one number decides the class."""
+        return None
 
     # What a search needs.
 

@@ -1,11 +1,40 @@
-"""What a model may give in floats: margins for explaining many rows at once, and scores for the check of an import."""
+"""What a model may say of its scores: to explain many rows at once, to check an import, to move a number by just
+enough, and to show a reader."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from formalx.domains.boxes import Subset
+
+
+class Score(NamedTuple):
+    """The one number that decides a class. The class is the first below all the thresholds, the second past the first
+    of them, and so on. It is for a reader: at a threshold, only the model can say which class it gives."""
+
+    name: Literal["score", "probability", "prediction"]
+    value: float
+    thresholds: tuple[float, ...]
+
+
+class ExactSums(Protocol):
+    """Scores that are sums over the features, in whole numbers. A class beats a rival where `start` and the `margin` of
+    each feature add up to 0 or more."""
+
+    one: int
+    """What a score of 1 is on this scale."""
+
+    def start(self, y: int, rival: int) -> int: ...
+
+    def margin(self, feature: int, code: int, y: int, rival: int) -> int: ...
+
+    def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
+        """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least."""
 
 
 class SummedMargins(NamedTuple):

@@ -23,7 +23,7 @@ from formalx.domains.schema import Schema
 from formalx.errors import InputError
 from formalx.games.circuit import Builder, Circuit
 from formalx.games.models import Assertion, Compiled, Fixes, Model
-from formalx.games.scores import Estimates, SummedMargins
+from formalx.games.scores import Estimates, Score, SummedMargins
 from formalx.games.simple import Form, Offers
 from formalx.games.terms import Terms
 from formalx.models.additive.denial import AdditiveDenial
@@ -109,10 +109,14 @@ class Additive(Imported):
 
     def __init__(self, schema: Schema, ties: Ties, base: Polynomial, terms: Polynomials) -> None:
         super().__init__(schema, ties)
-        self._scores = Scores(cells_in(schema.domains), ties, base, terms)
+        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms)
 
     def scores_at(self, z: Point) -> list[int]:
         return self._scores.at(z)
+
+    def score_at(self, z: Point) -> Score | None:
+        first, second, *others = self._scores.at(z)
+        return None if others else Score("score", (second - first) / self._scores.one, (0.0,))
 
     def score_terms(self, x: Point, baseline: Codes, y: int) -> Terms:
         scores, rows = self._scores, baseline.shape[1]

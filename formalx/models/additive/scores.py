@@ -87,18 +87,19 @@ class Scores:
         """The margin before any feature, less 1 if a tie is lost. The class then wins with a sum of 0 or more."""
         return self._constants[y] - self._constants[rival] - (not keeps_ties(y, rival, self.ties))
 
-    def candidates(self, feature: int, side: Subset, mix: Mapping[int, int]) -> Iterator[int]:
-        """The values at which a weighted sum of some classes' terms can be least: the single ones, the ends of each
-        cell, and the numbers around a turning point."""
+    def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
+        """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least: the
+        single ones, the ends of each cell, and the numbers around a turning point."""
         yield from side.codes
         domain = self.domains[feature]
         for cell, part in domain.pieces(side) if isinstance(domain, Numbers) else ():
             assert part.span is not None
             row = self._tables[feature][cell]
             slope, bend = (sum(k * [*row[y], 0, 0, 0][power] for y, k in mix.items()) for power in (1, 2))
-            numbers = [*part.span] if slope or bend else [part.span.nearest(0.0)]
-            if bend > 0 and part.span.low < (turn := Fraction(-slope, 2 * bend)) < part.span.high:
-                numbers += part.around(turn)
+            numbers = [*part.span] if slope or bend or tilt else [part.span.nearest(0.0)]
+            if bend > 0:
+                turn = -(slope + Fraction(tilt * self._unit, self.one)) / (2 * bend)
+                numbers += part.around(turn) if part.span.low < turn < part.span.high else []
             yield from map(doubles.bits, numbers)
 
     def worst(self, feature: int, side: Subset, y: int, rival: int) -> tuple[int, int]:

@@ -17,7 +17,7 @@ from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
 from formalx.games.masks import Block
 from formalx.games.models import Assertion, Compiled
-from formalx.games.scores import Aimer, Estimates
+from formalx.games.scores import Aimer, Estimates, Score
 from formalx.games.terms import Terms
 from formalx.models.trees.claims import CompiledForest
 from formalx.models.trees.margins import Margins
@@ -37,6 +37,15 @@ class Ensemble(Imported):
     def scores_at(self, z: Point) -> list[float]:
         found: list[float] = self._sums.scores_in(np.array([self._sums.cells_at(z)], dtype=np.int64))[0].tolist()
         return found
+
+    def score_at(self, z: Point) -> Score | None:
+        first, second, *others = self.scores_at(z)
+        if others:
+            return None
+        if not len(self._sums.roots_for(0)):  # a booster keeps its threshold as the score of the first class
+            return Score("score", second, (first,))
+        is_share = min(first, second) >= 0 and abs(first + second - 1) < 1e-9
+        return Score("probability", second, (0.5,)) if is_share else Score("score", second - first, (0.0,))
 
     def _pick(self, scores: Sequence[float]) -> int:
         return self._sums.pick(scores)
