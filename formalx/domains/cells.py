@@ -182,9 +182,10 @@ class Numbers(Cells):
     def pieces(self, side: Subset) -> Iterator[tuple[int, Subset]]:
         """Each cell that the range of a subset meets, with the part that lies in it."""
         first, last = (bisect_left(self.cuts, end) for end in side.span) if side.span else (0, -1)
-        return ((cell, part) for cell in range(first, last + 1) if (part := self._in_cell(cell, side)))
+        return ((cell, part) for cell in range(first, last + 1) if (part := self.part_in(cell, side)))
 
-    def _in_cell(self, cell: int, side: Subset) -> Subset:
+    def part_in(self, cell: int, side: Subset) -> Subset:
+        """The part of a side's range that lies in one cell."""
         low = doubles.after(self.cuts[cell - 1]) if cell else -math.inf
         return side.between(low, self.cuts[cell] if cell < len(self.cuts) else math.inf)
 
@@ -202,7 +203,7 @@ class Numbers(Cells):
     def member(self, cell: int, side: Subset, seen: int) -> int:
         if cell == self.cell(seen) and side.holds(seen):
             return seen
-        if cell < self.size - 1 and (span := self._in_cell(cell, side).span):
+        if cell < self.size - 1 and (span := self.part_in(cell, side).span):
             return doubles.bits(
                 span.nearest(0.0 if seen == doubles.NAN else span.low if cell > self.cell(seen) else span.high)
             )

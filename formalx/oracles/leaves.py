@@ -3,12 +3,12 @@ ICML 2016). It starts from the trees as they are stored, and shares nothing with
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from formalx.core.clock import Clock
-from formalx.games.forests import Forest, Margin, Split
+from formalx.games.forests import Forest, Margin, Split, Trees
 from formalx.games.masks import mask_of, members
 from formalx.games.oracle import Oracle
 from formalx.games.threshold import Sum
@@ -16,34 +16,33 @@ from formalx.solvers.backend import Assignment, Backend
 from formalx.solvers.program import Program
 
 
-class LeafProgram:
-    """Its solutions are the points at which one rival breaks the claim."""
+def cell_literals(program: Program, size: int, cells: int) -> list[int]:
+    """For each edge of a feature, the literal that its cell comes before that edge. The cell is one of a bit mask."""
+    before = [-program.true]
+    for cell in range(size):
+        if not cells >> cell & 1:
+            before.append(before[-1])
+        elif cells >> cell + 1:
+            before.append(program.backend.variable())
+            program.clause([-before[-2], before[-1]])
+        else:
+            before.append(program.true)
+    return before
 
-    def __init__(self, forest: Forest, margin: Margin, backend: Backend, clock: Clock) -> None:
-        self._forest, self._margin, self.program = forest, margin, (program := Program(backend, clock))
-        self._before = [[-program.true, *program.variables(size - 1), program.true] for size in forest.trees.sizes]
-        """For each feature and edge, that the cell comes before that edge."""
-        for before, domain in zip(self._before, forest.domain, strict=True):
-            for cell, (start, stop) in enumerate(pairwise(before)):
-                program.clause([-start, stop])
-                if not domain >> cell & 1:
-                    program.clause([start, -stop])
+
+class Leaves:
+    """One point of a box, and the leaves that it reaches, as variables of a program."""
+
+    def __init__(self, program: Program, trees: Trees, box: Sequence[int], before: Sequence[list[int]] = ()) -> None:
+        """`before` has the `cell_literals` of each feature, if they are shared with another point."""
+        self.program, self._trees, self._box = program, trees, box
+        self.before = before or [cell_literals(program, *pair) for pair in zip(trees.sizes, box, strict=True)]
         self._tests: dict[tuple[int, ...], int] = {}
-        self._leaves: dict[int, int] = {}
-        weights: dict[int, int] = {}
-        need, by_node = -margin.constant, margin.values()
-        for tree in margin.trees:
-            clock.check()
-            values = {self._leaves[node]: int(by_node[node]) for node in self._tree(tree)}
-            need -= (least := min(values.values()))
-            weights |= {leaf: value - least for leaf, value in values.items() if value > least}
-        program.require(program.true, [*weights], Sum((*weights.values(),), need))
-        program.checks.append(self._replay)
-        self.cells: list[int] = []
-        """The latest true solution."""
+        self._leaves: dict[int, dict[int, int]] = {}
+        """By tree, and then by the node of each leaf that the box can reach."""
 
     def _goes_left(self, split: Split) -> int:
-        program, before, key = self.program, self._before[split.feature], (split.feature, *split.edges)
+        program, before, key = self.program, self.before[split.feature], (split.feature, *split.edges)
         if len(split.edges) == 2 and split.edges[0] == 0:
             return before[split.edges[1]]
         if key not in self._tests:
@@ -52,34 +51,68 @@ class LeafProgram:
                 program.clause([before[start], -before[stop], test if run % 2 else -test])
         return self._tests[key]
 
-    def _tree(self, tree: int) -> list[int]:
-        """One leaf is reached, and the leaves on each side of a split need its test. Returns their nodes."""
-        program, trees = self.program, self._forest.trees
-        below: dict[int, list[int]] = {}
-        for node in reversed(range(trees.roots[tree], trees.roots[tree + 1])):
-            if (split := trees.split(node)) is None:
-                below[node], self._leaves[node] = [node], program.backend.variable()
-                continue
-            test, sides = self._goes_left(split), (below.pop(split.left), below.pop(split.right))
-            for side, other in zip(sides, (-test, test), strict=True):
-                literals = [-other, *(-self._leaves[leaf] for leaf in side)]
-                program.require(program.true, literals, Sum((1,) * len(literals), len(side)))
+    def _tree(self, tree: int) -> dict[int, int]:
+        """One leaf is reached, and the leaves on each side of a split need its test."""
+        program, nodes, splits = self.program, [self._trees.roots[tree]], dict[int, Split]()
+        for node in nodes:
+            if (split := self._trees.split(node)) is not None:
+                splits[node], cells = split, self._box[split.feature]
+                nodes += compress((split.left, split.right), (cells & split.cells, cells & ~split.cells))
+        leaves = {node: program.backend.variable() for node in nodes if node not in splits}
+        below = {node: [leaf] for node, leaf in leaves.items()}
+        for node, split in reversed(splits.items()):
+            sides = below.pop(split.left, []), below.pop(split.right, [])
             below[node] = [*sides[0], *sides[1]]
-        program.clause([self._leaves[leaf] for leaf in below[trees.roots[tree]]])
-        return below[trees.roots[tree]]
+            test = self._goes_left(split) if all(sides) else 0
+            for side, other in zip(sides, (-test, test), strict=True) if test else ():
+                literals = [-other, *(-leaf for leaf in side)]
+                program.require(program.true, literals, Sum((1,) * len(literals), len(side)))
+        program.clause([*leaves.values()])
+        return leaves
+
+    def require(self, guard: int, margin: Margin) -> None:
+        """If `guard` is true, the margin is 0 or more."""
+        weights, need, by_node = dict[int, int](), -margin.constant, margin.values()
+        for tree in margin.trees:
+            self.program.clock.check()
+            self._leaves[tree] = self._leaves.get(tree) or self._tree(tree)
+            values = {leaf: int(by_node[node]) for node, leaf in self._leaves[tree].items()}
+            need -= (least := min(values.values()))
+            weights |= {leaf: value - least for leaf, value in values.items() if value > least}
+        self.program.require(guard, [*weights], Sum((*weights.values(),), need))
+
+    def cells(self, value: Assignment) -> list[int]:
+        """Those of a solution."""
+        return [[*map(value, before)].index(True) - 1 for before in self.before]
+
+    def reached(self, cells: Sequence[int], box: Sequence[int]) -> tuple[list[int], list[int]]:
+        """The literals of the leaves that a point reaches, and the part of a box that reaches them too."""
+        part, literals = [*box], []
+        for tree, leaves in self._leaves.items():
+            node = self._trees.roots[tree]
+            while (split := self._trees.split(node)) is not None:
+                left = split.cells >> cells[split.feature] & 1
+                part[split.feature] &= split.cells if left else ~split.cells
+                node = split.left if left else split.right
+            literals.append(leaves[node])
+        return literals, part
+
+
+class LeafProgram:
+    """Its solutions are the points at which one rival breaks the claim."""
+
+    def __init__(self, forest: Forest, margin: Margin, backend: Backend, clock: Clock) -> None:
+        self._forest, self._margin, self.program = forest, margin, Program(backend, clock)
+        self._leaves = Leaves(self.program, forest.trees, forest.domain)
+        self._leaves.require(self.program.true, margin)
+        self.program.checks.append(self._replay)
+        self.cells: list[int] = []
+        """The latest true solution."""
 
     def _replay(self, value: Assignment) -> Callable[[], None] | None:
         """The model judges each solution, and one that is false is cut off with its choice of leaves."""
-        forest, box, reached = self._forest, [*self._box], []
-        cells = [[*map(value, before)].index(True) - 1 for before in self._before]
-        for tree in self._margin.trees:
-            node = forest.trees.roots[tree]
-            while (split := forest.trees.split(node)) is not None:
-                left = split.cells >> cells[split.feature] & 1
-                box[split.feature] &= split.cells if left else ~split.cells
-                node = split.left if left else split.right
-            reached.append(self._leaves[node])
-        if (found := forest.judge(self._margin, box, self.program.clock)) is not None:
+        reached, box = self._leaves.reached(self._leaves.cells(value), self._box)
+        if (found := self._forest.judge(self._margin, box, self.program.clock)) is not None:
             self.cells = [*found]
             return None
         return partial(self.program.clause, [-literal for literal in (*reached, *self._assumed)])
@@ -88,7 +121,8 @@ class LeafProgram:
         """Whether the rival breaks the claim somewhere with these features as observed."""
         seen, self.program.clock = self._forest.observed.tolist(), clock
         self._box = [1 << seen[i] if mask >> i & 1 else cells for i, cells in enumerate(self._forest.domain)]
-        self._assumed = [x for i in members(mask) for x in (-self._before[i][seen[i]], self._before[i][seen[i] + 1])]
+        before = self._leaves.before
+        self._assumed = [x for i in members(mask) for x in (-before[i][seen[i]], before[i][seen[i] + 1])]
         self._assumed = [literal for literal in self._assumed if literal != self.program.true]
         return self.program.solve(self._assumed) is not None
 

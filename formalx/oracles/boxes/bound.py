@@ -28,10 +28,10 @@ _MOST_CHARGED = 2.0**60
 
 
 @compiled
-def _best_atoms(store: Store, axes: Records, steps: Ints, point: Places) -> int:
+def best_atoms(store: Store, axes: Records, steps: Ints, point: Places) -> int:
     """Give each feature the atom for which the tests that send it right weigh most. Returns the sum of those weights.
 
-    The weights are left at 0.
+    The weights are left at 0, and `steps` has how much more each atom collects than the one before it.
     """
     steps[axes[0].atom : axes[-1].atom] = 0
     for test in store.tests[axes[0].test : axes[-1].test]:
@@ -51,7 +51,7 @@ def _best_atoms(store: Store, axes: Records, steps: Ints, point: Places) -> int:
 
 
 @inlined
-def _best_paths(store: Store, level: Any) -> int:
+def best_paths(store: Store, level: Any) -> int:
     """The trees' part of the bound. The left charges are added as a constant, so a test's weight is its right charges
     minus its left charges."""
     bound: int = level.bound
@@ -67,8 +67,8 @@ def _best_paths(store: Store, level: Any) -> int:
 
 
 @inlined
-def _recharge(store: Store, level: Any) -> float:
-    """One subgradient step. Returns the sum of the charges."""
+def recharge(store: Store, level: Any) -> None:
+    """One subgradient step."""
     step, total, one = np.float32(level.step), 0.0, np.float32(1)
     for place in range(level.end_split - 1, level.first_split - 1, -1):
         split, own = store.splits[np.uint32(place)], store.charges[np.uint32(place)]
@@ -80,21 +80,29 @@ def _recharge(store: Store, level: Any) -> float:
         own.left = max(0, own.left + np.int64(step * (own.use_left - (one - share))))
         own.right = max(0, own.right + np.int64(step * (own.use_right - share)))
         total += own.left + own.right
-    return total
+    if total > _MOST_CHARGED:
+        for own in store.charges[level.first_split : level.end_split]:
+            own.left = own.right = 0
+
+
+@inlined
+def note_sides(store: Store, axes: Records, point: Places, weight: float) -> None:
+    """Move each test's running share towards the side that a point takes. `weight` is its part of the round."""
+    rate = np.float32(_RATE * weight)
+    for test in store.tests[axes[0].test : axes[-1].test]:
+        right = np.float32(goes_right(test, store.edges, point[test.feature]))
+        test.share_right += rate * (right - test.share_right)
 
 
 @compiled
 def closes(store: Store, level: Any, axes: Records, steps: Ints, point: Places, rounds: int) -> bool:
     """Whether charges are found, in so many rounds, that put the margin below 0 throughout the box."""
     for round_ in range(rounds + 1):
-        if _best_paths(store, level) + _best_atoms(store, axes, steps, point) < 0:
+        if best_paths(store, level) + best_atoms(store, axes, steps, point) < 0:
             return True
-        for test in store.tests[axes[0].test : axes[-1].test]:
-            right = np.float32(goes_right(test, store.edges, point[test.feature]))
-            test.share_right += _RATE * (right - test.share_right)
-        if round_ < rounds and _recharge(store, level) > _MOST_CHARGED:
-            for own in store.charges[level.first_split : level.end_split]:
-                own.left = own.right = 0
+        note_sides(store, axes, point, 1.0)
+        if round_ < rounds:
+            recharge(store, level)
     return False
 
 
@@ -103,7 +111,7 @@ def usual_atoms(store: Store, axes: Records, steps: Ints, point: Places) -> None
     """The point that agrees best with the sides that the atoms took in the latest rounds."""
     for test in store.tests[axes[0].test : axes[-1].test]:
         test.weight = np.int64(1024 * test.share_right) - 512
-    _best_atoms(store, axes, steps, point)
+    best_atoms(store, axes, steps, point)
 
 
 @compiled

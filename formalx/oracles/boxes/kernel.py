@@ -32,7 +32,7 @@ MODE, STEP, STAGE, FIRST_MARGIN, MARGIN, TOP, VERDICT, BUDGET, ROW = range(9)
 climb them and the next n prove them. TOP is the open level, or 0. VERDICT is set where the library found a failure.
 ROW is the observation that is being swept."""
 
-_UNOPENED = -1
+UNOPENED = -1
 _CLIMBS, _SHORT_CLIMBS = 10, 3
 _ROOT_ROUNDS, _ROUNDS = 20, 6
 
@@ -118,7 +118,7 @@ def _prove(model: Prepared, w: Work, observed: Ints, cells: Ints) -> int:
             state[TOP] = level.parent
         elif state[BUDGET] < 0:
             return PAUSED
-        elif level.sides_left == _UNOPENED:
+        elif level.sides_left == UNOPENED:
             level.sides_left, rounds = 0, _ROUNDS if level.parent else _ROOT_ROUNDS
             state[BUDGET] -= rounds * (level.end_split - level.first_split + len(cells))
             if closes(store, level, axes, steps, point, rounds * (level.first_root < level.end_root)):
@@ -137,7 +137,7 @@ def _prove(model: Prepared, w: Work, observed: Ints, cells: Ints) -> int:
             level.side, level.sides_left = 1 - level.side, level.sides_left - 1
             _set_part(store, axes, w.part, observed, store.tests[level.branch], level.side)
             restrict(store, level, axes, w.part, store, child, w.copying)
-            store.levels[child].parent, store.levels[child].sides_left, state[TOP] = state[TOP], _UNOPENED, child
+            store.levels[child].parent, store.levels[child].sides_left, state[TOP] = state[TOP], UNOPENED, child
     return HOLDS
 
 
@@ -157,7 +157,7 @@ def _test(model: Prepared, w: Work, observed: Ints, points: Ints) -> int:
             state[MARGIN] = (state[FIRST_MARGIN] + state[STAGE]) % margins
             whole, cells = model.store.levels[state[MARGIN]], points[state[MARGIN]]
             if state[STAGE] >= margins:
-                store.levels[place].parent, store.levels[place].sides_left, state[TOP] = 0, _UNOPENED, place
+                store.levels[place].parent, store.levels[place].sides_left, state[TOP] = 0, UNOPENED, place
             elif not has_room(model.store, whole, every_cell, store, place, w.needs):
                 return FULL
             else:
