@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from formalx.core.clock import Budget, Clock
 from formalx.engines import catalogue, plan
-from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Query, Settings
+from formalx.engines.base import Chances, Engine, Family, Incumbent, Known, Objective, Query, Settings
 from formalx.engines.shape import Shape
 from formalx.errors import Unsupported
 from formalx.games.simple import SimpleGame
@@ -121,6 +121,9 @@ class Auto(Engine):
         if len(known := {**self.easy_primes(), **known}) == self.width:
             return super().nulls(known)
         return self._answer("nulls", lambda engine: engine.nulls(known))
+
+    def chance(self, slopes: bool) -> Chances:
+        return self._answer("chance", lambda engine: engine.chance(slopes))
 
     def power(self, index: str) -> list[Fraction] | None:
         with suppress(Unsupported):

@@ -20,7 +20,9 @@ from formalx.errors import Timeout, Unsupported
 from formalx.games.masks import Block, Spool, flags_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
 
-Query = Literal["smallest", "cheapest", "holding", "one", "stream", "list", "count", "veto", "nulls", "roles", "power"]
+Query = Literal[
+    "smallest", "cheapest", "holding", "one", "stream", "list", "count", "veto", "nulls", "roles", "power", "chance"
+]
 """`cheapest` is a smallest prime with costs, and `holding` one with a required player. `stream` is all primes in any
 order, and `list` any other use of the list. `roles` are each player's smallest prime, for sigma01."""
 
@@ -29,6 +31,9 @@ FEW = 12
 
 Known = Mapping[int, int | None]
 """For some players, a smallest prime that holds each. A null player has None."""
+
+Chances = tuple[Fraction, dict[int, tuple[Fraction, Fraction]]]
+"""The chance that a function is true; and for the variables that it reads, their own chance and the slope in it."""
 
 
 class Settings(NamedTuple):
@@ -343,3 +348,7 @@ class Engine(ABC):
     def power(self, index: str) -> list[Fraction] | None:
         """The `"shapley"` or `"banzhaf"` power of each player, or None if it takes a table of all coalitions."""
         return None
+
+    def chance(self, slopes: bool) -> Chances:
+        """Its variables are independent. Those of the second part may be left out unless `slopes` are asked for."""
+        self.refuse("does not find probabilities; use diagram")

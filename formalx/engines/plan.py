@@ -46,9 +46,11 @@ _CHAMBERS = Condition(
     "it is several weighted rules of over 40 players",
     lambda shape: shape.width > 40 and shape.rules > 0 and shape.weighted,
 )
+_DOUBLE_MAJORITY = Condition("it is a double majority", lambda shape: shape.double_majority)
 _CLAUSES = Condition("it is 30 rules or more", lambda shape: shape.game.primal is shape.game and shape.rules >= 30)
 _COUNTLESS = Condition("its sums are countless", lambda shape: shape.countless_sums)
 _FEW_SUMS = Condition("its sums are few", lambda shape: not (shape.large_diagram or shape.countless_sums))
+_MANY_SUMS = Condition("its sums are not few", lambda shape: not _FEW_SUMS.holds(shape))
 _NO_CHAMBERS = Condition("not several weighted rules of over 40 players", lambda shape: not _CHAMBERS.holds(shape))
 
 # A solver gives its first answers long before a huge diagram is built.
@@ -57,6 +59,9 @@ _PATIENCE = Budget(10_000_000, Work.STEPS)
 _NO_HITTING_SETS = Budget(0, Work.HITTING_SETS)
 
 _CLOSED, _SAT, _DIAGRAM, _PATHS = Step("closed"), Step("sat"), Step("diagram"), Step("paths")
+
+# The diagram of a double majority is up to as many times larger than that of its weighted rule as there are players.
+_BY_HEADS = Step("closed", when=[_wider(30), _DOUBLE_MAJORITY])
 
 # On sums, CP-SAT's linear relaxation pays for the half second that it takes to load.
 _ON_SUMS = Step("milp", when=[_wider(FEW)]), _SAT
@@ -115,6 +120,7 @@ PLAN: dict[Form, dict[str, Sequence[Step]]] = {
         ],
         "list": [_CLOSED, Step("diagram", _QUICK), *_RULES],
         "count": [
+            _BY_HEADS,
             Step("diagram", when=[_FEW_SUMS]),
             Step("diagram", _GLANCE, [_COUNTLESS]),
             _CLOSED,
@@ -122,14 +128,14 @@ PLAN: dict[Form, dict[str, Sequence[Step]]] = {
             _SAT,
         ],
         "veto": [_CLOSED, _IF_WEIGHTED, _SAT],
-        "nulls": [
+        "nulls roles": [
             Step("diagram", _QUICK, [_FEW_SUMS, _NO_CHAMBERS]),
             Step("diagram", _GLANCE, [_COUNTLESS]),
             _IF_WEIGHTED,
             _SAT,
         ],
-        "roles": [Step("diagram", _QUICK, [_FEW_SUMS]), Step("diagram", _GLANCE, [_COUNTLESS]), _IF_WEIGHTED, _SAT],
-        "power": [Step("diagram", when=[_FEW_SUMS]), Step("diagram", _GLANCE, [_COUNTLESS]), _CLOSED],
+        "power": [_BY_HEADS, Step("diagram", when=[_FEW_SUMS]), Step("diagram", _GLANCE, [_COUNTLESS]), _CLOSED],
+        "chance": [_BY_HEADS, Step("closed", when=[_MANY_SUMS]), _DIAGRAM],
     },
     Form.LITERALS: {
         "smallest cheapest holding": [*(step._replace(when=[_UNATE]) for step in _TURNS), _SAT],
@@ -141,7 +147,7 @@ PLAN: dict[Form, dict[str, Sequence[Step]]] = {
         ],
         "count": [_DIAGRAM, _SAT],
         "veto": [_SAT],
-        "power": [_DIAGRAM],
+        "power chance": [_DIAGRAM],
     },
     Form.GRAPH: {
         "smallest cheapest veto": [_PATHS],
@@ -156,7 +162,7 @@ PLAN: dict[Form, dict[str, Sequence[Step]]] = {
             Step("diagram", _QUICK),
             _SAT,
         ],
-        "power": [_DIAGRAM],
+        "power chance": [_DIAGRAM],
     },
     Form.NONE: {"smallest cheapest holding one stream list count veto nulls roles": [_SAT]},
 }

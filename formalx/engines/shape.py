@@ -53,6 +53,10 @@ class Shape:
         every = not gates[-1].threshold.reached([False, *[True] * (len(gates[-1].inputs) - 1)])
         return len(gates) - 1 if flat and every else 0
 
+    @property
+    def double_majority(self) -> bool:
+        return self._circuit.double_majority is not None
+
     @cached_property
     def _weights(self) -> list[int]:
         """From the heaviest down, if the function is one weighted rule. If not, none."""
@@ -69,7 +73,7 @@ class Shape:
         weights = self._weights
         spans = zip(accumulate(weights), [*accumulate(reversed(weights))][::-1], strict=True)
         nodes = sum(min(1 << min(k, len(weights) - k), *span) for k, span in enumerate(spans))
-        if self.query in ("count", "power") and sum(weights) < limits.SMALL_WEIGHTS:
+        if self.query in ("count", "power", "chance") and sum(weights) < limits.SMALL_WEIGHTS:
             return nodes > _FEW_SUMS
         return nodes > _QUICK_SUMS and len(weights) <= limits.STREAMED_PLAYERS
 

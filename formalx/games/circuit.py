@@ -7,9 +7,10 @@ A literal is a node's number, negative for its negation. And, or and at-least ar
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,13 @@ class Gate(NamedTuple):
 
     inputs: tuple[int, ...]
     threshold: Threshold
+
+
+class Heads(NamedTuple):
+    """What counts of heads add to a weighted rule: fewer than `fewest` players lose, and `enough` or more win."""
+
+    fewest: int
+    enough: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +119,28 @@ class Circuit:
     def negation_free(self) -> bool:
         """Whether nothing at all is negated, not even twice."""
         return self.output > 0 and all(literal > 0 for gate in self.gates for literal in gate.inputs)
+
+    @cached_property
+    def double_majority(self) -> tuple[Gate, Heads] | None:
+        """If the function joins one weighted rule with counts of the same players' heads: that rule, and the counts."""
+        rules = [gate for gate in self.gates if any(literal <= self.width for literal in gate.inputs)]
+        weighted = [rule for rule in rules if len({*rule.threshold.weights}) > 1]
+        if len(rules) < 2 or len(weighted) != 1 or not self.negation_free:
+            return None
+        players = {*weighted[0].inputs}
+        if max(players) > self.width or any({*rule.inputs} != players for rule in rules):
+            return None
+
+        def wins(heads: int, by_weight: bool) -> bool:
+            values = dict.fromkeys(players, False) | dict.fromkeys([*players][:heads], True)
+            for node, gate in self.numbered():
+                reached = gate.threshold.reached([values[literal] for literal in gate.inputs])
+                values[node] = by_weight if gate is weighted[0] else reached
+            return values[self.output]
+
+        sizes = range(len(players) + 1)
+        fewest, enough = (bisect_left(sizes, True, key=partial(wins, by_weight=passed)) for passed in (True, False))
+        return weighted[0], Heads(fewest, enough)
 
 
 class Cube(NamedTuple):

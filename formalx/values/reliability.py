@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from formalx.core.clock import Clock
 from formalx.core.exact import shown
 from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
-from formalx.queries.searches import simple_game
+from formalx.queries.searches import started
 from formalx.values.attribution import Attribution
 
 if TYPE_CHECKING:
@@ -34,22 +33,17 @@ def probability(f: BooleanFunction, p: Mapping[Any, object] | None = None, *, ti
     >>> fx.probability(fx.formula("a | b"), {"a": "1/2", "b": 0.1})
     Fraction(11, 20)
     """
-    from formalx.engines.diagram.engine import Diagram
-
-    clock = Clock(timeout)
-    return Diagram("diagram", simple_game(_weighed(f, p), clock, literals=True), clock).chance(False)[0]
+    return started(_weighed(f, p), "auto", timeout, literals=True).chance(False)[0]
 
 
 def _over(top: Fraction, bottom: Fraction) -> Fraction | float:
     return top / bottom if bottom else math.copysign(math.inf, top) if top else math.nan
 
 
-def measures(f: object, p: Mapping[Any, object] | None, clock: Clock) -> dict[str, Attribution]:
+def measures(f: object, p: Mapping[Any, object] | None, engine: str, timeout: float | None) -> dict[str, Attribution]:
     """Those of `importance`, as fractions."""
-    from formalx.engines.diagram.engine import Diagram
-
     f = _weighed(f, p)
-    top, slopes = Diagram("diagram", simple_game(f, clock, literals=True), clock).chance(True)
+    top, slopes = started(f, engine, timeout, literals=True).chance(True)
     rows = []
     for variable in range(len(f.players)):
         own, slope = slopes.get(variable, (Fraction(0), Fraction(0)))
@@ -60,9 +54,7 @@ def measures(f: object, p: Mapping[Any, object] | None, clock: Clock) -> dict[st
 
 
 def measure(name: str, f: object, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
-    if engine not in ("auto", "diagram"):
-        raise InputError(f"the {engine} engine does not find probabilities; use diagram")
-    return measures(f, None, Clock(timeout))[name]
+    return measures(f, None, engine, timeout)[name]
 
 
 def importance(
@@ -79,6 +71,6 @@ def importance(
     """
     import pandas as pd
 
-    found = measures(f, p, Clock(timeout))
+    found = measures(f, p, "auto", timeout)
     columns = {name: [math.inf if x > 1e308 else float(x) for x in own.values()] for name, own in found.items()}
     return pd.DataFrame(columns, index=pd.Index(f.players, name="variable"))

@@ -9,7 +9,8 @@ knapsack    the finite gains, exactly and in fixed point
 listing     all primes
 counting    their number, by meeting in the middle; `stream` and `meeting` do that in less memory
 sums        their number, where the gains are small whole numbers
+heads       the same for a weighted rule that is joined with counts of heads
 rounding    bounds and samples, where the primes are too many to count
-power       Shapley and Banzhaf power, from the same counts
+power       Shapley and Banzhaf power and probabilities, from the same counts
 engine      the queries
 """

@@ -13,13 +13,14 @@ from itertools import accumulate
 import numpy as np
 
 from formalx.core.clock import Clock
-from formalx.engines.base import Engine, Family, Known, Objective, digits
+from formalx.engines.base import Chances, Engine, Family, Known, Objective, Query, digits
 from formalx.engines.closed import rounding, sums
 from formalx.engines.closed.counting import TABULATED, endings
+from formalx.engines.closed.heads import DoubleMajority
 from formalx.engines.closed.inequality import inequality_of
 from formalx.engines.closed.knapsack import Knapsack
 from formalx.engines.closed.listing import Lister
-from formalx.engines.closed.power import power
+from formalx.engines.closed.power import chance, power
 from formalx.errors import Timeout, Unsupported
 from formalx.games.masks import Block, mask_of, members, pack, unpack
 from formalx.games.simple import SimpleGame
@@ -37,7 +38,9 @@ class Closed(Engine):
         super().__init__(name, game, clock)
         inequality = inequality_of(game, clock)
         if inequality is None:
-            self.refuse("serves one inequality only: a pair, a two-class prediction or one weighted rule")
+            self.refuse(
+                "serves one inequality only: a pair, a two-class prediction, or one weighted rule with any counts of heads"
+            )
         self.inequality = inequality
         self.knapsack = inequality.knapsack
 
@@ -49,6 +52,8 @@ class Closed(Engine):
         """The largest gains, until they are enough."""
         order = [player for player in self.knapsack.order if not without >> player & 1]
         size = bisect_left(range(len(order) + 1), True, key=lambda size: self.knapsack.wins(order[:size]))
+        if heads := self.inequality.heads:
+            size = min(max(size, heads.fewest), heads.enough)
         return order[:size] if size <= len(order) else None
 
     def smallest(self, objective: Objective) -> int | None:
@@ -59,10 +64,27 @@ class Closed(Engine):
             candidates.append(self.inequality.forced | mask_of(greedy))
         return min(filter(objective.allows, candidates), key=int.bit_count, default=None)
 
+    def one(self) -> int | None:
+        return self.smallest(Objective()) if self.inequality.heads else super().one()
+
     def least_primes(self, known: Known) -> list[int | None]:
         self.refuse("does not find null players or sigma01, as both are NP-hard; use milp or sat")
 
     def easy_primes(self) -> Known:
+        """In a double majority, a winner of the least size is a prime. So is a prime of the weighted rule whose size
+        leaves the decision to the weights."""
+        known, order = self._easy_by_gains(), self.knapsack.order
+        if not (heads := self.inequality.heads):
+            return known
+        found = {player: prime for player, prime in known.items() if (prime or 0).bit_count() < heads.enough}
+        heaviest = mask_of(order[: heads.fewest - 1])
+        for player in order if heads.fewest else ():
+            self.clock.check()
+            least = heaviest | 1 << (order[heads.fewest - 1] if heaviest >> player & 1 else player)
+            found |= {player: least} if self.inequality.wins(least) else {}
+        return found
+
+    def _easy_by_gains(self) -> Known:
         """A prime that holds i needs at least the k heaviest others. If they lose without i, that is one. If they
         win, swapping one of them for a lighter player usually finds k that need i."""
         knapsack, inequality = self.knapsack, self.inequality
@@ -98,6 +120,13 @@ class Closed(Engine):
         found = power(self.inequality, index, self.clock)
         return [found.get(player, Fraction()) for player in range(self.width)]
 
+    def chance(self, slopes: bool) -> Chances:
+        players = [*self.knapsack.order, *members(self.inequality.alone | self.inequality.forced)]
+        if len(chances := {*map(self.game.chance, players)}) != 1:
+            self.refuse("finds probabilities only where all players have the same")
+        top, found = chance(self.inequality, own := chances.pop(), self.clock)
+        return top, {player: (own, slope) for player, slope in found.items()}
+
     def vetoes(self) -> list[int]:
         """A player is a veto exactly when it blocks alone."""
         dual = self.inequality.dual()
@@ -105,7 +134,13 @@ class Closed(Engine):
 
     @cached_property
     def primes(self) -> Family:
-        return ClosedFamily(self)
+        heads = self.inequality.heads
+        return DoubleMajority(self, self.knapsack, heads) if heads else ClosedFamily(self)
+
+    def family(self, query: Query) -> Family:
+        if isinstance(self.primes, DoubleMajority):
+            self.primes.require(query)
+        return self.primes
 
 
 class ClosedFamily(Family):
@@ -137,7 +172,7 @@ class ClosedFamily(Family):
 
     def _of_knapsack(self, base: int) -> int:
         if self._by_sums(base):
-            return sums.count_primes(self.knapsack, base, self.clock)
+            return sums.count_primes(sums.Table(self.knapsack, base, self.clock))
         return sum(map(sum, endings(self.knapsack, base, self.clock)))
 
     def _packed(self, base: int) -> int:
@@ -227,7 +262,8 @@ class ClosedFamily(Family):
 
     def _holding(self, base: int) -> list[int]:
         knapsack, forced, held = self.knapsack, self.inequality.forced, [0] * self.width
-        counts = sums.primes_holding(knapsack, base, self.clock) if self._by_sums(base) else self._by_groups(base)
+        summed = self._by_sums(base)
+        counts = sums.primes_holding(sums.Table(knapsack, base, self.clock)) if summed else self._by_groups(base)
         groups = [*zip(knapsack.symmetric, counts, strict=True)]
         for group, count in groups + ([(members(forced), self._of_knapsack(base))] if forced else []):
             for player in group:

@@ -10,7 +10,7 @@ from formalx.core.clock import Clock
 from formalx.domains.boxes import Point
 from formalx.engines.closed.knapsack import Knapsack
 from formalx.errors import InputError
-from formalx.games.circuit import Circuit
+from formalx.games.circuit import Circuit, Heads
 from formalx.games.claims import Claim
 from formalx.games.factors import Condition, Ratio, naive_factors
 from formalx.games.masks import members
@@ -26,21 +26,28 @@ class Inequality:
     """A knapsack, with the players whose gain is infinite.
 
     A player of `alone` does the knapsack's work by itself; the players of `forced` must all be there too.
-    If `alone_suffices`, a player of `alone` wins even without them.
+    If `alone_suffices`, a player of `alone` wins even without them. A double majority has `heads`, and no infinite gain.
     """
 
     knapsack: Knapsack
     alone: int = 0
     forced: int = 0
     alone_suffices: bool = True
+    heads: Heads | None = None
 
     def wins(self, mask: int) -> bool:
+        if self.heads:
+            size = sum(player in self.knapsack.gains for player in members(mask))
+            if not self.heads.fewest <= size < self.heads.enough:
+                return size >= self.heads.enough
         if self.alone_suffices and mask & self.alone:
             return True
         return not self.forced & ~mask and (bool(mask & self.alone) or self.knapsack.wins(members(mask)))
 
     def dual(self) -> Inequality:
-        return Inequality(self.knapsack.dual(), self.forced, self.alone, not self.alone_suffices)
+        sizes = len(self.knapsack.order) + 1
+        heads = self.heads and Heads(sizes - self.heads.enough, sizes - self.heads.fewest)
+        return Inequality(self.knapsack.dual(), self.forced, self.alone, not self.alone_suffices, heads)
 
     def shortcuts(self) -> list[int]:
         """The primes that hold a player of `alone`."""
@@ -93,13 +100,13 @@ def from_condition(condition: Condition, observed: Point) -> Inequality:
 def _from_circuit(circuit: Circuit) -> Inequality | None:
     if 0 < circuit.output <= circuit.width:
         return Inequality(ALWAYS, forced=1 << circuit.output - 1)
-    if len(circuit.gates) != 1 or not circuit.positive:
+    if not (circuit.double_majority or (len(circuit.gates) == 1 and circuit.positive)):
         return None
-    (gate,) = circuit.gates
+    gate, heads = circuit.double_majority or (circuit.gates[0], None)
     threshold = gate.threshold if circuit.output > 0 else gate.threshold.negated()
     assert isinstance(threshold, Sum)
     gains = {abs(x) - 1: Fraction(weight) for x, weight in sorted(zip(gate.inputs, threshold.weights, strict=True))}
-    return Inequality(Knapsack(gains, Fraction(threshold.need), strict=False, ratios=False))
+    return Inequality(Knapsack(gains, Fraction(threshold.need), strict=False, ratios=False), heads=heads)
 
 
 def inequality_of(game: SimpleGame, clock: Clock) -> Inequality | None:

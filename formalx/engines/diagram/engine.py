@@ -12,7 +12,7 @@ from oxidd.util import DDMemoryError
 
 from formalx.core import limits
 from formalx.core.clock import Clock, Work
-from formalx.engines.base import Engine, Known, Objective
+from formalx.engines.base import Chances, Engine, Known, Objective
 from formalx.engines.diagram import build, power, room
 from formalx.engines.diagram.family import DiagramFamily
 from formalx.engines.diagram.graph import Graph
@@ -105,8 +105,7 @@ class Diagram(Engine):
         functions, function = self._built(clock)
         return functions.flatten(function)
 
-    def chance(self, slopes: bool) -> tuple[Fraction, dict[int, tuple[Fraction, Fraction]]]:
-        """That the function is true. With `slopes`, also each variable's own chance, and the derivative in it."""
+    def chance(self, slopes: bool) -> Chances:
         own = {i: self.game.chance(2 * i if self.game.conflicts else i) for i in sorted(self._order)}
         graph = self._natively(self._truth) if self.game.conflicts else self._function
         top, found = chance(graph, [own[i] for i in self._order], slopes, self.clock)
