@@ -88,5 +88,6 @@ def test_a_vote_of_two_hundred_is_counted_without_a_diagram():
 
 @pytest.mark.parametrize("unit", [1, 10**9])
 def test_a_verification_takes_the_counts_that_the_closed_form_gives(unit):
-    report = fx.verify(fx.voting_game("abcde", [([4 * unit + 1, 3 * unit, 2 * unit, unit, 1], 6 * unit), ([1] * 5, 3)]))
+    rules = [([4 * unit + 1, 3 * unit, 2 * unit, unit, 1], 6 * unit), ([1] * 5, 3)]
+    report = fx.verify(fx.voting_game([*"abcde"], rules))
     assert report.ok and "does not list" in report.engines["closed"].detail

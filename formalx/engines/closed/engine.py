@@ -39,7 +39,7 @@ class Closed(Engine):
         inequality = inequality_of(game, clock)
         if inequality is None:
             self.refuse(
-                "serves one inequality only: a pair, a two-class prediction, or one weighted rule with any counts of heads"
+                "serves one inequality only: a pair, a two-class prediction, one weighted rule or a double majority"
             )
         self.inequality = inequality
         self.knapsack = inequality.knapsack

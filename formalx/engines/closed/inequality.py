@@ -26,7 +26,7 @@ class Inequality:
     """A knapsack, with the players whose gain is infinite.
 
     A player of `alone` does the knapsack's work by itself; the players of `forced` must all be there too.
-    If `alone_suffices`, a player of `alone` wins even without them. A double majority has `heads`, and no infinite gain.
+    If `alone_suffices`, a player of `alone` wins even without them. A double majority has `heads` instead.
     """
 
     knapsack: Knapsack
