@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from os import PathLike
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 import numpy as np
 
 from formalx.classifiers.constraints import Known, as_question, read_constraints
+from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps
 from formalx.core.files import FilePath, replacing
 from formalx.core.names import braced, listed, require_keywords, several
@@ -23,6 +26,8 @@ from formalx.games.tabulated import AGAINST_BASELINE, Game
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from formalx.recourse.ways import Ways
 
 
 class Classifier(Model):
@@ -146,6 +151,43 @@ class Classifier(Model):
         if first == second:
             raise InputError(f"undecided takes two different classes, not {self.classes[first]} twice")
         return self._asked(x, self.schema.point(x), Assertion("undecided", (first, second)), known)
+
+    def recourse(
+        self,
+        x: Observation,
+        wanted: object,
+        costs: Mapping[Any, object] | None = None,
+        up: Iterable[object] = (),
+        down: Iterable[object] = (),
+        count: int = 1,
+        *,
+        engine: str = "auto",
+        timeout: float | None = None,
+        verify: bool = False,
+        **known: Unpack[Known],
+    ) -> Ways:
+        """The cheapest changes to x after which the wanted class alone is predicted. It is empty if there are none.
+
+        Each of up to `count` ways is the cheapest that does not change all the features of an earlier one. A number
+        costs `costs[name]` for each unit that it moves, by default 1 over the width of its range. Any other feature
+        costs that for a change, by default 1. Features in `up` may only rise, and those in `down` only fall. `fixed`,
+        `allowed` and `given` are as in `why`. With `verify`, the report is in `.verification`.
+
+        A `Timeout` has the `best` way found for the next place, and a `bound` on its cost. See `docs/decisions.md`.
+        """
+        from formalx.recourse.moves import Moves, Problem
+        from formalx.recourse.ways import Ways
+
+        clock = Clock(timeout)
+        ways = Ways(Problem(self.why_not(x, wanted, **known), Moves.of(costs, up, down)))
+        ways.search(count, engine, clock)
+        if verify:
+            from formalx.verifier.recourse import verify_ways
+
+            ways.verification = report = verify_ways(ways, clock)
+            if not report.ok:
+                warnings.warn(f"these ways are not verified.\n{report}", RuntimeWarning, stacklevel=2)
+        return ways
 
     def score_game(self, x: Observation, baseline: Any, of: object = None) -> Game:
         """For trees and additive models: the game in which S is worth a class's raw score, with x on S and the baseline

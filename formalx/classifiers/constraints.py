@@ -225,7 +225,7 @@ class Reader:
         return simplified(self._over_ranges(Gate("and", (*shared, stated))))
 
 
-def _in_words(name: str, values: Any) -> str:
+def allowed_in_words(name: str, values: Any) -> str:
     if _is_range(values) and all(end is None or quantity(label(end)) is not None for end in values):
         limits = zip(("at least", "at most"), map(label, values), ("-inf", "inf"), strict=True)
         ends = [f"{word} {end}" for word, end, infinite in limits if end not in ("", infinite)]
@@ -258,7 +258,7 @@ def read_constraints(schema: Schema, question: Question, z: Point) -> Constraint
     reader = Reader(schema, schema.named(question.x), z)
     allowed = {i: reader.allowed(i, values) for i, values in typed.items()}
     words = [f"{fixing(features[i], schema.domains[i].text(z[i]))} is fixed" for i in fixed]
-    words += [_in_words(features[i], values) for i, values in typed.items()]
+    words += [allowed_in_words(features[i], values) for i, values in typed.items()]
     words += [f"given {given}"] * (given is not None)
     formulas = () if given is None else (reader.given(given, typed),)
     return Constraints((*fixed,), allowed, formulas, "; ".join(words))

@@ -21,6 +21,7 @@ _COMMANDS = {
     "fit": "Fit a credal classifier on a table, and save it.",
     "predict": "Say which classes remain possible for each row.",
     "explain": "Find the feature values that force a decision.",
+    "recourse": "Find the cheapest changes that lead to a wanted class.",
     "primes": "List the prime implicants of a Boolean function or a vote.",
     "attribute": "Show what each feature or player counts for.",
     "verify": "Verify a list of primes, or someone else's explanations.",

@@ -28,6 +28,7 @@ Decorator = Callable[[Any], Any]
 
 _NOTHING: dict[str, dict[str, object]] = {
     "explain": {"explanations": []},
+    "recourse": {"ways": []},
     "primes": {"primes": []},
     "attribute": {"values": {}},
     "verify": {"ok": False, "level": "none", "checked": 0, "skipped": 1, "disagreements": []},
@@ -192,14 +193,17 @@ OBSERVATION = [*POINT, option("--data", metavar="FILE", help="The table that has
 DUAL = [
     option("--blocking", "--contrastive", "contrastive", is_flag=True, help="The dual: minimal sets that break it.")
 ]
+KNOWN = [
+    option("--fixed", metavar="NAME", multiple=True, help="Features that never change."),
+    option("--allow", metavar="NAME=V,...", multiple=True, help="The values that it may take, or LOW..HIGH."),
+    option("--given", metavar="TEXT", multiple=True, help="A formula that always holds, as in 'a = x -> b < 3'."),
+]
 CLAIM = [
     option("--prefer", metavar="A", help="Claim that A dominates."),
     option("--over", metavar="B", multiple=True, help="The rivals of A, or the one of --why-not.  [default: all]"),
     option("--undecided", nargs=2, metavar="A B", help="Claim that neither class dominates the other."),
     option("--why-not", metavar="CLASS", help="Claim that it is not this class. With --contrastive: what reaches it."),
-    option("--fixed", metavar="NAME", multiple=True, help="Features that never change."),
-    option("--allow", metavar="NAME=V,...", multiple=True, help="The values that it may take, or LOW..HIGH."),
-    option("--given", metavar="TEXT", multiple=True, help="A formula that always holds, as in 'a = x -> b < 3'."),
+    *KNOWN,
     *DUAL,
 ]
 SEARCH = [

@@ -33,6 +33,10 @@ class ExactSums(Protocol):
 
     def margin(self, feature: int, code: int, y: int, rival: int) -> int: ...
 
+    def sag(self, feature: int, one: int, other: int, y: int, rival: int) -> int:
+        """For two numbers of one cell: twice the most by which a margin between them lies above its chord. It is
+        negative if the margin lies below, and 0 if the margin is linear."""
+
     def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
         """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least."""
 

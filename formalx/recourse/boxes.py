@@ -25,10 +25,10 @@ _SLICE = 1_000_000
 
 
 class Boxes(OverCells):
-    name, family, by_rival = "boxes", "box search", True
+    family, by_rival = "box search", True
 
-    def __init__(self, problem: Problem, clock: Clock) -> None:
-        super().__init__(problem, clock)
+    def __init__(self, problem: Problem, clock: Clock, name: str) -> None:
+        super().__init__(problem, clock, name)
         self._forest = cache(self.forest_against)
 
     def _run(self, forest: Forest, purchase: cheapest.Purchase) -> None:

@@ -35,8 +35,8 @@ class Contrasts(Relaxation):
     """Its points meet what is given, so the search only ever fixes features, and each box holds the observation."""
 
     def __init__(self, problem: Problem, clock: Clock, name: str) -> None:
-        super().__init__(problem, clock)
-        self.name = self._asked = name
+        super().__init__(problem, clock, name)
+        self._asked = name
 
     def _point(self, game: SimpleGame, mask: int, timeout: float | None) -> Point:
         domains, changes = self.problem.domains, contrast(game, game.names(mask), timeout=timeout).changes

@@ -37,8 +37,8 @@ class OverLeaves(OverCells):
     family = "solver encoding"
 
     def __init__(self, problem: Problem, clock: Clock, name: str) -> None:
-        super().__init__(problem, clock)
-        self.name, rivals = name, (y for y in range(len(problem.model.classes)) if y != problem.wanted)
+        super().__init__(problem, clock, name)
+        rivals = (y for y in range(len(problem.model.classes)) if y != problem.wanted)
         self._forests = [*map(self.forest_against, rivals)]
 
     def cheapest(self, box: Box, rival: int, budget: float) -> Relaxed | None:

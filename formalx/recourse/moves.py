@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from formalx.core import doubles
+from formalx.core.clock import Clock
 from formalx.core.exact import rational, shown
 from formalx.core.labels import label
 from formalx.core.names import listed, several
 from formalx.core.text import joined
 from formalx.domains.assumptions import Assumptions
-from formalx.domains.boxes import GAP, Box, Ends, Point, Subset
+from formalx.domains.boxes import GAP, Box, Ends, Point, Subset, box_at
 from formalx.domains.cells import Categories, Numbers
 from formalx.domains.domain import Domain
 from formalx.domains.order import is_ordered, rank_of
@@ -207,6 +208,19 @@ class Problem:
 
     def wins(self, point: Point) -> bool:
         return self.model.predict_at(point) == [self.wanted]
+
+    def winner_near(self, box: Box, point: Point, features: list[int], share: float, clock: Clock) -> Point | None:
+        """A winning point of a box, in which these numbers are within a share of their leeway, and the rest stay."""
+        part = [*box_at(point)]
+        for i in features:
+            number, reach = doubles.from_bits(point[i]), self.leeway(i) * share
+            low, high = doubles.before(number - reach), doubles.after(number + reach)
+            if (seen := doubles.from_bits(self.x[i])) != number:  # what changes is to stay changed
+                low, high = (
+                    (max(low, doubles.after(seen)), high) if number > seen else (low, min(high, doubles.before(seen)))
+                )
+            part[i] = box[i].between(low, high).including(point[i])
+        return self.claim.counterexample_in(part, clock)
 
     def leeway(self, feature: int) -> float:
         """A thousandth of a number's range, by which it may be rounded. It is 0 for a whole number, or a label."""

@@ -35,18 +35,20 @@ class Relaxed(NamedTuple):
     bound: float
     """No way in the box costs less."""
     point: Point
-    """If this is a way, it is a cheapest in the box."""
+    """If this is a way, and it costs no more than the bound, the box is finished."""
+    other: Point = ()
+    """If the relaxation knows where to split the box, it is between the point and this one."""
 
 
 class Relaxation:
     """This one asks nothing of the model, so its point is the nearest. The search then has only the oracle."""
 
-    name, family = "exhaustive", "definition"
+    family = "definition"
     by_rival = False
     """Whether it heeds only the rival that it is given."""
 
-    def __init__(self, problem: Problem, clock: Clock) -> None:
-        self.problem, self.clock = problem, clock
+    def __init__(self, problem: Problem, clock: Clock, name: str) -> None:
+        self.problem, self.clock, self.name = problem, clock, name
         self.so_far: Relaxed | None = None
         """While `cheapest` runs: what it has proved, and its best point."""
 
@@ -69,13 +71,14 @@ class Search:
         """The features that each earlier way changed."""
         self._solved: dict[tuple[tuple[Subset, ...], int], Relaxed] = {}
         self._open: list[tuple[float, int, Box, Known]] = []
+        self._ceiling = math.inf
         self.best: Point | None = None
         self.bound = 0.0
         """No further way costs less."""
 
     @property
     def _budget(self) -> float:
-        return math.inf if self.best is None else self._problem.cost(self.best) * (1 - TIE)
+        return self._ceiling if self.best is None else self._problem.cost(self.best) * (1 - TIE)
 
     def _repeated(self, point: Point) -> list[int] | None:
         """The features of an earlier way, if the point changes them all."""
@@ -126,11 +129,14 @@ class Search:
             return [] if isinstance(atom, bool) else split_on(atom, box)
         return None
 
+    def _floor(self, box: Box, known: Known) -> float:
+        return max(known.values()).bound if known else self._problem.cost(self._problem.nearest(box))
+
     def _parts(self, box: Box, known: Known) -> Sequence[Box]:
         """Smaller boxes that hold every way of this one that could be cheaper than the best. It adds to `known`."""
         problem = self._problem
         point = max(known.values()).point if known else problem.nearest(box)
-        while not self._offer(point):
+        while not (self._offer(point) and problem.cost(point) * (1 - TIE) <= self._floor(box, known)):
             if (parts := self._without(box, point)) is not None:
                 return parts
             if (rival := self._rival_at(point)) in known:
@@ -138,8 +144,11 @@ class Search:
             if (found := self._relaxed(box, rival)) is None:
                 return ()
             known[rival] = found
-            if self._offer(found.point):
+            if self._offer(found.point) and found.bound >= self._budget:
                 return ()
+            if found.other:
+                self._offer(found.other)
+                return self._between(box, found.point, found.other)
             if box is problem.box and len(known) == 1 and self._relaxation.by_rival:
                 self._dive(box, found.point)
             point = max(known.values()).point
@@ -153,7 +162,9 @@ class Search:
         if part is None or (witness := self._problem.claim.counterexample_in(part, self._clock)) is None:
             return ()
         self._offer(witness)
-        return self._between(box, point, witness)
+        if witness == point:  # it is a way, but the bound is too weak to show that it is a cheapest
+            witness = self._problem.nearest(box)
+        return () if witness == point else self._between(box, point, witness)
 
     def _dive(self, box: Box, point: Point) -> None:
         """Look for a first way among several rivals: keep the changes so far, and add those that beat the next."""
@@ -174,7 +185,7 @@ class Search:
             self._clock.spend(1, Work.NODES)
             self.bound, _, box, known = heapq.heappop(self._open)
             for part in self._parts(box, known):
-                kept = {rival: own for rival, own in known.items() if all(map(Subset.holds, part, own.point))}
+                kept = {k: own for k, own in known.items() if not own.other and all(map(Subset.holds, part, own.point))}
                 bound = max([self.bound, *(own.bound for own in known.values())])
                 heapq.heappush(self._open, (bound, -next(order), part, kept))
 
@@ -192,6 +203,12 @@ class Search:
                     point = undone if problem.claim.possible(undone) and problem.wins(undone) else point
                 self._offer(point)
         self.bound = min(self.bound, self._budget)
+
+    def cheaper_than(self, cost: float, earlier: list[list[int]]) -> Point | None:
+        """For a check: a way that costs less, and does not change all the features of any earlier one."""
+        self.best, self.bound, self._ceiling, self._earlier = None, 0.0, cost, earlier
+        self._cheapest()
+        return self.best
 
     def ways(self) -> Iterator[Point]:
         """A cheapest way, and then always the cheapest that does not change all the features of an earlier one."""

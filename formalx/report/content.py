@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from formalx import __version__
 from formalx.core.documents import Document, dumps
 from formalx.core.files import csv_line
+from formalx.core.labels import label
 from formalx.core.text import fixing, printable
 
 if TYPE_CHECKING:
@@ -47,6 +48,9 @@ class Section(NamedTuple):
 class Batch(ABC):
     """Some rows of a result. In each form, every row is one line."""
 
+    key = "rows"
+    """Of their list in the JSON document."""
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -65,12 +69,12 @@ class Batch(ABC):
 
     def json_items(self) -> dict[str, str]:
         """For each list of the JSON document, the items that these rows add."""
-        return {"rows": dumps(self.records())[1:-1]}
+        return {self.key: dumps(self.records())[1:-1]}
 
 
 def cell(value: Any, separator: str = ", ") -> str:
     if isinstance(value, dict):
-        return separator.join(map(fixing, value, value.values()))
+        return separator.join(fixing(name, own if isinstance(own, str) else label(own)) for name, own in value.items())
     return separator.join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
@@ -96,7 +100,7 @@ class Records(Batch):
             if name in ("prediction", "explanation") and row[name] is not None:
                 parts.append(f"{name} {{{cell(row[name])}}}")
             elif isinstance(row[name], float):
-                parts.append(f"{name} {row[name]:.4f}")
+                parts.append(f"{name} {row[name]:{'.6g' if name == 'cost' else '.4f'}}")
             elif name != "size" and (text := cell(row[name])):
                 parts.append(text if name == "note" else f"{name}: {text}")
         return printable(f"{self.columns[0]} {row[self.columns[0]]}: {'; '.join(parts)}") + "\n"

@@ -10,7 +10,7 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.exact import shown
 from formalx.core.progress import progress_bar
-from formalx.core.text import printable
+from formalx.core.text import plural, printable
 from formalx.errors import InputError
 from formalx.report.content import Batch, Record, Records, Section, cell
 from formalx.report.result import Result
@@ -26,6 +26,9 @@ BULK = 256
 
 class ByRow(Result):
     lists, cuts_pages = ("rows",), True
+    title = "Predictions"
+    unfinished = 0
+    """How many rows ran out of patience."""
     left_out = 0
     """How many rows of the table come after the last that was written."""
 
@@ -55,13 +58,15 @@ class ByRow(Result):
         return {"assumes": self.assumed} if self.assumed else {}
 
     def extent(self) -> str:
+        if self.unfinished:
+            rest = f"; the table has {plural(self.left_out, 'more row')}" * bool(self.left_out)
+            return f"; patience ran out on {plural(self.unfinished, 'row')}, where `complete` is false{rest}"
         return "".join(f"; for the next row, {printable(note)}" for note in self.notes)
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
         rows = [row for batch in first if isinstance(batch, Records) for row in batch.rows][:MOST_ROWS]
         table = [self.columns, *([cell(row[name]) for name in self.columns] for row in rows)]
-        title = "Explanations" if "explanation" in self.columns else "Predictions"
-        return f"{title} for a table", [Section("Row by row", [*self.opening(True), *note], table)]
+        return f"{self.title} for a table", [Section("Row by row", [*self.opening(True), *note], table)]
 
 
 def batches(

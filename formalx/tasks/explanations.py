@@ -13,7 +13,7 @@ from formalx.core.documents import Document
 from formalx.core.files import FilePath, keeping_inputs, refuse_input
 from formalx.core.labels import label
 from formalx.core.names import several
-from formalx.core.text import plural, printable
+from formalx.core.text import printable
 from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import outside, point_in
 from formalx.errors import ClaimError, Inapplicable, InputError, Timeout
@@ -28,6 +28,7 @@ from formalx.tables.reading import Reading
 from formalx.tasks.by_row import BULK, ByRow, batches
 from formalx.tasks.findings import Findings
 from formalx.tasks.observations import Observations
+from formalx.tasks.recourse import RecourseByRow
 from formalx.tasks.request import Explainable, Request, What
 from formalx.tasks.search import judge, search
 
@@ -40,15 +41,7 @@ class Explanations(ByRow):
     judged = 0
     """How many rows had an answer to check."""
 
-    unfinished = 0
-    """How many rows ran out of patience."""
-    claim, contrastive = "", False
-
-    def extent(self) -> str:
-        if not self.unfinished:
-            return super().extent()
-        rest = f"; the table has {plural(self.left_out, 'more row')}" * bool(self.left_out)
-        return f"; patience ran out on {plural(self.unfinished, 'row')}, where `complete` is false{rest}"
+    title, claim, contrastive = "Explanations", "", False
 
     def opening(self, listing: bool) -> list[str]:
         lines = [printable(f"Claim in each row: {self.claim}.")] if self.claim else []
@@ -239,6 +232,10 @@ def explain_table(
     without: Iterable[object] = (),
     containing: object = None,
     rule: bool = False,
+    recourse: object = None,
+    up: Iterable[object] = (),
+    down: Iterable[object] = (),
+    count: int = 1,
     engine: str = "auto",
     timeout: float | None = None,
     patience: float | None = None,
@@ -258,13 +255,22 @@ def explain_table(
     as it is shown, and `certificate` names a JSON Lines file for the proofs. `patience` is the seconds for one row's
     search; a row that runs out shows the best found, with `complete` false. `.to_frame()` gives a DataFrame.
 
+    With a class as `recourse`, each row gets instead its cheapest `changes` and their `cost`, as from
+    `Classifier.recourse`. The changes are empty where the row has that class, and None where there is no way.
+
     >>> model = fx.fit("instances/animals.csv", target="animal")
     >>> result = fx.explain_table(model, "instances/animals.csv", prefer="dog", over="cat", rows=1, verify=True)
     >>> result.rows[0]["explanation"], result.ok
     (['ears'], True)
     """
     request, clock, missing = Request.of(locals()), Clock(timeout), [*several(missing)]
-    result = Explanations(seen := Observations(model, table, missing, **reading), rows)
+    seen = Observations(model, table, missing, **reading)
+    if recourse is not None:
+        if n_jobs is not None:
+            raise InputError("n_jobs does not go with recourse")
+        ways = RecourseByRow(seen, rows, request)
+        return run(ways, batches(ways, ways.records(clock), len(seen), clock, progress), output, streams=True)
+    result = Explanations(seen, rows)
     if certificate is not None:
         refuse_input(certificate, output)
     usual = request.single and not (request.narrowed or rule or request.claim_settings())

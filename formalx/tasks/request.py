@@ -23,6 +23,16 @@ from formalx.queries.searches import size_limit
 Explainable = Classifier | BooleanFunction
 What = Literal["smallest", "one", "all", "count", "sample"]
 
+_MOVES = {"recourse", "up", "down", "count"}
+_WITH_RECOURSE = {"fixed", "allowed", "given", "costs", "engine", "patience", "verify"}
+
+
+def _differs(value: object, default: object) -> bool:
+    """Whether an argument was given. It may be a Series, which cannot be compared."""
+    if default == ():
+        return bool([*several(value)])
+    return value is not None if default is None else value != default
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -50,6 +60,12 @@ class Request:
     probability: bool = False
     critical_s: bool = False
     most_robust: bool = False
+    # In place of all that: the cheapest changes, by `costs`, after which this class is predicted.
+    recourse: object = None
+    up: Iterable[object] = ()
+    down: Iterable[object] = ()
+    count: int = 1
+
     # How it is to be found, and checked.
     engine: str = "auto"
     patience: float | None = None
@@ -60,11 +76,14 @@ class Request:
     def of(cls, arguments: Mapping[str, Any]) -> Request:
         """From those of a task's arguments that are fields."""
         given: dict[str, Any] = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
-        given |= {key: [*several(given[key])] for key in ("fixed", "without") if key in given}
+        given |= {key: [*several(given[key])] for key in ("fixed", "without", "up", "down") if key in given}
         return cls(**given)
 
     def __post_init__(self) -> None:
         require_seconds(self.patience, "patience")
+        asked = {each.name for each in fields(self) if _differs(getattr(self, each.name), each.default)}
+        if stray := asked & _MOVES if self.recourse is None else asked - _MOVES - _WITH_RECOURSE:
+            raise InputError(f"{min(stray)} {'goes only' if self.recourse is None else 'does not go'} with recourse")
         if self.what not in get_args(What):
             raise InputError(f'what must be "smallest", "one", "all", "count" or "sample", not {shown(self.what)}')
         if self.what != "smallest" and self.narrowed:
@@ -99,7 +118,7 @@ class Request:
         return replace(self, what="one", costs=None, without=(), containing=None, rule=False)
 
     def claim_settings(self) -> Document:
-        keys = ("prefer", "over", "undecided", "why_not", "fixed")
+        keys = ("prefer", "over", "undecided", "why_not", "fixed", "recourse", "up", "down")
         names: Document = {key: [*map(label, several(own))] for key in keys if (own := getattr(self, key)) is not None}
         names["allowed"] = {label(name): repr(values) for name, values in (self.allowed or {}).items()}
         names |= {"contrastive": self.contrastive, "given": self.given}
@@ -142,6 +161,7 @@ class Request:
             "costs": self.costs is not None and {label(name): str(cost) for name, cost in self.costs.items()},
             "without": sorted(map(label, several(self.without))),
             "containing": label(self.containing),
+            "count": self.count > 1 and self.count,
             "certify": self.certificate is not None,
         }
         numbers = ("limit", "max_size", "seed", "patience")

@@ -115,7 +115,7 @@ def counted_as(domain: Domain, value: Read) -> Read:
     return value
 
 
-def _find(name: object, names: Sequence[str]) -> str | None:
+def find_name(name: object, names: Sequence[str]) -> str | None:
     for same in (str, lambda text: _plain(text).replace(" ", "_"), _number):
         if same(name) is not None and len(found := [own for own in names if same(own) == same(name)]) == 1:
             return found[0]
@@ -128,7 +128,7 @@ class TableCells:
         self._read: dict[tuple[str, int], Read] = {}
 
     def _column(self, domain: Domain) -> Column | None:
-        name = _find(domain.name, self._table.names.names)
+        name = find_name(domain.name, self._table.names.names)
         return None if name is None else self._table.columns[self._table.names.names.index(name)]
 
     def _value(self, domain: Domain, column: Column, code: int) -> Read:
@@ -270,7 +270,7 @@ class _Constraints:
         self.allowed = {name: self._allowed(name, values) for name, values in allowed.items() if name in self.seen}
 
     def feature(self, typed: object) -> str:
-        if (name := _find(typed, [*self.domains])) is None:
+        if (name := find_name(typed, [*self.domains])) is None:
             raise Unsupported(f"the second reading does not know the feature {typed}")
         return name
 
@@ -340,7 +340,7 @@ class _Constraints:
 def check_observation(claim: Claim, question: Question) -> None:
     """Raise `Refuted` if the claim is about another observation than the user gave."""
     schema, at, names = claim.model.schema, claim.at, {*claim.model.features}
-    cells = {name if name in names else _find(name, [*names]): v for name, v in schema.named(question.x).items()}
+    cells = {name if name in names else find_name(name, [*names]): v for name, v in schema.named(question.x).items()}
     for domain in claim.model.domains:
         cell, said = cells.get(domain.name), as_printed(domain, at.get(domain.name))
         meant = read(domain, cell, schema.gaps.labels)

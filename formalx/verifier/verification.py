@@ -95,7 +95,7 @@ class Verification:
                 self.report.checks["certificate"] = Outcome("agreed", f"the checker accepted a proof that {proved}")
                 self._comparison.proved = primes
 
-    def _said(self, check: str, what: str, judge: Callable[[Words], object]) -> None:
+    def said(self, check: str, what: str, judge: Callable[[Words], object]) -> None:
         """Judge something that is said beside the primes. If that cannot be done, the report says so."""
         claim = claim_of(self.game)
         assert claim is not None
@@ -111,24 +111,24 @@ class Verification:
     def words(self, prediction: Sequence[str], changes: Sequence[tuple[int, Contrast]]) -> None:
         """Judge the prediction, and the change behind each contrast."""
         if claim_of(self.game):
-            self._said("words", "the prediction and the changes", lambda words: words.answer(prediction, changes))
+            self.said("words", "the prediction and the changes", lambda words: words.answer(prediction, changes))
 
     def rule(self, rule: Rule, prime: int, cells: TableCells | None) -> None:
-        self._said("rule", "the rule", lambda words: check_rule(words, rule, prime, cells))
+        self.said("rule", "the rule", lambda words: check_rule(words, rule, prime, cells))
 
     def lead(self, lead: Lead) -> None:
-        self._said("page", "the sentences that open the page", lambda words: words.lead(lead))
+        self.said("page", "the sentences that open the page", lambda words: words.lead(lead))
 
     def _premises(self) -> None:
         """Judge what the claim rests on: its constraints, and what it assumes."""
         if (claim := claim_of(self.game)) is None:
             return
         if (asked := claim.question) is not None:
-            self._said("observation", "the reading of the observation", lambda _: check_observation(claim, asked))
+            self.said("observation", "the reading of the observation", lambda _: check_observation(claim, asked))
         if asked is not None and (asked.fixed or asked.allowed or asked.given is not None):
-            self._said("constraints", "the reading of the constraints", lambda _: check_constraints(claim, asked))
+            self.said("constraints", "the reading of the constraints", lambda _: check_constraints(claim, asked))
         if any(domain.has_cells for domain in claim.model.domains) or claim.absent or claim.assumptions().clauses():
-            self._said("assumptions", "what is assumed", Words.assumptions)
+            self.said("assumptions", "what is assumed", Words.assumptions)
         if claim.model.schema.input is not None and claim.model.library is None:
             self.report.leave("that the model was imported rightly, as its library is not at hand")
         if claim.model.unchecked:

@@ -86,7 +86,7 @@ class Words:
             ):
                 raise Refuted(f"{name} ranges over other values than is said")
 
-    def _predicts(self, point: Mapping[str, str], classes: Collection[str]) -> bool:
+    def predicts(self, point: Mapping[str, str], classes: Collection[str]) -> bool:
         """`point` gives the players' values."""
         claim, at = self.claim, self.claim.at | {**point}
         if claim.assertion.kind == "value":
@@ -102,7 +102,7 @@ class Words:
     def _dominates(self, point: Mapping[str, str], winner: str, rival: str) -> bool:
         at = self.claim.at | {**point}
         if self.statement is None:
-            return self._predicts(point, [winner])
+            return self.predicts(point, [winner])
         said = {
             "model": self.statement["model"],
             "at": at,
@@ -110,7 +110,7 @@ class Words:
         }
         return prover_for(said, [*at], self.clock).holds(at)
 
-    def _library(self, points: Sequence[Mapping[str, str]], predictions: Sequence[Collection[str]]) -> None:
+    def library(self, points: Sequence[Mapping[str, str]], predictions: Sequence[Collection[str]]) -> None:
         if (library := self.claim.model.library) is None or not points:
             return
         answers = library([self.claim.at | {**point} for point in points])
@@ -134,7 +134,7 @@ class Words:
             value, seen = (as_printed(self.domains[name], own) for own in (text, self.x[name]))
             if value == seen or not self.sides[name].holds(value):
                 raise Refuted(f"{name} = {text} is no change, or is outside what {name} ranges over")
-        true = not self.source.holds(point) and self._predicts(point, change.prediction or ())
+        true = not self.source.holds(point) and self.predicts(point, change.prediction or ())
         pair = [claim.model.classes[y] for y in claim.assertion.classes] if claim.assertion.kind == "dominates" else []
         effect = None if len(pair) != 2 else "reverses" if self._dominates(point, *pair[::-1]) else "weakens"
         if not true or change.effect != effect:
@@ -144,17 +144,13 @@ class Words:
         for mask, change in changes:
             self.clock.check()
             self._change(mask, change)
-        self._library([self.x | c.changes for _, c in changes], [c.prediction or () for _, c in changes])
+        self.library([self.x | c.changes for _, c in changes], [c.prediction or () for _, c in changes])
 
     def answer(self, prediction: Sequence[str], changes: Sequence[tuple[int, Contrast]]) -> None:
         value = self.claim.assertion.kind == "value" and [self.claim.model.classes[self.claim.assertion.classes[0]]]
-        if (
-            not self.source.holds(self.x)
-            or not self._predicts(self.x, prediction)
-            or (value and value != [*prediction])
-        ):
+        if not self.source.holds(self.x) or not self.predicts(self.x, prediction) or (value and value != [*prediction]):
             raise Refuted(f"the model does not bear out the claim, or the prediction {braced(prediction)}")
-        self._library([self.x], [prediction])
+        self.library([self.x], [prediction])
         self._changes(changes)
 
     def lead(self, lead: Lead) -> None:

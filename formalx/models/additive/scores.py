@@ -87,6 +87,12 @@ class Scores:
         """The margin before any feature, less 1 if a tie is lost. The class then wins with a sum of 0 or more."""
         return self._constants[y] - self._constants[rival] - (not keeps_ties(y, rival, self.ties))
 
+    def sag(self, feature: int, one: int, other: int, y: int, rival: int) -> int:
+        row = self._tables[feature][self.domains[feature].cell(one)]
+        own, theirs = ([*row[k], 0, 0, 0][2] for k in (y, rival))
+        width = Fraction(doubles.from_bits(one)) - Fraction(doubles.from_bits(other)) if own != theirs else 0
+        return math.ceil(((theirs - own) << _LEAST * self._degree) * Fraction(width**2, 2))
+
     def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
         """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least: the
         single ones, the ends of each cell, and the numbers around a turning point."""
