@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
+from itertools import count, groupby
 from typing import TypeVar
 
 from formalx.core.clock import Budget, Clock
@@ -20,10 +20,12 @@ from formalx.games.simple import SimpleGame
 T = TypeVar("T")
 
 
-def _tries(steps: Sequence[plan.Step], shape: Shape) -> Iterator[tuple[str, Budget | None]]:
-    """The engines to try, with their budgets. A condition is tested only when its step is reached."""
-    turns = []
-    for step in steps:
+def _tries(steps: Sequence[plan.Step], shape: Shape, latest: str) -> Iterator[tuple[str, Budget | None]]:
+    """The engines to try, with their budgets. A condition is tested only when its step is reached.
+
+    Of those that take turns, the one that gave the `latest` answer goes first, as searches in one game are alike."""
+    turns, runs = [], groupby(steps, lambda step: step.in_turns)
+    for step in (own for _, run in runs for own in sorted(run, key=lambda s: s.in_turns and s.engine != latest)):
         if not all(condition.holds(shape) for condition in step.when):
             continue
         yield step.engine, step.budget
@@ -53,7 +55,7 @@ class Auto(Engine):
     def _answer(self, query: Query, ask: Callable[[Engine], T]) -> T:
         shape = Shape(self.game, query, self.clock, self.settings.many)
         refusal = Unsupported(f"no engine finds this game's {query} without a table")
-        for self.name, budget in _tries(plan.steps(shape.form, query), shape):
+        for self.name, budget in _tries(plan.steps(shape.form, query), shape, self.name):
             self.clock.check()
             try:
                 with self.clock.limited(None):

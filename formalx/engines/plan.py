@@ -51,7 +51,10 @@ _CLAUSES = Condition("it is 30 rules or more", lambda shape: shape.game.primal i
 _COUNTLESS = Condition("its sums are countless", lambda shape: shape.countless_sums)
 _FEW_SUMS = Condition("its sums are few", lambda shape: not (shape.large_diagram or shape.countless_sums))
 _MANY_SUMS = Condition("its sums are not few", lambda shape: not _FEW_SUMS.holds(shape))
-_NO_CHAMBERS = Condition("not several weighted rules of over 40 players", lambda shape: not _CHAMBERS.holds(shape))
+_FEW_RULES = Condition(
+    "it is neither 30 rules or more, nor several weighted rules of over 40 players",
+    lambda shape: not (_CHAMBERS.holds(shape) or _CLAUSES.holds(shape)),
+)
 
 # A solver gives its first answers long before a huge diagram is built.
 _TINY, _GLANCE, _QUICK = (Budget(2**power, Work.NODES) for power in (13, 17, 22))
@@ -129,7 +132,8 @@ PLAN: dict[Form, dict[str, Sequence[Step]]] = {
         ],
         "veto": [_CLOSED, _IF_WEIGHTED, _SAT],
         "nulls roles": [
-            Step("diagram", _QUICK, [_FEW_SUMS, _NO_CHAMBERS]),
+            Step("diagram", _QUICK, [_FEW_SUMS, _FEW_RULES]),
+            Step("diagram", _GLANCE, [_CLAUSES]),
             Step("diagram", _GLANCE, [_COUNTLESS]),
             _IF_WEIGHTED,
             _SAT,

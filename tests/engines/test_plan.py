@@ -49,6 +49,16 @@ def test_an_engine_gives_way_when_it_refuses_or_spends_its_budget(monkeypatch):
         answered(monkeypatch, brief)
 
 
+def test_the_engine_that_won_the_turns_goes_first_in_the_next_search(monkeypatch):
+    brief = plan.Step("diagram", Budget(2, Work.NODES), in_turns=True)
+    steps = [brief, plan.Step("sat", Budget(10**6, Work.PROPAGATIONS), in_turns=True)]
+    monkeypatch.setattr(plan, "steps", lambda form, query: steps)
+    auto = engines.start("auto", simple_game(fx.formula(PAIRS), Clock()), Clock(60))
+    assert (auto.smallest(Objective()).bit_count(), auto.name) == (12, "sat")
+    steps[0] = brief._replace(budget=Budget(10**6, Work.NODES))
+    assert (auto.smallest(Objective(containing=3)).bit_count(), auto.name) == (12, "sat")
+
+
 class Family(Oracle):
     def __init__(self, width, winners):
         self.everyone, self.winners = 2**width - 1, winners
