@@ -6,8 +6,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit, typeof
 from numba.core.compiler_lock import global_compiler_lock
+from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
 from formalx.core.progress import status
@@ -35,6 +37,17 @@ compiled = _compiler(_nrt=False)
 unlocked = _compiler(_nrt=False, nogil=True)
 inlined: Callable[[Callable[..., Any]], Any] = njit(_nrt=False, error_model="numpy", forceinline=True)
 allocating = _compiler()
+
+
+@inlined
+def sort_by(places: NDArray[np.int64], keys: NDArray[Any], sign: int) -> None:
+    """Order some places by rising keys, or with a sign of -1 by falling ones. It is stable, allocates nothing, and is
+    quick on places that are nearly in order."""
+    for end in range(1, len(places)):
+        own, spot = places[end], end
+        while spot and sign * keys[places[spot - 1]] > sign * keys[own]:
+            places[spot], spot = places[spot - 1], spot - 1
+        places[spot] = own
 
 
 def run(function: Any, clock: Clock, *arguments: Any) -> Any:

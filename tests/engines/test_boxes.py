@@ -72,7 +72,7 @@ def claim_at(model, row):
 def test_every_answer_is_that_of_the_points(budget, monkeypatch):
     """With no budget, the kernel pauses at every node, and inequalities are used from the start."""
     monkeypatch.setattr("formalx.oracles.boxes.search._BUDGET", budget)
-    monkeypatch.setattr(hitting_kernel, "_PLAIN_CONTRASTS", budget)
+    monkeypatch.setattr(hitting_kernel, "PLAIN_CONTRASTS", budget)
     for seed in range(20):
         model, labels = ensemble(seed)
         for row in random.Random(seed).sample(range(len(POINTS)), 3):
@@ -86,7 +86,7 @@ def test_every_answer_is_that_of_the_points(budget, monkeypatch):
 
 @pytest.mark.parametrize("nodes", [1, 200])
 def test_inequalities_lose_no_smallest_prime(nodes, monkeypatch):
-    monkeypatch.setattr(hitting_kernel, "_PLAIN_CONTRASTS", 0)
+    monkeypatch.setattr(hitting_kernel, "PLAIN_CONTRASTS", 0)
     monkeypatch.setattr(hitting_kernel, "_NODES", nodes)
     x, y = make_classification(400, 11, n_informative=8, random_state=nodes)
     forest, every = RandomForestClassifier(20, max_depth=5, random_state=0).fit(x > 0, y), np.indices([2] * 11)

@@ -57,7 +57,7 @@ def assert_branch_finds(game, primes):
 @pytest.mark.filterwarnings("ignore::formalx.DataWarning")
 @pytest.mark.parametrize("seed", range(40))
 def test_branch_finds_the_primes_of_the_definition(seed, monkeypatch):
-    monkeypatch.setattr(clauses, "_SLICE", 1 + 10**6 * (seed % 2))
+    monkeypatch.setattr(clauses, "SLICE", 1 + 10**6 * (seed % 2))
     monkeypatch.setattr(lattice, "_FEATURES", 0)
     monkeypatch.setattr(rows, "_TASK", 1)
     model, definition, xs = random_model(seed)

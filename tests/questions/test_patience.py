@@ -5,6 +5,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import formalx as fx
+from formalx.engines.algorithms import hitting_kernel
 from formalx.engines.algorithms.hitting_kernel import CompiledCandidates
 from tests.imported.models import loans
 
@@ -28,6 +29,7 @@ def second_search_is_late(monkeypatch):
         clock.check()
         return within(self, limit, clock)
 
+    monkeypatch.setattr(hitting_kernel, "PLAIN_CONTRASTS", 0)
     monkeypatch.setattr(CompiledCandidates, "within", late)
 
 
@@ -76,6 +78,7 @@ def test_threads_stop_once_the_call_has_ended(model, monkeypatch, patience):
         clocks.append(clock)
         raise KeyboardInterrupt
 
+    monkeypatch.setattr(hitting_kernel, "PLAIN_CONTRASTS", 0)
     monkeypatch.setattr(CompiledCandidates, "within", interrupted)
     with pytest.raises(KeyboardInterrupt):
         fx.explain_rows(model, X[:40], n_jobs=2, patience=patience)

@@ -11,7 +11,7 @@ import numpy as np
 
 from formalx.core import limits
 from formalx.core.clock import Clock, Work
-from formalx.engines.algorithms.hitting_sets import Candidates, Learnt, SolverCandidates, cheapest
+from formalx.engines.algorithms.hitting_sets import Candidates, Learnt, SolverCandidates, Start, cheapest
 from formalx.engines.algorithms.marco import marco
 from formalx.engines.base import Engine, Family, Incumbent, Known, Listed, Objective
 from formalx.games.masks import mask_of, members
@@ -101,8 +101,14 @@ class OracleEngine(Engine):
                 rest, inside[inside.index(out)], outside[outside.index(into)] = swapped, into, out
         return None
 
+    def _start(self, objective: Objective) -> Start:
+        """A subclass may have a quicker way through the easy searches."""
+        return Start()
+
     def _searched(self, objective: Objective) -> int | None:
         self.clock.spend(1, Work.HITTING_SETS)
+        if (start := self._start(objective)).prime is not None:
+            return start.prime
         sets: Candidates
         if objective.containing is not None or sum(objective.costs or ()) >> 60 or self.width <= self.few:
             sets = self._proposed(objective)
@@ -110,7 +116,9 @@ class OracleEngine(Engine):
             from formalx.engines.algorithms.hitting_kernel import CompiledCandidates
 
             sets = CompiledCandidates(self.width, objective, self.oracle)
-        self.incumbent = Incumbent()
+        for contrast in start.contrasts:
+            sets.meet(contrast)
+        self.incumbent = Incumbent(None, start.bound)
         return cheapest(self.oracle, sets, objective, self.incumbent, self.clock)
 
     @cached_property

@@ -9,36 +9,53 @@ that few contrasts are needed, and fixes players by their reduced costs.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from formalx.core.clock import Clock
-from formalx.core.native import inlined, run, unlocked
+from formalx.core.native import inlined, run, sort_by, unlocked
 from formalx.engines.algorithms.hitting_sets import Candidates
 from formalx.engines.base import Objective
 from formalx.games.forests import Ints
 from formalx.games.masks import Block, pack, unpack
 from formalx.games.oracle import Oracle
 
-_DONE, _FOUND, _PAUSED, _ASKING = range(4)
-_TAKEN, _BARRED = range(2)
+DONE, FOUND, PAUSED, ASKING = range(4)
+TAKEN, BARRED = range(2)
 _NONE, _ONE = np.uint64(0), np.uint64(1)
 _BUDGET = 2_000_000
-_PLAIN_CONTRASTS = 80
+PLAIN_CONTRASTS = 80
 """Most searches end within so many contrasts, sooner than inequalities would pay."""
 _NODES = 200
 """With inequalities, contrasts are rare, so the caller also gets a turn after so many nodes."""
 
 
+class Stack(NamedTuple):
+    nodes: Block
+    """By depth: the players that are taken, and those that are barred. The last node is scratch."""
+    spent: Ints
+    """By depth: the cost of those taken. The last item is the depth."""
+    score: Ints
+    """Scratch, by player."""
+    costs: Ints
+
+    @classmethod
+    def of(cls, costs: Sequence[int], without: int) -> Stack:
+        width = len(costs)
+        nodes = pack([0, without], width)[None].repeat(width + 3, axis=0)
+        return cls(nodes, np.zeros(width + 3, np.int64), np.zeros(width, np.int64), np.array(costs, np.int64))
+
+
 @inlined
-def _has(words: Block, player: int) -> bool:
+def has(words: Block, player: int) -> bool:
     return bool(words[player >> 6] >> np.uint64(player & 63) & _ONE)
 
 
 @inlined
-def _add(words: Block, player: int) -> None:
+def add(words: Block, player: int) -> None:
     words[player >> 6] |= _ONE << np.uint64(player & 63)
 
 
@@ -51,12 +68,12 @@ def _unmet(contrasts: Block, costs: Ints, most: int, node: Block, packed: Block,
     for b in range(len(contrasts)):
         met = _NONE
         for k in range(words):
-            met |= contrasts[b, k] & node[_TAKEN, k]
+            met |= contrasts[b, k] & node[TAKEN, k]
         if met != _NONE:
             continue
         size, cheapest, shared = 0, max(0, most) + 1, _NONE
         for k in range(words):
-            rest = contrasts[b, k] & ~node[_BARRED, k]
+            rest = contrasts[b, k] & ~node[BARRED, k]
             shared |= rest & packed[k]
             while rest != _NONE:
                 player = 64 * k + np.int64(trailing_zeros(rest))
@@ -69,7 +86,7 @@ def _unmet(contrasts: Block, costs: Ints, most: int, node: Block, packed: Block,
             if bound > most:
                 break
             for k in range(words):
-                packed[k] |= contrasts[b, k] & ~node[_BARRED, k]
+                packed[k] |= contrasts[b, k] & ~node[BARRED, k]
     return bound, shortest
 
 
@@ -78,10 +95,8 @@ def _tighten(node: Block, worths: Ints, need: int, room: int, ranked: Ints) -> i
     """Take the players that the inequality cannot do without, and bar those that it cannot afford. Returns how many
     were taken, or -1 if no `room` players meet it. `ranked` gets the players from the worthiest down."""
     for player in range(len(worths)):
-        place = player
-        while place and worths[ranked[place - 1]] < worths[player]:
-            ranked[place], place = ranked[place - 1], place - 1
-        ranked[place] = player
+        ranked[player] = player
+    sort_by(ranked, worths, -1)
     spare, taken = -need, 0
     for player in ranked[:room]:
         spare += worths[player]
@@ -90,10 +105,10 @@ def _tighten(node: Block, worths: Ints, need: int, room: int, ranked: Ints) -> i
     for place in range(len(worths)):
         player = ranked[place]
         if place < room and worths[player] - worths[ranked[room]] > spare:
-            _add(node[_TAKEN], player)
+            add(node[TAKEN], player)
             taken += 1
-        elif place >= room and worths[ranked[room - 1]] - worths[player] > spare and not _has(node[_TAKEN], player):
-            _add(node[_BARRED], player)
+        elif place >= room and worths[ranked[room - 1]] - worths[player] > spare and not has(node[TAKEN], player):
+            add(node[BARRED], player)
     return taken
 
 
@@ -110,28 +125,17 @@ def _best_member(contrast: Block, barred: Block, score: Ints, costs: Ints) -> in
 
 
 @unlocked
-def _advance(
-    contrasts: Block,
-    costs: Ints,
-    limit: int,
-    nodes: Block,
-    spent: Ints,
-    score: Ints,
-    worths: Ints,
-    need: int,
-    knows: bool,
-) -> int:
-    """The stack is in `nodes`, each with the players taken and barred, and in `spent`, whose last item is the depth.
-    The last node is scratch. Unless `worths` is empty, it asks for an inequality at each node, and then `knows` it.
+def advance(contrasts: Block, limit: int, stack: Stack, worths: Ints, need: int, knows: bool) -> int:
+    """Go on to the next set. Unless `worths` is empty, it asks for an inequality at each node, and then `knows` it.
 
     It branches on the worthiest player while the inequality is not met, and else on a member of the shortest contrast.
     """
-    budget = _BUDGET
+    budget, (nodes, spent, score, costs) = _BUDGET, stack
     while spent[-1] >= 0:
         depth, budget, best = spent[-1], budget - len(contrasts) - len(costs), -1
         node, room = nodes[depth], limit - spent[depth]
         if budget < 0:
-            return _PAUSED
+            return PAUSED
         if knows:
             taken = _tighten(node, worths, need, room, score) if room >= 0 else -1
             best, knows = score[0] if need > 0 else -1, False
@@ -146,16 +150,16 @@ def _advance(
             spent[-1] -= 1
             continue
         if not is_ready:
-            return _ASKING
+            return ASKING
         if best < 0 and shortest < 0:
-            return _FOUND
-        best = _best_member(contrasts[shortest], node[_BARRED], score, costs) if best < 0 else best
+            return FOUND
+        best = _best_member(contrasts[shortest], node[BARRED], score, costs) if best < 0 else best
         for k in range(contrasts.shape[1]):
-            nodes[depth + 1, _TAKEN, k], nodes[depth + 1, _BARRED, k] = node[_TAKEN, k], node[_BARRED, k]
-        _add(node[_BARRED], best)
-        _add(nodes[depth + 1, _TAKEN], best)
+            nodes[depth + 1, TAKEN, k], nodes[depth + 1, BARRED, k] = node[TAKEN, k], node[BARRED, k]
+        add(node[BARRED], best)
+        add(nodes[depth + 1, TAKEN], best)
         spent[depth + 1], spent[-1] = spent[depth] + costs[best], depth + 1
-    return _DONE
+    return DONE
 
 
 class CompiledCandidates(Candidates):
@@ -169,7 +173,7 @@ class CompiledCandidates(Candidates):
 
     @property
     def uses_inequalities(self) -> bool:
-        return self._may_ask and self.count >= _PLAIN_CONTRASTS
+        return self._may_ask and self.count >= PLAIN_CONTRASTS
 
     def meet(self, contrast: int) -> None:
         """Short contrasts come first, as they give the better bound."""
@@ -182,16 +186,15 @@ class CompiledCandidates(Candidates):
             rows[:] = rows[np.argsort(np.bitwise_count(rows).sum(axis=1), kind="stable")]
 
     def within(self, limit: int, clock: Clock) -> Iterator[int | None]:
-        self.limit, size, costs = limit, self._width + 3, np.array(self.costs, dtype=np.int64)
-        nodes, spent = np.tile(pack([0, self._without], self._width), (size, 1, 1)), np.zeros(size, dtype=np.int64)
-        score, need, status = np.zeros(self._width, dtype=np.int64), 0, _PAUSED
-        while status != _DONE:
+        self.limit, need, status = limit, 0, PAUSED
+        nodes, spent, score, _ = stack = Stack.of(self.costs, self._without)
+        while status != DONE:
             clock.check()
-            inequality = self._worths if self.uses_inequalities else score[:0], need, status == _ASKING
-            status = run(_advance, clock, self._rows[: self.count], costs, self.limit, nodes, spent, score, *inequality)
-            if status == _FOUND:
-                yield unpack(nodes[spent[-1]])[_TAKEN]
-            elif status == _ASKING:
+            inequality = self._worths if self.uses_inequalities else score[:0], need, status == ASKING
+            status = run(advance, clock, self._rows[: self.count], self.limit, stack, *inequality)
+            if status == FOUND:
+                yield unpack(nodes[spent[-1]])[TAKEN]
+            elif status == ASKING:
                 self._asked += 1
                 if self._asked % _NODES == 0:
                     yield None

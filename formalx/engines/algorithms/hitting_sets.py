@@ -12,9 +12,10 @@ dualization" (CP 2015).
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,6 +56,15 @@ class Candidates(ABC):
     def within(self, limit: int, clock: Clock) -> Iterator[int | None]:
         """Those that cost at most `limit`. The caller must rule out each one before it takes the next: by a contrast,
         by a prime, or by lowering `self.limit` below its cost. None only marks some work on the way to the next."""
+
+
+class Start(NamedTuple):
+    """What a quicker search has found out, before this one begins."""
+
+    prime: int | None = None
+    """A cheapest one, if it came that far."""
+    bound: int = 0
+    contrasts: Sequence[int] = ()
 
 
 @dataclass

@@ -12,14 +12,10 @@ from formalx.domains.boxes import Point
 from formalx.engines.base import Engine
 from formalx.engines.branching import freeing
 from formalx.engines.branching.freeing import DEPTH, FOUND, LEAST, MOST, ROOT, Search
+from formalx.engines.branching.rows import CLOSE_CALL, SLICE
 from formalx.engines.branching.survival import CLOSE, LOSES, STEPS, WINS, Clauses
 from formalx.games.masks import Block, members, unpack
 from formalx.games.scores import ClauseLogs
-
-_SLICE = 5_000_000
-"""The steps between two looks at the clock."""
-_CLOSE_CALL = 200_000
-"""The steps that one counts for."""
 
 
 def memory_for(logs: ClauseLogs) -> Search:
@@ -74,7 +70,7 @@ class Freeing:
             place, self._judged = self._judged % len(search.judged), self._judged + 1
             search.verdicts[place] = WINS if self._engine.wins(unpack(search.asked[None])[0]) else LOSES
             search.judged[place] = search.asked
-        clock.spend(int(search.clauses.counts[STEPS]) + _CLOSE_CALL * (status == freeing.UNSURE), Work.STEPS)
+        clock.spend(int(search.clauses.counts[STEPS]) + CLOSE_CALL * (status == freeing.UNSURE), Work.STEPS)
         return status
 
     def least(self) -> int:
@@ -93,6 +89,6 @@ class Freeing:
         if size is not None:
             search.state[DEPTH], search.state[[LEAST, MOST]] = -1, self._engine.width - size
         while status != freeing.DONE:
-            status = self._advance(_SLICE, out := np.empty((room, len(search.asked)), np.uint64))
+            status = self._advance(SLICE, out := np.empty((room, len(search.asked)), np.uint64))
             if search.state[FOUND]:
                 yield out[: search.state[FOUND]]

@@ -19,7 +19,7 @@ from formalx.core import limits
 from formalx.core.clock import Clock, Work
 from formalx.engines.base import Engine, Family, Incumbent, Known, Objective, Query, least_in
 from formalx.engines.branching import rows as sums
-from formalx.engines.branching.rows import Rows
+from formalx.engines.branching.rows import CLOSE_CALL, SLICE, Rows
 from formalx.games.circuit import Circuit
 from formalx.games.factors import naive_factors
 from formalx.games.masks import Block, flags_of, members, pack, unpack
@@ -28,10 +28,6 @@ from formalx.games.simple import SimpleGame
 if TYPE_CHECKING:
     from formalx.engines.branching.clauses import Freeing
 
-_SLICE = 5_000_000
-"""The steps between two looks at the clock."""
-_CLOSE_CALL = 200_000
-"""The steps that one counts for."""
 _BLOCK = 1 << 15
 _WORTH = 200
 """The primes that a budget must yield, for the list to go on."""
@@ -84,9 +80,9 @@ class Walk:
         while not done:
             engine.clock.check()
             out, sure = np.empty((room, -(-engine.width // 64)), dtype=np.uint64), np.empty(room, dtype=np.int64)
-            state[BUDGET] = _SLICE
+            state[BUDGET] = SLICE
             done = run(advance, engine.clock, *fixed, state, *stack, out, sure)
-            engine.clock.spend(_SLICE - int(state[BUDGET]), Work.STEPS)
+            engine.clock.spend(SLICE - int(state[BUDGET]), Work.STEPS)
             if state[FOUND]:
                 yield out[: state[FOUND]], sure[: state[FOUND]]
 
@@ -200,7 +196,7 @@ class _Primes(Family):
     def _between(self, least: int, most: int) -> Iterator[Block]:
         wins = self._branching.wins
         for block, sure in self._walk.sets(least, most, _BLOCK):
-            self.clock.spend(_CLOSE_CALL * int((sure == 0).sum()), Work.STEPS)
+            self.clock.spend(CLOSE_CALL * int((sure == 0).sum()), Work.STEPS)
             for row in np.flatnonzero(sure == 0).tolist():
                 (mask,) = unpack(block[row, None])
                 sure[row] = wins(mask) and not any(wins(mask ^ 1 << player) for player in members(mask))

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.core.native import compiled, inlined
+from formalx.core.native import compiled, inlined, sort_by
 from formalx.engines.branching.rows import Floats
 from formalx.engines.branching.survival import CLOSE, LONE, LONG, LOSES, ROWS, STEPS, WINS, Clauses, verdict
 from formalx.games.forests import Ints
@@ -81,15 +81,6 @@ def _test(s: Search, slack: Floats, loss: Floats, count: int) -> int:
     s.clauses.counts[STEPS] += 4 + s.clauses.counts[ROWS] // 4
     found: int = verdict(s.clauses, slack, loss, s.freed[:count])
     return _judged(s, count) if found == CLOSE else found
-
-
-@inlined
-def _sort(players: Ints, losses: Floats, row: int, sign: float) -> None:
-    for place in range(1, len(players)):
-        player = players[place]
-        while place and sign * losses[players[place - 1], row] > sign * losses[player, row]:
-            players[place], place = players[place - 1], place - 1
-        players[place] = player
 
 
 @inlined
@@ -180,11 +171,11 @@ def load(s: Search, logs: ClauseLogs, x: Ints, improving: bool) -> None:
                 _add_clause(c, logs, logs.starts[clause], logs.starts[clause + 1], x, players)
         if lone:
             _add_mix(c, players)
-    _sort(players, c.worst_loss, c.counts[LONE] - 1, 1.0 if improving else -1.0)
+    sort_by(players, c.worst_loss[:, c.counts[LONE] - 1], 1 if improving else -1)
     for row in range(c.counts[LONE]):
         for place in range(len(players)):
             s.ranked[row, place] = players[place]
-        _sort(s.ranked[row, : len(players)], c.worst_loss, row, 1.0)
+        sort_by(s.ranked[row, : len(players)], c.worst_loss[:, row], 1)
     s.state[PLAYERS], s.state[IMPROVING] = len(players), improving
     s.state[DEPTH], s.state[LEAST], s.state[MOST] = -1, root, len(x)
 

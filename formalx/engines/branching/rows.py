@@ -22,6 +22,10 @@ from formalx.games.threshold import Sum
 
 Floats = NDArray[np.float64]
 
+SLICE = 5_000_000
+"""The steps of a search between two looks at the clock."""
+CLOSE_CALL = 200_000
+"""The steps that one counts for."""
 TINY = 1e-200
 """A gain that may be positive is never 0, as the search leaves out the players that gain nothing."""
 

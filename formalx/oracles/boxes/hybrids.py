@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.core.native import inlined, unlocked
+from formalx.core.native import inlined, sort_by, unlocked
 from formalx.games.forests import Ints
 from formalx.games.masks import Block
 from formalx.oracles.boxes.residual import Records, Store, goes_right, records
@@ -40,11 +40,12 @@ class Hybrids(NamedTuple):
     """For each feature: its atom if it is left free, and if it is fixed."""
     worths: Ints
     ranked: Ints
+    """The features, from the worthiest down."""
 
     @classmethod
     def of(cls, splits: int, width: int) -> Hybrids:
         forks, charges = np.zeros(splits + 2, FORK), np.zeros(splits, FORK_CHARGES)
-        by_feature = np.zeros((width, 2), np.int64), np.zeros(width, np.int64), np.zeros(width, np.int64)
+        by_feature = np.zeros((width, 2), np.int64), np.zeros(width, np.int64), np.arange(width)
         return cls(forks, charges, np.full(width, 0.5, np.float32), *by_feature)
 
 
@@ -103,15 +104,13 @@ def _worst_paths(h: Hybrids, roots: int, end: int) -> int:
 @inlined
 def _worthiest(h: Hybrids, room: int) -> int:
     """The most that so many features are worth. It also moves `shares` towards those features."""
-    for feature in range(len(h.worths)):
-        place = feature
-        while place and h.ranked[place - 1] < h.worths[feature]:
-            h.ranked[place], place = h.ranked[place - 1], place - 1
-        h.ranked[place] = max(0, h.worths[feature])
-    next_best = h.ranked[room] if room < len(h.worths) else 0
+    sort_by(h.ranked, h.worths, -1)
+    next_best, total = max(0, h.worths[h.ranked[room]]) if room < len(h.worths) else 0, 0
+    for feature in h.ranked[:room]:
+        total += max(0, h.worths[feature])
     for feature in range(len(h.worths)):
         h.shares[feature] += _RATE * (np.float32(h.worths[feature] > next_best) - h.shares[feature])
-    return int(h.ranked[:room].sum())
+    return int(total)
 
 
 @inlined
@@ -129,16 +128,16 @@ def _recharge(h: Hybrids, end: int, step: float) -> None:
 
 @unlocked
 def inequality(
-    store: Store, margin: int, h: Hybrids, cells: Ints, players: Ints, sets: Block, room: int, worths: Ints
+    store: Store, margin: int, h: Hybrids, harmful: Ints, seen: Ints, players: Ints, sets: Block, room: int, worths: Ints
 ) -> int:
-    """`cells` are the counterexample's and the observed ones. The rest is as in `Oracle.inequality`."""
+    """`harmful` are the counterexample's cells, and `seen` the observed ones. The rest is as in `Oracle.inequality`."""
     level, axes = store.levels[margin], store.axes[0]
     for feature in range(len(h.atoms)):
-        h.atoms[feature, FREE] = h.atoms[feature, FIXED] = axes[feature].atom + cells[FIXED, feature]
+        h.atoms[feature, FREE] = h.atoms[feature, FIXED] = axes[feature].atom + seen[feature]
     for player in range(len(players)):
         feature, bit = players[player], np.uint64(1) << np.uint64(player & 63)
         if not sets[0, player >> 6] & bit:
-            h.atoms[feature, FREE] = axes[feature].atom + cells[FREE, feature]
+            h.atoms[feature, FREE] = axes[feature].atom + harmful[feature]
             if sets[1, player >> 6] & bit:
                 h.atoms[feature, FIXED] = h.atoms[feature, FREE]
     roots, end, lost = _list_forks(store, level, h.atoms, h.forks)

@@ -24,8 +24,9 @@ from formalx.oracles.boxes.residual import Copying, Records, Selection, Store, g
 HOLDS, BROKEN, PAUSED, FULL, CLOSE_AT_POINT, CLOSE_IN_BOX = range(6)
 """Why the kernel returned. FULL: the store must grow. CLOSE: the library must judge the point or the open box."""
 
-TEST, SHRINK, GROW = range(3)
-"""The modes. After the test, SHRINK frees each fixed feature that it can, and GROW fixes each free one."""
+TEST, CHANGE, SHRINK, GROW = range(4)
+"""The modes. After the test, SHRINK frees each fixed feature that it can, and GROW fixes each free one. CHANGE only
+undoes those changes of the counterexample that local search can do without."""
 
 MODE, STEP, STAGE, FIRST_MARGIN, MARGIN, TOP, VERDICT, BUDGET, ROW = range(9)
 """The places of `Work.state`. STEP counts the features, and is -1 at the first test. With n margins, stages 0 to n - 1
@@ -33,6 +34,7 @@ climb them and the next n prove them. TOP is the open level, or 0. VERDICT is se
 ROW is the observation that is being swept."""
 
 UNOPENED = -1
+_ALL, _OBSERVED = 2, 3
 _CLIMBS, _SHORT_CLIMBS = 10, 3
 _ROOT_ROUNDS, _ROUNDS = 20, 6
 
@@ -57,6 +59,29 @@ class Prepared(NamedTuple):
     """Whether a feature's tests are all thresholds, apart from where they send a gap."""
 
 
+class Question(NamedTuple):
+    """What is asked of the kernel, and the counterexamples that it keeps for the next time."""
+
+    domain: Block
+    rows: Ints
+    """The cells of some observations."""
+    fixed: NDArray[np.uint8]
+    """By row and feature."""
+    order: Ints
+    points: Ints
+    """By margin: the cells that were last reached."""
+    harmful: Ints
+    """By margin: the cell that each feature had when it was last free in a counterexample of the mode CHANGE."""
+
+
+@compiled
+def restart(state: Ints, mode: int, margin: int) -> None:
+    """Start a sweep with this margin. The budget stays as it is."""
+    budget = state[BUDGET]
+    state[:] = 0
+    state[MODE], state[STEP], state[FIRST_MARGIN], state[BUDGET] = mode, -1, margin, budget
+
+
 @inlined
 def _select(box: Selection, feature: int, first: int, atom: int, cell: int, seen: int, taken: bool) -> None:
     """Pass one atom of a feature whose atoms start at `first`. They must come in order, after its count is set to 0."""
@@ -77,14 +102,16 @@ def _set_root(axes: Records, box: Selection, feature: int, domain: Block, seen: 
     return bool(box.counts[feature] > 0)
 
 
-@compiled
-def _set_part(store: Store, axes: Records, box: Selection, observed: Ints, test: Any, side: int) -> None:
-    """Select the atoms of a level that are on one side of a test."""
-    for feature in range(len(observed)):
-        first, box.counts[feature] = axes[feature].atom, 0
-        for atom in range(first, axes[feature + 1].atom):
-            taken = feature != test.feature or goes_right(test, store.edges, atom) == side
-            _select(box, feature, first, atom, store.cells[atom], observed[feature], taken)
+@inlined
+def _set_part(store: Store, axes: Records, box: Selection, feature: int, seen: int, test: int, side: int) -> None:
+    """Select a feature's atoms in a level: those on side 0 or 1 of a test, all of them, or only the observed one."""
+    first, box.counts[feature] = axes[feature].atom, 0
+    for atom in range(first, axes[feature + 1].atom):
+        if side >= _ALL:
+            taken = side == _ALL or store.cells[atom] == seen
+        else:
+            taken = goes_right(store.tests[test], store.edges, atom) == side
+        _select(box, feature, first, atom, store.cells[atom], seen, taken)
 
 
 @inlined
@@ -135,7 +162,9 @@ def _prove(model: Prepared, w: Work, observed: Ints, cells: Ints) -> int:
             if not has_room(store, level, axes, store, child, w.needs):
                 return FULL
             level.side, level.sides_left = 1 - level.side, level.sides_left - 1
-            _set_part(store, axes, w.part, observed, store.tests[level.branch], level.side)
+            for feature in range(len(observed)):
+                side = level.side if feature == store.tests[level.branch].feature else _ALL
+                _set_part(store, axes, w.part, feature, observed[feature], level.branch, side)
             restrict(store, level, axes, w.part, store, child, w.copying)
             store.levels[child].parent, store.levels[child].sides_left, state[TOP] = state[TOP], UNOPENED, child
     return HOLDS
@@ -196,7 +225,7 @@ def _sweep(
         if status > BROKEN:
             return status
         state[STEP], state[STAGE], state[TOP], state[VERDICT] = state[STEP] + 1, 0, 0, 0
-        if own < 0 and (mode == TEST or (status == BROKEN) == (mode == SHRINK)):
+        if own < 0 and (mode <= CHANGE or (status == BROKEN) == (mode == SHRINK)):
             return status
         if mode == GROW and status == BROKEN:  # the features that the counterexample leaves as observed can be fixed
             for feature in range(len(observed)):
@@ -209,26 +238,11 @@ def _sweep(
     return HOLDS if mode == SHRINK else BROKEN
 
 
-@unlocked
-def sweep(
-    model: Prepared, w: Work, domain: Block, rows: Ints, fixed: NDArray[np.uint8], order: Ints, points: Ints
-) -> int:
-    """Sweep at each row of cells in turn, with its row of `fixed`. Gives the status of the last."""
-    while True:
-        row = w.state[ROW]
-        status: int = _sweep(model, w, domain, rows[row], fixed[row], order, points)
-        if status > BROKEN or row + 1 == len(rows):
-            return status
-        w.state[ROW], w.state[STEP] = row + 1, -1
-        for margin in range(len(points)):
-            for feature in range(points.shape[1]):
-                points[margin, feature] = rows[row + 1, feature]
-
-
-@unlocked
-def undo_changes(model: Prepared, w: Work, domain: Block, observed: Ints, order: Ints, margin: int, cells: Ints) -> int:
+@compiled
+def _undo_changes(model: Prepared, w: Work, q: Question, margin: int) -> int:
     """Reset each changed feature of a counterexample in turn, and keep the reset if local search on the others still
     finds one. The box only shrinks, so each level is made from the one before. After FULL, it may be called again."""
+    domain, observed, order, cells = q.domain, q.rows[0], q.order, q.points[margin]
     store, whole, every_cell, top = w.store, model.store.levels[margin], model.store.axes[0], 1
     for feature in range(len(cells)):
         _set_root(every_cell, w.root, feature, domain, observed[feature], True, cells[feature] != observed[feature])
@@ -242,10 +256,8 @@ def undo_changes(model: Prepared, w: Work, domain: Block, observed: Ints, order:
         if not has_room(store, level, axes, store, top + 1, w.needs):
             return FULL
         for feature in range(len(cells)):
-            first, w.part.counts[feature], seen = axes[feature].atom, 0, observed[feature]
-            for atom in range(first, axes[feature + 1].atom):
-                taken = store.cells[atom] == seen or (feature != own and cells[feature] != seen)
-                _select(w.part, feature, first, atom, store.cells[atom], seen, taken)
+            side = _OBSERVED if feature == own or cells[feature] == observed[feature] else _ALL
+            _set_part(store, axes, w.part, feature, observed[feature], 0, side)
         restrict(store, level, axes, w.part, store, top + 1, w.copying)
         level, axes = store.levels[top + 1], store.axes[top + 1]
         if level.bound >= 0:
@@ -254,3 +266,36 @@ def undo_changes(model: Prepared, w: Work, domain: Block, observed: Ints, order:
                 _found(w, level, level.sure, cells)
                 top += 1
     return BROKEN
+
+
+@compiled
+def _change(model: Prepared, w: Work, q: Question) -> int:
+    """Local search starts from the cells that did harm before."""
+    state, width = w.state, q.points.shape[1]
+    if state[STEP] < 0:
+        for margin in range(len(q.points) if not state[STAGE] else 0):
+            for feature in range(width):
+                q.points[margin, feature] = q.harmful[margin, feature]
+        status: int = _sweep(model, w, q.domain, q.rows[0], q.fixed[0], q.order, q.points)
+        if status != BROKEN:
+            return status
+        for feature in range(width):
+            if not q.fixed[0, feature]:
+                q.harmful[state[FIRST_MARGIN], feature] = q.points[state[FIRST_MARGIN], feature]
+    return int(_undo_changes(model, w, q, state[FIRST_MARGIN]))
+
+
+@unlocked
+def sweep(model: Prepared, w: Work, q: Question) -> int:
+    """Sweep at each row in turn. Gives the status of the last."""
+    if w.state[MODE] == CHANGE:
+        return int(_change(model, w, q))
+    while True:
+        row = w.state[ROW]
+        status: int = _sweep(model, w, q.domain, q.rows[row], q.fixed[row], q.order, q.points)
+        if status > BROKEN or row + 1 == len(q.rows):
+            return status
+        w.state[ROW], w.state[STEP] = row + 1, -1
+        for margin in range(len(q.points)):
+            for feature in range(q.points.shape[1]):
+                q.points[margin, feature] = q.rows[row + 1, feature]

@@ -38,6 +38,7 @@ class BoxSearch(Oracle):
         self._order: Ints = forest.players[self._uses[forest.players].argsort(kind="stable")]
         """The players' features, from the one that the fewest splits test."""
         self._points: Ints = forest.observed[None].repeat(len(forest.margins), axis=0)
+        self._harmful: Ints = self._points.copy()
         self.has_inequalities = len(forest.margins) <= 2  # each is of one rival, and says nothing of the others
         self._margin = 0
         """The one that gave the last counterexample, which is its row of `_points`."""
@@ -71,12 +72,12 @@ class BoxSearch(Oracle):
     def _run(self, mode: int, rows: Ints, fixed: NDArray[np.uint8], order: Ints, domain: Block, clock: Clock) -> bool:
         """Whether the claim held at the first test, at the last of these rows."""
         state = (work := self._memory.work).state
-        state[:] = 0
-        state[kernel.MODE], state[kernel.STEP], state[kernel.FIRST_MARGIN] = mode, -1, self._margin
+        question = kernel.Question(domain, rows, fixed, order, self._points, self._harmful)
+        run(kernel.restart, clock, state, mode, self._margin)
         while True:
             clock.check()
             state[kernel.BUDGET] = _BUDGET
-            status: int = run(kernel.sweep, clock, self._prepared, work, domain, rows, fixed, order, self._points)
+            status: int = run(kernel.sweep, clock, self._prepared, work, question)
             if status in (kernel.HOLDS, kernel.BROKEN):
                 self._margin = int(state[kernel.FIRST_MARGIN])
                 return status == kernel.HOLDS
@@ -118,32 +119,23 @@ class BoxSearch(Oracle):
 
     def changes_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
         """After one exact test, local search alone shrinks the counterexample. So the set may not be minimal."""
-        self._points[:] = self._harmful[:, hybrids.FREE]
-        if self.wins_mask(mask, clock):
-            return None
-        observed, cells, free = (
-            self.forest.observed,
-            self._points[self._margin],
-            self._features(members(self.everyone & ~mask)),
-        )
-        self._harmful[self._margin, hybrids.FREE, free] = cells[free]
-        arguments = self._domain, observed, self._features(order), self._margin, cells
-        while run(kernel.undo_changes, clock, self._prepared, self._memory.work, *arguments) == kernel.FULL:
-            self._memory.work = with_room(self._memory.work)
-        return self._mask(cells != observed)
+        holds, _ = self._sweep(kernel.CHANGE, mask, order, self._domain, clock)
+        return None if holds else self._mask(self._points[self._margin] != self.forest.observed)
 
-    @cached_property
-    def _harmful(self) -> Ints:
-        """By margin: the cell that each feature had when it was last free in a counterexample; and the observed."""
-        return np.tile(self.forest.observed, (len(self._points), 2, 1))
+    def opened(self) -> tuple[kernel.Prepared, kernel.Work, kernel.Question]:
+        """The arguments of the kernel, for a compiled loop that calls it within one slice of work."""
+        work, fixed = self._memory.work, np.zeros((1, self._width), np.uint8)
+        work.state[kernel.BUDGET], work.state[kernel.FIRST_MARGIN] = _BUDGET, self._margin
+        own = self.forest.observed[None], fixed, self.forest.players.copy(), self._points, self._harmful
+        return self._prepared, work, kernel.Question(self._domain, *own)
 
     @cached_property
     def _hybrids(self) -> hybrids.Hybrids:
         return hybrids.Hybrids.of(len(self._prepared.store.splits), self._width)
 
     def inequality(self, sets: Block, room: int, worths: Ints, clock: Clock) -> int:
-        own = self._prepared.store, self._margin, self._hybrids, self._harmful[self._margin], self.forest.players
-        need: int = run(hybrids.inequality, clock, *own, sets, room, worths)
+        own = self._prepared.store, self._margin, self._hybrids, self._harmful[self._margin], self.forest.observed
+        need: int = run(hybrids.inequality, clock, *own, self.forest.players, sets, room, worths)
         return need
 
     def idle(self, clock: Clock) -> list[int]:
