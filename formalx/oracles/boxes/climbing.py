@@ -8,6 +8,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from formalx.core.native import compiled, inlined
 from formalx.games.forests import Ints
 from formalx.oracles.boxes.residual import Places, Records, Store, goes_right, records
@@ -27,6 +30,8 @@ class Climbing(NamedTuple):
     parts: Records
     last_tree: Ints
     """For each feature, the last root on whose path it was met."""
+    frozen: NDArray[np.bool_]
+    """The features that may not move."""
 
 
 @compiled
@@ -79,7 +84,7 @@ def _find_steps(store: Store, level: Any, axes: Records, own: Climbing) -> None:
         while place:
             split = store.splits[place]
             test = store.tests[split.test]
-            if own.last_tree[test.feature] != root:
+            if own.last_tree[test.feature] != root and not own.frozen[test.feature]:
                 own.last_tree[test.feature] = root
                 _vary(store, axes, own, place, test.feature)
             place = split.right if goes_right(test, store.edges, own.point[test.feature]) else split.left
@@ -99,7 +104,7 @@ def _find_moves(axes: Records, own: Climbing, round_: int) -> tuple[int, int]:
             now = total if atom == own.point[feature] else now
             if total > highest or (total == highest and (atom * 40503 + round_ * 7919) & 128):
                 best, highest = atom, total
-        if best != own.point[feature]:
+        if best != own.point[feature] and not own.frozen[feature]:
             place, count, gaining = count, count + 1, gaining + (highest > now)
             while place and moves[place - 1].gain < highest - now:
                 moves[place], place = moves[place - 1], place - 1

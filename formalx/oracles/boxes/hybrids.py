@@ -128,7 +128,15 @@ def _recharge(h: Hybrids, end: int, step: float) -> None:
 
 @unlocked
 def inequality(
-    store: Store, margin: int, h: Hybrids, harmful: Ints, seen: Ints, players: Ints, sets: Block, room: int, worths: Ints
+    store: Store,
+    margin: int,
+    h: Hybrids,
+    harmful: Ints,
+    seen: Ints,
+    players: Ints,
+    sets: Block,
+    room: int,
+    worths: Ints,
 ) -> int:
     """`harmful` are the counterexample's cells, and `seen` the observed ones. The rest is as in `Oracle.inequality`."""
     level, axes = store.levels[margin], store.axes[0]

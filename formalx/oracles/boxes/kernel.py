@@ -34,7 +34,6 @@ climb them and the next n prove them. TOP is the open level, or 0. VERDICT is se
 ROW is the observation that is being swept."""
 
 UNOPENED = -1
-_ALL, _OBSERVED = 2, 3
 _CLIMBS, _SHORT_CLIMBS = 10, 3
 _ROOT_ROUNDS, _ROUNDS = 20, 6
 
@@ -102,16 +101,14 @@ def _set_root(axes: Records, box: Selection, feature: int, domain: Block, seen: 
     return bool(box.counts[feature] > 0)
 
 
-@inlined
-def _set_part(store: Store, axes: Records, box: Selection, feature: int, seen: int, test: int, side: int) -> None:
-    """Select a feature's atoms in a level: those on side 0 or 1 of a test, all of them, or only the observed one."""
-    first, box.counts[feature] = axes[feature].atom, 0
-    for atom in range(first, axes[feature + 1].atom):
-        if side >= _ALL:
-            taken = side == _ALL or store.cells[atom] == seen
-        else:
-            taken = goes_right(store.tests[test], store.edges, atom) == side
-        _select(box, feature, first, atom, store.cells[atom], seen, taken)
+@compiled
+def _set_part(store: Store, axes: Records, box: Selection, observed: Ints, test: Any, side: int) -> None:
+    """Select the atoms of a level that are on one side of a test."""
+    for feature in range(len(observed)):
+        first, box.counts[feature] = axes[feature].atom, 0
+        for atom in range(first, axes[feature + 1].atom):
+            taken = feature != test.feature or goes_right(test, store.edges, atom) == side
+            _select(box, feature, first, atom, store.cells[atom], observed[feature], taken)
 
 
 @inlined
@@ -162,9 +159,7 @@ def _prove(model: Prepared, w: Work, observed: Ints, cells: Ints) -> int:
             if not has_room(store, level, axes, store, child, w.needs):
                 return FULL
             level.side, level.sides_left = 1 - level.side, level.sides_left - 1
-            for feature in range(len(observed)):
-                side = level.side if feature == store.tests[level.branch].feature else _ALL
-                _set_part(store, axes, w.part, feature, observed[feature], level.branch, side)
+            _set_part(store, axes, w.part, observed, store.tests[level.branch], level.side)
             restrict(store, level, axes, w.part, store, child, w.copying)
             store.levels[child].parent, store.levels[child].sides_left, state[TOP] = state[TOP], UNOPENED, child
     return HOLDS
@@ -239,63 +234,48 @@ def _sweep(
 
 
 @compiled
-def _undo_changes(model: Prepared, w: Work, q: Question, margin: int) -> int:
-    """Reset each changed feature of a counterexample in turn, and keep the reset if local search on the others still
-    finds one. The box only shrinks, so each level is made from the one before. After FULL, it may be called again."""
-    domain, observed, order, cells = q.domain, q.rows[0], q.order, q.points[margin]
-    store, whole, every_cell, top = w.store, model.store.levels[margin], model.store.axes[0], 1
-    for feature in range(len(cells)):
-        _set_root(every_cell, w.root, feature, domain, observed[feature], True, cells[feature] != observed[feature])
-    if not has_room(model.store, whole, every_cell, store, top, w.needs):
-        return FULL
-    restrict(model.store, whole, every_cell, w.root, store, top, w.copying)
+def _undo_changes(w: Work, place: int, observed: Ints, order: Ints, cells: Ints) -> None:
+    """Reset each changed feature of a counterexample in turn, and keep the reset if local search on the other changed
+    ones still finds a counterexample. The level at this place must hold it."""
+    level, axes, frozen = w.store.levels[place], w.store.axes[place], w.climbing.frozen
     for own in order:
-        level, axes = store.levels[top], store.axes[top]
-        if cells[own] == observed[own]:
+        cell, cells[own] = cells[own], observed[own]
+        if cell == observed[own]:
             continue
-        if not has_room(store, level, axes, store, top + 1, w.needs):
-            return FULL
         for feature in range(len(cells)):
-            side = _OBSERVED if feature == own or cells[feature] == observed[feature] else _ALL
-            _set_part(store, axes, w.part, feature, observed[feature], 0, side)
-        restrict(store, level, axes, w.part, store, top + 1, w.copying)
-        level, axes = store.levels[top + 1], store.axes[top + 1]
-        if level.bound >= 0:
-            _start_near(store, axes, observed, cells, w.climbing.point)
-            if climb(store, level, axes, w.climbing, _SHORT_CLIMBS) >= level.sure:
-                _found(w, level, level.sure, cells)
-                top += 1
-    return BROKEN
+            frozen[feature] = cells[feature] == observed[feature]
+        _start_near(w.store, axes, observed, cells, w.climbing.point)
+        if climb(w.store, level, axes, w.climbing, _SHORT_CLIMBS) >= level.sure:
+            _found(w, level, level.sure, cells)
+        else:
+            cells[own] = cell
+    frozen[:] = False
 
 
-@compiled
-def _change(model: Prepared, w: Work, q: Question) -> int:
-    """Local search starts from the cells that did harm before."""
-    state, width = w.state, q.points.shape[1]
-    if state[STEP] < 0:
-        for margin in range(len(q.points) if not state[STAGE] else 0):
-            for feature in range(width):
-                q.points[margin, feature] = q.harmful[margin, feature]
-        status: int = _sweep(model, w, q.domain, q.rows[0], q.fixed[0], q.order, q.points)
-        if status != BROKEN:
-            return status
-        for feature in range(width):
-            if not q.fixed[0, feature]:
-                q.harmful[state[FIRST_MARGIN], feature] = q.points[state[FIRST_MARGIN], feature]
-    return int(_undo_changes(model, w, q, state[FIRST_MARGIN]))
+@inlined
+def _set_points(q: Question, row: int, mode: int) -> None:
+    """Local search starts from the cells that did harm before, or else from a row's own."""
+    for margin in range(len(q.points)):
+        for feature in range(q.points.shape[1]):
+            q.points[margin, feature] = q.harmful[margin, feature] if mode == CHANGE else q.rows[row, feature]
 
 
 @unlocked
 def sweep(model: Prepared, w: Work, q: Question) -> int:
-    """Sweep at each row in turn. Gives the status of the last."""
-    if w.state[MODE] == CHANGE:
-        return int(_change(model, w, q))
+    """Sweep at each row in turn. Gives the status of the last. The mode CHANGE takes one row."""
+    state, mode, first = w.state, w.state[MODE], w.state[FIRST_MARGIN]
     while True:
-        row = w.state[ROW]
+        row = state[ROW]
+        if (mode == CHANGE or row) and state[STEP] < 0 and not state[STAGE]:
+            _set_points(q, row, mode)
         status: int = _sweep(model, w, q.domain, q.rows[row], q.fixed[row], q.order, q.points)
         if status > BROKEN or row + 1 == len(q.rows):
-            return status
-        w.state[ROW], w.state[STEP] = row + 1, -1
-        for margin in range(len(q.points)):
-            for feature in range(q.points.shape[1]):
-                q.points[margin, feature] = q.rows[row + 1, feature]
+            break
+        state[ROW], state[STEP] = row + 1, -1
+    if mode == CHANGE and status == BROKEN:
+        margin = state[MARGIN]
+        for feature in range(q.points.shape[1]):
+            if not q.fixed[0, feature]:
+                q.harmful[margin, feature] = q.points[margin, feature]
+        _undo_changes(w, 1 + (margin - first) % len(q.points), q.rows[0], q.order, q.points[margin])
+    return status

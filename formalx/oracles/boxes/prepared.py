@@ -192,7 +192,6 @@ class Memory(threading.local):
         queue = np.zeros(len(trees.nodes) // 2 + 2, residual.QUEUED)
         copying = Copying(queue, np.zeros(width, dtype=bool), _places(len(trees.nodes) // 2), _places(cells))
         moves, parts = np.zeros(width, climbing.MOVE), np.zeros(max(trees.sizes, default=0), climbing.PART)
-        own = climbing.Climbing(
-            _places(width), _places(width), np.zeros(0, np.int64), moves, parts, np.zeros(width, np.int64)
-        )
+        by_feature = np.zeros(width, np.int64), np.zeros(width, bool)
+        own = climbing.Climbing(_places(width), _places(width), np.zeros(0, np.int64), moves, parts, *by_feature)
         self.work = Work(np.zeros(9, np.int64), np.zeros(6, np.int64), store, root, part, copying, own)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from formalx.core.clock import Clock
 from formalx.core.native import run
 from formalx.games.forests import Forest, Ints
-from formalx.games.masks import Block, block_of, mask_of, members, pack
+from formalx.games.masks import Block, block_of, mask_of, pack
 from formalx.games.oracle import Oracle
 from formalx.oracles.boxes import hybrids, kernel
 from formalx.oracles.boxes.prepared import Memory, claimed, with_room
