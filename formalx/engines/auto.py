@@ -55,7 +55,8 @@ class Auto(Engine):
     def _answer(self, query: Query, ask: Callable[[Engine], T]) -> T:
         shape = Shape(self.game, query, self.clock, self.settings.many)
         refusal = Unsupported(f"no engine finds this game's {query} without a table")
-        for self.name, budget in _tries(plan.steps(shape.form, query), shape, self.name):
+        tries = _tries(plan.steps(shape.form, query), shape, self.name)
+        for self.name, budget in tries:
             self.clock.check()
             try:
                 with self.clock.limited(None):

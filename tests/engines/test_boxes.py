@@ -68,11 +68,12 @@ def claim_at(model, row):
     return model.why({name: values[k] for (name, values), k in zip(VALUES.items(), POINTS[row], strict=True)})
 
 
-@pytest.mark.parametrize("budget", [0, 10**6])
-def test_every_answer_is_that_of_the_points(budget, monkeypatch):
-    """With no budget, the kernel pauses at every node, and inequalities are used from the start."""
+@pytest.mark.parametrize(("budget", "contrasts"), [(0, 0), (10**6, 2), (10**6, 1000)])
+def test_every_answer_is_that_of_the_points(budget, contrasts, monkeypatch):
+    """With no budget, the kernel pauses at every node. After so many contrasts the compiled start of a search hands
+    over to the general one, which uses inequalities."""
     monkeypatch.setattr("formalx.oracles.boxes.search._BUDGET", budget)
-    monkeypatch.setattr(hitting_kernel, "PLAIN_CONTRASTS", budget)
+    monkeypatch.setattr(hitting_kernel, "PLAIN_CONTRASTS", contrasts)
     for seed in range(20):
         model, labels = ensemble(seed)
         for row in random.Random(seed).sample(range(len(POINTS)), 3):
@@ -80,6 +81,7 @@ def test_every_answer_is_that_of_the_points(budget, monkeypatch):
             assert {*fx.primes(game, engine="boxes")} == primes, seed
             assert {*fx.primes(game.dual(), engine="boxes")} == definitions.blockers([*VALUES], primes), seed
             assert len(fx.smallest(game, engine="boxes")) == min(map(len, primes)), seed
+            assert fx.null_players(game) == fx.null_players(game.dual()) == {*VALUES}.difference(*primes), seed
             for mask in range(64):
                 assert game.wins_mask(mask, Clock()) == any(prime <= game.coalition(mask) for prime in primes), seed
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from formalx.core.clock import Clock
 from formalx.engines.algorithms.hitting_sets import SolverCandidates
+from formalx.games.masks import members
 from formalx.games.oracle import Oracle
 
 
@@ -42,6 +43,21 @@ def _by_size(oracle: Oracle, sets: SolverCandidates, size: int, clock: Clock) ->
         if next(winners(len(sets.costs)), None) is None:
             return
         size += 1
+
+
+def never_held(oracle: Oracle, sets: SolverCandidates, players: int, clock: Clock) -> int:
+    """Those of some players that are in no prime. The list stops once each has been in a prime or a contrast, and
+    deletion favours those that have not."""
+    sets.prefer_large()
+    for mask in sets.within(len(sets.costs), clock):
+        order = members(oracle.everyone & ~players) + members(players)
+        if (found := oracle.prime_inside(mask, clock, order)) is None:
+            sets.meet(found := oracle.contrast_outside(mask, clock, order) or 0)
+        else:
+            sets.exclude(found)
+        if not (players := players & ~found):
+            break
+    return players
 
 
 def marco(oracle: Oracle, sets: SolverCandidates, known: Sequence[int], by_size: bool, clock: Clock) -> Iterator[int]:
