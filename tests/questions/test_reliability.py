@@ -5,6 +5,7 @@ import random
 from fractions import Fraction
 
 import pytest
+from scipy import linalg, stats
 
 import formalx as fx
 from tests import definitions
@@ -76,11 +77,50 @@ def test_the_exponential_law(write, cli):
     assert found["probabilities"] == [found["probability"]] == pytest.approx([1e-7], rel=1e-6)
 
 
+def law_of(tag, *numbers):
+    return f"<{tag}>" + "".join(f'<float value="{number}"/>' for number in numbers) + f"</{tag}>"
+
+
+@pytest.mark.parametrize(
+    ("law", "distribution"),
+    [
+        (law_of("uniform-deviate", 0.1, 0.4), stats.uniform(0.1, 0.3)),
+        (law_of("normal-deviate", 0.2, 0.01), stats.norm(0.2, 0.01)),
+        (law_of("gamma-deviate", 3, 0.02), stats.gamma(3, scale=0.02)),
+        (law_of("beta-deviate", 2, 7), stats.beta(2, 7)),
+        (law_of("lognormal-deviate", 0.01 * math.exp(0.5), math.exp(1.645), 0.95), stats.lognorm(1, scale=0.01)),
+    ],
+)
+def test_a_deviate_is_taken_at_its_mean_and_the_output_says_so(write, cli, law, distribution):
+    path = write("tree.xml", tree(law))
+    assert float(fx.probability(fx.load(path))) == pytest.approx(distribution.mean() / 2, rel=1e-12)
+    for command in ["primes", path, "--probability"], ["attribute", path, "--value", "birnbaum"]:
+        assert "at its mean" in cli(*command).out
+    assert "at its mean" not in cli("primes", write("plain.xml", tree('<float value="0.1"/>')), "--probability").out
+
+
+@pytest.mark.parametrize("numbers", [(0.1, 1e-3, 2e-2, 70), (0, 1e-3, 0, 500), (0.9, 0, 0.5, 3), (0.3, 0, 0, 9)])
+def test_a_repairable_component_is_a_markov_chain_of_two_states(write, numbers):
+    on_demand, failure, repair, time = numbers
+    moves = linalg.expm([[-failure * time, failure * time], [repair * time, -repair * time]])
+    found = fx.probability(fx.load(write("tree.xml", tree(law_of("GLM", *numbers)))))
+    assert float(found) == pytest.approx(([1 - on_demand, on_demand] @ moves)[1] / 2, rel=1e-12)
+
+
 @pytest.mark.parametrize(
     ("law", "message"),
     [
         (EXPONENTIAL, "--mission-time"),
         ('<Weibull><float value="1"/></Weibull>', "<Weibull> is not supported"),
+        ('<histogram><int value="0"/>' + law_of("bin", 1, 0.5) + "</histogram>", "<histogram> is not supported"),
+        (law_of("lognormal-deviate", -7, 1), "has 2 arguments, and takes 3"),
+        (law_of("lognormal-deviate", 0.1, 3, 95), "confidence level"),
+        (law_of("uniform-deviate", 0.4, 0.1), "lower bound first"),
+        (law_of("normal-deviate", 0.4, -1), "standard deviation"),
+        (law_of("beta-deviate", 0, 0), "above 0"),
+        (law_of("gamma-deviate", -1, -0.5), "above 0"),
+        (law_of("GLM", 0, 0.1, -0.1, 5), "0 or more"),
+        (law_of("div", 1, 0), "other than 0"),
         ('<parameter name="loop"/>', "depends on itself"),
         ('<parameter name="none"/>', "none is not defined"),
         ('<parameter name="rate" unit="fit"/>', "not converted"),

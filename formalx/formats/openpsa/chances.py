@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Context
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from formalx.core import limits
 from formalx.core.exact import rational, shown
+from formalx.core.names import listed
+from formalx.core.text import plural
 from formalx.errors import InputError
 from formalx.formats.openpsa.common_cause import CommonCause, factors
 from formalx.formats.openpsa.model import REMARKS, Event, Model, Scope, name_of
@@ -18,8 +21,6 @@ from formalx.formats.openpsa.model import REMARKS, Event, Model, Scope, name_of
 _DIGITS = 40
 """Significant digits kept of 1 - exp(-x), which is no fraction."""
 
-_ARITY = {"neg": 1, "exponential": 2}
-_OPERATIONS = ("add", "sub", "mul", "div", *_ARITY)
 _PLAIN_UNITS = ("", "float", "int", "demands", "hours", "hours-1")
 
 
@@ -29,6 +30,70 @@ def _failing(exposure: Fraction) -> Fraction:
     wide = Context(2 * _DIGITS + exposure.denominator.bit_length() // 3)
     survives = wide.exp(wide.divide(-exposure.numerator, exposure.denominator))
     return Fraction(Context(_DIGITS).subtract(1, survives))
+
+
+def _repaired(on_demand: Fraction, failure: Fraction, repair: Fraction, time: Fraction) -> Fraction:
+    """The unavailability of a repairable component, which moves from `on_demand` to its steady state."""
+    rate = failure + repair
+    return on_demand + (failure / (rate or 1) - on_demand) * _failing(rate * time)
+
+
+class _Operation(NamedTuple):
+    arguments: int | None
+    """How many it takes, or None for any number from one."""
+    value: Callable[..., Fraction]
+    accepts: Callable[..., bool] = lambda *_: True
+    needs: str = ""
+    """What `accepts` asks of the arguments, in words."""
+
+
+def _positive(*numbers: Fraction) -> bool:
+    return min(numbers) > 0
+
+
+_MEANS = {
+    "uniform-deviate": _Operation(
+        2, lambda low, high: (low + high) / 2, lambda low, high: low <= high, "its lower bound first"
+    ),
+    "normal-deviate": _Operation(
+        2, lambda mean, _: mean, lambda _, deviation: deviation >= 0, "a standard deviation of 0 or more"
+    ),
+    "lognormal-deviate": _Operation(
+        3,
+        lambda mean, *_: mean,
+        lambda mean, factor, level: mean > 0 and factor >= 1 and 0 < level < 1,
+        "a mean above 0, an error factor of 1 or more, and a confidence level between 0 and 1",
+    ),
+    "gamma-deviate": _Operation(2, lambda shape, scale: shape * scale, _positive, "a shape and a scale above 0"),
+    "beta-deviate": _Operation(2, lambda alpha, beta: alpha / (alpha + beta), _positive, "two shapes above 0"),
+}
+"""A histogram is left out: the format reads its bins as values, and SCRAM as weights, which gives another mean."""
+
+_OPERATIONS = {
+    "add": _Operation(None, lambda first, *rest: first + sum(rest)),
+    "sub": _Operation(None, lambda first, *rest: first - sum(rest)),
+    "mul": _Operation(None, lambda first, *rest: first * math.prod(rest)),
+    "div": _Operation(
+        None, lambda first, *rest: first / math.prod(rest), lambda _, *rest: all(rest), "divisors other than 0"
+    ),
+    "neg": _Operation(1, lambda value: -value),
+    "exponential": _Operation(
+        2, lambda rate, time: _failing(rate * time), lambda *both: min(both) >= 0, "a rate and a time of 0 or more"
+    ),
+    "GLM": _Operation(
+        4,
+        _repaired,
+        lambda on_demand, *rest: 0 <= on_demand <= 1 and min(rest) >= 0,
+        "a probability of failure on demand, and then two rates and a time of 0 or more",
+    ),
+    **_MEANS,
+}
+
+
+def caveat_of(roots: Sequence[Element]) -> str:
+    """What a reader must know of the probabilities of these files."""
+    is_uncertain = any(element.tag in _MEANS for root in roots for element in root.iter())
+    return "Probabilities are point estimates: each random deviate of the model is taken at its mean." * is_uncertain
 
 
 def _share(kind: str, given: dict[int, Fraction], members: int, size: int) -> Fraction:
@@ -88,21 +153,18 @@ class Chances:
                 raise InputError("it needs a mission time; give --mission-time, or mission_time= in load")
             return self._time
         if tag not in _OPERATIONS:
-            raise InputError(f"<{tag}> is not supported; constants, parameters, arithmetic and <exponential> are")
-        if len(element) != _ARITY.get(tag, len(element) or 1):
-            raise InputError(f"a <{tag}> has the wrong number of arguments")
-        first, *rest = (self._value(child, scope) for child in element)
-        if tag == "exponential" and min(first, *rest) < 0:
-            raise InputError("an <exponential> has a negative rate or time")
-        if tag == "div" and not all(rest):
-            raise InputError("a <div> divides by 0")
-        if tag in ("add", "sub", "neg"):
-            value = first + sum(rest) if tag == "add" else first - sum(rest) if tag == "sub" else -first
-        else:
-            value = first / math.prod(rest) if tag == "div" else first * math.prod(rest)
+            supported = listed(_OPERATIONS, most=len(_OPERATIONS))
+            raise InputError(f"<{tag}> is not supported; constants and parameters are, and {supported}")
+        operation = _OPERATIONS[tag]
+        if len(element) != (operation.arguments or len(element) or 1):
+            raise InputError(f"<{tag}> has {plural(len(element), 'argument')}, and takes {operation.arguments or 'some'}")
+        arguments = [self._value(child, scope) for child in element]
+        if not operation.accepts(*arguments):
+            raise InputError(f"<{tag}> needs {operation.needs}")
+        value = operation.value(*arguments)
         if max(abs(value.numerator), value.denominator).bit_length() > 8 * limits.DIGITS:
             raise InputError(f"a <{tag}> is past the limit of {limits.DIGITS:,} digits")
-        return _failing(value) if tag == "exponential" else value
+        return value
 
     @cached_property
     def _groups(self) -> dict[Event, CommonCause]:

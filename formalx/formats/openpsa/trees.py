@@ -11,7 +11,7 @@ from formalx.core.files import FilePath, blaming
 from formalx.core.names import Names, listed
 from formalx.core.text import plural
 from formalx.errors import InputError
-from formalx.formats.openpsa.chances import Chances
+from formalx.formats.openpsa.chances import Chances, caveat_of
 from formalx.formats.openpsa.common_cause import CommonCause, common_causes
 from formalx.formats.openpsa.files import read_root
 from formalx.formats.openpsa.model import BASIC, GATE, HOUSE, KINDS, REMARKS, Event, Model, whole_number
@@ -150,5 +150,6 @@ def read_fault_tree(
         names = [*(event.name for event in events), *(cause.name for cause in causes)]
         function = BooleanFunction.from_gates(names, gates, literals[_top(model, formulas, top)], "fault tree")
     function._body = function._body._replace(chances=Chances(model, events, causes, time), fault_tree=True)
+    function.caveat = caveat_of(roots)
     model.warn()
     return function
