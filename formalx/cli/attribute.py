@@ -49,7 +49,10 @@ def _against_baseline(loaded: Source, where: Given, own: Given, reading: Given) 
 def attribute(
     source: Given, own: Given, where: Given, claim: Given, how: Given, out: Given, fitting: Given, reading: Given
 ) -> int:
-    """Show what each player counts for, in a game, a Boolean function or a classifier's decision."""
+    """Show what each player counts for, in a game, a Boolean function or a classifier's decision.
+
+    A decision's Shapley values are those of its explanation game, and are not SHAP values. For those, give --baseline.
+    """
     loaded = Source(source, where, fitting, reading, how.pop("timeout", None), of_games="baseline" in own)
 
     def cover(game: AnyGame) -> AnyGame:

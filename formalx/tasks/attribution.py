@@ -53,6 +53,11 @@ _MEANINGS = {
     "rrw": "risk reduction worth: the factor by which the risk falls if this event never happens.",
 }
 
+_NOT_SHAP = (
+    "Shapley values here are of the explanation game, in which a set of features is worth 1 if its observed values "
+    "force the claim, and 0 if not. They are not SHAP values, which share out a model's score."
+)
+
 
 class Comparison(Result):
     verification: Report | None = None
@@ -66,6 +71,12 @@ class Comparison(Result):
         self.axioms: dict[str, dict[str, Verdict]] = {}
         self.of_sets: dict[str, Mapping[frozenset[str], Any]] = {}
         """The interaction index or the Möbius transform, if either was asked for."""
+
+    def _notes(self) -> list[str]:
+        """What a reader must know of these values."""
+        named = (name.partition(",")[0] for name in self.values)  # after a timeout, a name goes on with ", at least"
+        has_shapley = "interaction" in self.of_sets or any(name in ("shapley", "sufficient-shapley") for name in named)
+        return [_NOT_SHAP] if has_shapley and claim_of(self.game) is not None else []
 
     def _set_rows(self, name: str) -> list[list[str]]:
         sets = (self.game.braces(self.game.mask(names)) for names in self.of_sets[name])
@@ -100,7 +111,12 @@ class Comparison(Result):
         return False
 
     def closing(self) -> list[str]:
-        parts = [printable(f"Values in the {self.game.describe()}:"), aligned(self._table()), self.game.caveat]
+        parts = [
+            printable(f"Values in the {self.game.describe()}:"),
+            aligned(self._table()),
+            *self._notes(),
+            self.game.caveat,
+        ]
         parts += [f"\nProperties of {name}:\n{aligned(self._axiom_rows(name))}" for name in self.axioms]
         parts += [f"\n{aligned(self._set_rows(name))}" for name in self.of_sets]
         parts += [f"\n{self.verification!r}"] if self.verification is not None else []
@@ -114,6 +130,7 @@ class Comparison(Result):
             "exact": {name: {p: str(x) for p, x in value.items()} for name, value in exact},
             "coalitions": self._coalitions(),
             "roles": self.roles,
+            **({"notes": notes} if (notes := self._notes()) else {}),
             "axioms": {name: {axiom: vars(v) for axiom, v in found.items()} for name, found in self.axioms.items()},
             **{
                 name: [
@@ -129,7 +146,7 @@ class Comparison(Result):
         from formalx.report.plots import plot_values
 
         meanings = [f"{name}: {_MEANINGS[name]}" for name in self.values if name in _MEANINGS]
-        meanings += filter(None, [self.game.caveat])
+        meanings += filter(None, [*self._notes(), self.game.caveat])
         if self._coalitions():
             meanings.append('A "with" column shows a set of players in which that value is reached.')
         if self.roles:
@@ -237,6 +254,9 @@ def attribute(
     mapping names the columns. `axioms` checks each value against the properties of `check_axioms`. `interactions` adds
     the interaction index up to that order, and `mobius` the Möbius transform. `verify` sets the engines against one
     another on Shapley's and Banzhaf's values, and on the sufficient values over them.
+
+    Of a claim, such as `model.why(x)`, Shapley's value is that of the explanation game: a set of features is worth 1 if
+    it forces the claim, and else 0. That is not SHAP. For interventional SHAP values, pass `model.score_game`.
 
     >>> fx.attribute(fx.formula("a | b"), ["shapley", "sufficient"])
     Values in the formula:

@@ -193,3 +193,12 @@ def test_a_value_of_ones_own_cannot_pass_for_another():
     assert fx.attribute(fx.formula("a | b"), {"mine": shapley}, axioms=True).values == {"mine": {"a": 1, "b": 1}}
     with pytest.raises(fx.InputError, match="the name shapley is taken"):
         fx.attribute(fx.formula("a | b"), [shapley])
+
+
+def test_a_claims_shapley_values_are_said_not_to_be_shap_and_a_scores_are_not(tmp_path):
+    x = pd.DataFrame({"a": [0.0, 1, 2, 3], "b": [1.0, 0, 1, 0]})
+    model = fx.from_sklearn(LogisticRegression().fit(x, x.a > 1), x)
+    claim, score = model.why(x.iloc[0]), model.score_game(x.iloc[0], x)
+    for game, value, is_said in (claim, "shapley", True), (claim, "sufficient", False), (score, "shapley", False):
+        result = fx.attribute(game, value, output=(paths := [tmp_path / f"v.{end}" for end in ("html", "json", "tex")]))
+        assert {"not SHAP" in text for text in (repr(result), *(path.read_text() for path in paths))} == {is_said}

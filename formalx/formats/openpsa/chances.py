@@ -157,7 +157,9 @@ class Chances:
             raise InputError(f"<{tag}> is not supported; constants and parameters are, and {supported}")
         operation = _OPERATIONS[tag]
         if len(element) != (operation.arguments or len(element) or 1):
-            raise InputError(f"<{tag}> has {plural(len(element), 'argument')}, and takes {operation.arguments or 'some'}")
+            raise InputError(
+                f"<{tag}> has {plural(len(element), 'argument')}, and takes {operation.arguments or 'some'}"
+            )
         arguments = [self._value(child, scope) for child in element]
         if not operation.accepts(*arguments):
             raise InputError(f"<{tag}> needs {operation.needs}")
