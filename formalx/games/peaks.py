@@ -9,7 +9,7 @@ of degree one, and splits many others into small independent parts (Boros and Ha
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,18 @@ class Peak(NamedTuple):
     def beside(self, other: Peak) -> Peak:
         """For two sums that share no player."""
         return Peak(self.value + other.value, self.coalition | other.coalition)
+
+
+class Bounds(NamedTuple):
+    """The best coalition found so far, and a number that no coalition's sum is above."""
+
+    best: Peak
+    most: int
+
+
+def value_at(weights: Weights, coalition: int) -> int:
+    outside = ~coalition
+    return sum(weight for mask, weight in weights.items() if not mask & outside)
 
 
 def gains_of(weights: Weights, width: int) -> list[dict[int, int]]:
@@ -57,24 +69,17 @@ def _forced(weights: Weights) -> tuple[int, int]:
 
 def _parts(weights: Weights) -> list[dict[int, int]]:
     spans: list[int] = []
+    latest = 0
     for mask in weights:
-        if not any(mask & span == mask for span in spans):
-            spans = [*(span for span in spans if not span & mask), mask | sum(span for span in spans if span & mask)]
+        if mask & latest != mask:
+            latest = mask | sum(span for span in spans if span & mask)
+            spans = [*(span for span in spans if not span & mask), latest]
     return [{mask: weight for mask, weight in weights.items() if mask & span} for span in spans]
 
 
-def settled(weights: Weights) -> tuple[Peak, list[dict[int, int]]]:
-    """What the closed form settles, and the independent parts that are left."""
-    peak = Peak(0, 0)
-    while True:
-        taken, barred = _forced(weights)
-        left = defaultdict[int, int](int)
-        for mask, weight in weights.items():
-            left[mask & ~taken] += 0 if mask & barred else weight
-        peak, weights = peak.beside(Peak(left.pop(0, 0), taken)), {mask: own for mask, own in left.items() if own}
-        if not taken | barred:
-            break
-    hard = []
+def split(weights: Weights) -> tuple[Peak, list[dict[int, int]]]:
+    """The peak of the constant and of the independent parts that have no negative weight, and the other parts."""
+    peak, hard = Peak(weights.get(0, 0), 0), []
     for part in _parts(weights):
         if min(part.values()) > 0:
             peak = peak.beside(Peak(sum(part.values()), players_in(part)))
@@ -83,9 +88,23 @@ def settled(weights: Weights) -> tuple[Peak, list[dict[int, int]]]:
     return peak, hard
 
 
-def players_in(weights: Weights) -> int:
+def settled(weights: Weights) -> tuple[Peak, list[dict[int, int]]]:
+    """What the closed form settles, and the independent parts that are left."""
+    joined = 0
+    while True:
+        taken, barred = _forced(weights)
+        left = defaultdict[int, int](int)
+        for mask, weight in weights.items():
+            left[mask & ~taken] += 0 if mask & barred else weight
+        joined, weights = joined | taken, {mask: weight for mask, weight in left.items() if weight}
+        if not taken | barred:
+            peak, hard = split(weights)
+            return peak.beside(Peak(0, joined)), hard
+
+
+def players_in(sets: Iterable[int]) -> int:
     players = 0
-    for mask in weights:
+    for mask in sets:
         players |= mask
     return players
 

@@ -62,17 +62,15 @@ def _as_simple(game: AnyGame, base: str | Value | None, clock: Clock) -> SimpleG
 
 
 def _over_terms(game: AnyGame, base: str | Value, engine: str, clock: Clock) -> Sigma | None:
-    """Unless a table is the way, or the game is left to the engines of games of 0s and 1s."""
+    """None where a table is quicker, or the worths are floats, or the engine is asked about a table of 0s and 1s."""
     engine, name = engines.ENGINES.spelling(engine), built_in(base)
     if not isinstance(game, Game) or name not in SHARES or engine not in wide.ENGINES:
         return None
-    if (
-        not game.wide_terms
-        if engine == "auto"
-        else not game.terms and (not game.worths(clock).exact or game.is_boolean())
-    ):
-        return None
-    return Sigma(game, terms_of(game, clock), name, engine, clock)
+    if engine == "auto":
+        by_terms = game.wide_terms is not None
+    else:
+        by_terms = game.terms is not None or (game.worths(clock).exact and not game.is_boolean())
+    return Sigma(game, terms_of(game, clock), name, engine, clock) if by_terms else None
 
 
 def sufficient_value(
@@ -81,7 +79,7 @@ def sufficient_value(
     """sigma(i), the greatest value that `base` gives i in a subgame, with a coalition that attains it.
 
     With no base it is sigma01 of a simple game: 1 / the size of the smallest prime that holds i, or 0.
-    Over "shapley" or "banzhaf", a game of terms may have any width, and takes the engines `closed`, `milp` and `scip`.
+    Over "shapley" or "banzhaf", a game of terms may have any width. Its engines are `branch`, `closed`, `milp`, `scip`.
     After Labreuche, "Explanation of pseudo-Boolean functions using cooperative game theory and prime implicants".
 
     >>> sigma = fx.sufficient_value(fx.formula("a | b & c"))
@@ -180,7 +178,7 @@ def find_optimal_coalition(
         return game.coalition(best or 1 << place)
     assert base is not None
     if len(game.players) > limits.TABULATED_PLAYERS and (sigma := _over_terms(game, base, "auto", clock)):
-        return sigma.of(game.roster.index(player))[1]
+        return sigma.coalition(game.roster.index(player))
     subgames, place = in_subgames(tabulated(game, "auto", clock), base, clock), game.roster.index(player)
     _, attained = subgames.shares(place).best(subgames.tolerance)
     return game.coalition(subsets.joined(int(attained.argmax()), place))

@@ -2,19 +2,23 @@
 
 In the subgame on S, a player's Shapley value is the sum of m(T) / |T| over the terms T that hold it and lie inside S.
 Its Banzhaf value has m(T) / 2^(|T| - 1). So its sufficient value is the maximum of a polynomial in the other players.
-For a 2-additive game that polynomial is linear, and the maximum is a closed form. Otherwise it is a small MILP.
+For a 2-additive game that polynomial is linear, and the maximum is a closed form. Otherwise a table, branch and
+bound or a MILP finds it.
 """
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
-from formalx.core.clock import Clock
+from formalx.core.clock import Budget, Clock, Work
 from formalx.core.exact import integers
 from formalx.core.progress import progress_bar
-from formalx.errors import Timeout, Unsupported
+from formalx.errors import OverBudget, Timeout, Unsupported
 from formalx.games.masks import mask_of, members
-from formalx.games.peaks import Peak, Weights, by_table, gains_of, players_in, settled
+from formalx.games.peaks import Bounds, Peak, Weights, by_table, gains_of, players_in, settled, split, value_at
 from formalx.games.players import Players
 from formalx.games.terms import SHARES, Terms
 from formalx.solvers import backend_named
@@ -22,10 +26,16 @@ from formalx.solvers.least import least
 from formalx.solvers.program import Program
 from formalx.values.attribution import Attribution
 
-ENGINES = ("auto", "closed", "milp", "scip")
+ENGINES = ("auto", "branch", "closed", "milp", "scip")
 
 _TABULATED = {True: 17, False: 13}
-"""A part of up to so many players is quicker by a table than by a solver, if its sums fit machine integers or not."""
+"""A part of up to so many players is quicker by a table than by a search, if its sums fit machine integers or not."""
+
+_DENSE = 8
+"""With so many terms for each player, the closed form settles too little to be worth trying."""
+
+_TERMS_IN_A_SLICE, _SOLVER_TIME = 20, 0.0005
+"""The solver reads about so many terms while the search does a slice of work, and gets this much time for each slice."""
 
 
 def _by_solver(weights: Weights, solver: str, clock: Clock) -> Peak:
@@ -40,7 +50,32 @@ def _by_solver(weights: Weights, solver: str, clock: Clock) -> Peak:
         costs.append((-counts if weight > 0 else counts, abs(weight) * (len(players) + 1)))
     value = least(program, costs)
     coalition = mask_of(player for player in players if value(chosen[player]))
-    return Peak(sum(weight for mask, weight in weights.items() if not mask & ~coalition), coalition)
+    return Peak(value_at(weights, coalition), coalition)
+
+
+def _in_turns(part: Weights, clock: Clock) -> Iterator[Bounds]:
+    """Branch and bound is far quicker on terms that overlap much, and the solver on a few terms of many players. So the
+    solver gets a turn whenever the search's work has grown fourfold."""
+    from formalx.values.branching import Search
+
+    try:
+        search, turn = Search(part, clock), len(part) // _TERMS_IN_A_SLICE + 1
+    except Unsupported:
+        yield Bounds(peak := _by_solver(part, "milp", clock), peak.value)
+        return
+    for slices, bounds in enumerate(search.narrowing()):
+        yield bounds
+        if slices == turn and bounds.best.value < bounds.most:
+            turn *= 4
+            with suppress(OverBudget):
+                with clock.limited(Budget(slices * _SOLVER_TIME, Work.DETERMINISTIC_TIME)):
+                    peak = _by_solver(part, "milp", clock)
+                yield Bounds(peak, peak.value)
+                return
+
+
+def _all_gains(weights: Weights) -> int:
+    return sum(weight for mask, weight in weights.items() if weight > 0 or not mask)
 
 
 class Sigma:
@@ -52,43 +87,63 @@ class Sigma:
         weights = {mask: number * share[mask.bit_count()] for mask, number in mobius.items() if mask}
         self._gains = gains_of(weights, len(game.players))
 
-    def _peak(self, weights: Weights) -> Peak:
-        if self._engine not in ("auto", "closed"):
-            others = {mask: weight for mask, weight in weights.items() if mask}
-            return Peak(weights.get(0, 0), 0).beside(_by_solver(others, self._engine, self._clock))
-        peak, hard = settled(weights)
-        if hard and self._engine == "closed":
+    def _of_part(self, part: Weights) -> Iterator[Bounds]:
+        if self._engine == "branch":
+            from formalx.values.branching import Search
+
+            yield from Search(part, self._clock).narrowing()
+        elif self._engine == "closed":
             raise Unsupported(
                 "the closed engine does not settle terms of three or more players with mixed signs; use milp"
             )
-        for part in hard:
-            is_small = players_in(part).bit_count() <= _TABULATED[sum(map(abs, part.values())) < 2**60]
-            peak = peak.beside(by_table(part) if is_small else _by_solver(part, "milp", self._clock))
-        return peak
+        elif self._engine != "auto":
+            yield Bounds(peak := _by_solver(part, self._engine, self._clock), peak.value)
+        elif players_in(part).bit_count() <= _TABULATED[sum(map(abs, part.values())) < 2**60]:
+            yield Bounds(peak := by_table(part), peak.value)
+        else:
+            yield from _in_turns(part, self._clock)
 
-    def of(self, player: int) -> tuple[Fraction, frozenset[str]]:
-        """A player's sufficient value, and a minimal coalition that attains it."""
+    def _narrowing(self, player: int) -> Iterator[Bounds]:
+        """Ever closer bounds on a player's value. The last has a minimal coalition of the others that attains it."""
         self._clock.check()
-        value, others = self._peak(self._gains[player])
-        return Fraction(value, self._scale), self._game.coalition(others | 1 << player)
+        weights = self._gains[player]
+        if self._engine not in ("auto", "closed"):
+            others = {mask: weight for mask, weight in weights.items() if mask}
+            done, hard = Peak(weights.get(0, 0), 0), [others] if others else []
+        elif self._engine == "auto" and len(weights) > _DENSE * players_in(weights).bit_count():
+            done, hard = split(weights)
+        else:
+            done, hard = settled(weights)
+        while hard:
+            for best, most in self._of_part(hard.pop()):
+                if best.value < most:
+                    yield Bounds(done.beside(best), done.value + most + sum(map(_all_gains, hard)))
+            done = done.beside(best)
+        yield Bounds(done, done.value)
+
+    def coalition(self, player: int) -> frozenset[str]:
+        """A minimal one in which the player attains its sufficient value."""
+        *_, found = self._narrowing(player)
+        return self._game.coalition(found.best.coalition | 1 << player)
 
     def everyone(self) -> Attribution:
-        """Players of few terms come first. Out of time, any other has its worth alone, and at most all its gains."""
-        players, found = self._game.players, dict[int, tuple[Fraction, frozenset[str]]]()
+        """The players take turns, from the one with the fewest terms, so that a timeout leaves close bounds on them all."""
+        players, found = self._game.players, dict[int, Bounds]()
+        order = sorted(range(len(players)), key=lambda player: len(self._gains[player]))
+        waiting = deque((player, self._narrowing(player)) for player in order)
         try:
             with progress_bar() as show:
-                for player in sorted(range(len(players)), key=lambda player: len(self._gains[player])):
-                    found[player] = self.of(player)
-                    show("players", len(found), len(players))
+                while waiting:
+                    player, narrowing = waiting.popleft()
+                    found[player] = bounds = next(narrowing)
+                    if bounds.best.value < bounds.most:
+                        waiting.append((player, narrowing))
+                    show("players", len(players) - len(waiting), len(players))
         except Timeout as late:
-            lows = (own.get(0, 0) for own in self._gains)
-            highs = (sum(weight for mask, weight in own.items() if weight > 0 or not mask) for own in self._gains)
-            late.best, late.bound = (
-                Attribution(
-                    players, (found[i][0] if i in found else Fraction(end, self._scale) for i, end in enumerate(ends))
-                )
-                for ends in (lows, highs)
-            )
+            ends = [found.get(i) or Bounds(Peak(own.get(0, 0), 0), _all_gains(own)) for i, own in enumerate(self._gains)]
+            late.best = Attribution(players, (Fraction(best.value, self._scale) for best, _ in ends))
+            late.bound = Attribution(players, (Fraction(most, self._scale) for _, most in ends))
             raise
-        ordered = [found[player] for player in range(len(players))]
-        return Attribution(players, (value for value, _ in ordered), (coalition for _, coalition in ordered))
+        peaks = [found[player].best for player in range(len(players))]
+        coalitions = (self._game.coalition(peak.coalition | 1 << player) for player, peak in enumerate(peaks))
+        return Attribution(players, (Fraction(peak.value, self._scale) for peak in peaks), coalitions)

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, count
 from random import Random
 
 import numpy as np
@@ -15,18 +15,19 @@ from xgboost import XGBClassifier
 
 import formalx as fx
 from formalx.core import limits
-from formalx.values import wide
+from formalx.core.clock import Clock
+from formalx.values import branching, wide
 from tests import definitions
 from tests.definitions import powerset
 
 NAMES = [*"abcdef"]
 
 
-def random_terms(seed, names=NAMES, count=14, degree=4):
+def random_terms(seed, names=NAMES, drawn=14, degree=4):
     """Some have ties, and some differ only far past what a solver's integers hold."""
     random = Random(seed)
     unit = random.choice([1, 1, 10**30])
-    sets = (frozenset(random.sample(names, random.randint(1, degree))) for _ in range(count))
+    sets = (frozenset(random.sample(names, random.randint(1, degree))) for _ in range(drawn))
     return {names: Fraction(random.randint(-3, 3) * unit + random.randint(-1, 1), 6) for names in sets}
 
 
@@ -40,7 +41,7 @@ def either_way(request, monkeypatch):
 
 
 @pytest.mark.parametrize("base", ["shapley", "banzhaf"])
-@pytest.mark.parametrize("engine", ["auto", "milp", "scip", "exhaustive"])
+@pytest.mark.parametrize("engine", ["auto", "branch", "milp", "scip", "exhaustive"])
 def test_sigma_is_that_of_the_definition(base, engine, monkeypatch):
     monkeypatch.setattr(limits, "TABULATED_TERMS", 0)
     value = getattr(definitions, base)
@@ -146,22 +147,52 @@ def test_a_wide_capacity_says_whether_it_is_monotone():
     assert fx.polynomial(f"{pairs} + p40/2").is_monotone() and not fx.polynomial(f"{pairs} + p40/3").is_monotone()
 
 
-def test_out_of_time_each_value_lies_between_its_bounds(monkeypatch):
-    game = fx.Game.from_mobius(names := [f"p{k}" for k in range(14)], random_terms(4, names, 60))
-    sigma, real, calls = fx.sufficient_value(game, "shapley", engine="exhaustive"), wide.Sigma.of, []
+@pytest.mark.parametrize("bits", [59, 16])
+@pytest.mark.parametrize("work", [40, 10**6])
+def test_branch_and_bound_is_exact_however_coarse_its_rounding_and_its_bounds_hold(bits, work, monkeypatch):
+    monkeypatch.setattr(branching, "_BITS", bits)
+    monkeypatch.setattr(branching, "_SLICE", work)
+    open_gaps = 0
+    for seed in range(30):
+        terms = random_terms(seed, range(9), Random(seed).choice([6, 40]), 5)
+        weights = {sum(1 << i for i in own): int(6 * m) for own, m in terms.items() if m}
+        sums = [sum(m for own, m in weights.items() if own & mask == own) for mask in range(1 << 9)]
+        *steps, (best, most) = branching.Search(weights, Clock()).narrowing()
+        assert best.value == most == max(sums) == sums[best.coalition]
+        assert best.coalition.bit_count() == min(mask.bit_count() for mask, own in enumerate(sums) if own == most)
+        assert all(sums[step.best.coalition] == step.best.value <= most <= step.most for step in steps)
+        open_gaps += sum(step.best.value < step.most for step in steps)
+    assert open_gaps > 30 or work > 40
+
+
+def test_the_solver_takes_over_where_the_search_is_lost_or_a_term_is_too_long():
+    """Along a ring whose neighbours cost one another more than each brings, the best is every other player."""
+    ring = fx.polynomial(" + ".join(f"2*x*p{k} - 9*x*p{k}*p{(k + 1) % 120}" for k in range(120)))
+    assert len(fx.find_optimal_coalition(ring, "x", "shapley", timeout=60)) == 61
+    long = fx.polynomial("*".join(["900", *(f"p{k}" for k in range(30))]) + "".join(f" - p0*p{k}" for k in range(1, 30)))
+    assert fx.sufficient_value(long, "shapley")["p0"] == Fraction(900, 30) - Fraction(29, 2)
+    with pytest.raises(fx.Unsupported, match="use milp"):
+        fx.sufficient_value(long, "shapley", engine="branch")
+
+
+@pytest.mark.parametrize("checks", [5, 30])
+def test_out_of_time_each_value_lies_between_its_bounds(checks, monkeypatch):
+    game = fx.Game.from_mobius(names := [f"p{k}" for k in range(14)], random_terms(4, names, 200))
+    sigma, real, calls = fx.sufficient_value(game, "shapley", engine="exhaustive"), wide.Sigma._narrowing, count(1)
 
     def late(self, player):
-        calls.append(player)
-        if len(calls) % 6 == 0:
-            raise fx.Timeout("out of time")
-        return real(self, player)
+        for bounds in real(self, player):
+            if next(calls) % checks == 0:
+                raise fx.Timeout("out of time")
+            yield bounds
 
-    monkeypatch.setattr(wide.Sigma, "of", late)
+    monkeypatch.setattr(branching, "_SLICE", 200)
+    monkeypatch.setattr(wide.Sigma, "_narrowing", late)
     with pytest.raises(fx.Timeout) as stopped:
-        fx.sufficient_value(game, "shapley")
+        fx.sufficient_value(game, "shapley", engine="branch")
     low, high = stopped.value.best, stopped.value.bound
-    assert all(low[i] <= sigma[i] <= high[i] for i in names) and 5 <= sum(low[i] == high[i] for i in names) < 14
-    result = fx.attribute(game, "sufficient-shapley")
+    assert all(low[i] <= sigma[i] <= high[i] for i in names) and low != high
+    result = fx.attribute(game, "sufficient-shapley", engine="branch")
     assert not result.complete and result.values["sufficient-shapley, at most"] == high
 
 
