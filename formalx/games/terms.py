@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
@@ -31,35 +31,52 @@ from formalx.games.masks import members
 Product = tuple[int, int]
 """The players that must be in the coalition, and those that must not, as bit masks."""
 
+Share = Callable[[int, int], Fraction]
+"""A player's part of a term in which so many other players have the same sign as it has, and so many have the other. A
+negated player gets minus that."""
 
 _DIGIT = 32
 
 
 def digits_of(numbers: Sequence[int]) -> Ints:
-    """A row for each number, of its digits in base 2^32 from the lowest. Only the last may be negative."""
+    """A column for each number, of its digits in base 2^32 from the lowest. Only the last may be negative."""
     whole, count = np.array(numbers, dtype=object), max(map(abs, numbers), default=0).bit_length() // _DIGIT + 1
     lower = (whole >> _DIGIT * place & (1 << _DIGIT) - 1 for place in range(count - 1))
-    return np.stack([*lower, whole >> _DIGIT * (count - 1)], axis=1).astype(np.int64)
+    return np.stack([*lower, whole >> _DIGIT * (count - 1)]).astype(np.int64)
 
 
-def _joined(digits: Ints) -> NDArray[Any]:
-    joined: NDArray[Any] = digits.astype(object) @ (1 << _DIGIT * np.arange(digits.shape[-1], dtype=object))
-    return joined
+def _joined(digits: NDArray[Any]) -> list[int]:
+    """The number of each column."""
+    numbers, *lower = digits[::-1].tolist()
+    for row in lower:
+        numbers = [(number << _DIGIT) + digit for number, digit in zip(numbers, row, strict=True)]
+    return [*numbers]
 
 
 @Warming
-def _gather(lengths: Ints, literals: Ints, digits: Ints, sums: Ints) -> None:
-    """Add each term to `sums` for each of its players, by how many of its literals are plain and how many negated. The
-    first axis is 1 where the player itself is negated."""
+def _gather(plain: Ints, negated: Ints, literals: Ints, digits: Ints, sums: Ints) -> None:
+    """Add each term to `sums` for each of its players. The axes are the counts of its plain and its negated literals,
+    whether the player is negated, the digit, and the player."""
     end = 0
-    for term in range(len(lengths)):
-        start, end, negated = end, end + lengths[term], 0
+    for term in range(len(plain)):
+        start, end, own = end, end + plain[term] + negated[term], sums[plain[term], negated[term]]
         for place in range(start, end):
-            negated += literals[place] < 0
-        for place in range(start, end):
-            side, player = (1, ~literals[place]) if literals[place] < 0 else (0, literals[place])
-            for digit in range(digits.shape[1]):
-                sums[side, end - start - negated, negated, player, digit] += digits[term, digit]
+            side, player = int(literals[place] < 0), max(literals[place], ~literals[place])
+            for digit in range(len(digits)):
+                own[side, digit, player] += digits[digit, term]
+
+
+@lru_cache(256)
+def _shares(share: Share, shape: tuple[int, int, int], longest: int) -> tuple[NDArray[Any], int, int]:
+    """A player's part of a term, flat over the first three axes of `_gather`. They come as numerators, with their
+    denominator and the sum of their magnitudes."""
+    parts = []
+    for plain, negated, is_negated in np.ndindex(shape):
+        alike, opposed, sign = (negated, plain, -1) if is_negated else (plain, negated, 1)
+        parts.append(sign * share(alike - 1, opposed) if 0 < alike <= longest - opposed else Fraction(0))
+    numerators, unit = integers(parts)
+    total = sum(map(abs, numerators))
+    return np.array(numerators, np.int64 if total < 2**63 else object), unit, total
 
 
 def sums_over_subsets(weights: Mapping[int, int], width: int) -> subsets.ByCoalition:
@@ -72,16 +89,17 @@ def sums_over_subsets(weights: Mapping[int, int], width: int) -> subsets.ByCoali
     return table
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Terms:
-    lengths: Ints
-    """How many literals each term has."""
+    plain: Ints
+    negated: Ints
+    """How many literals of either kind each term has."""
     literals: Ints
     """Those of each term in turn. Player j is j, and its negation is ~j."""
     digits: Ints
     """Of each coefficient, which is to be divided by `scale`. Machine integers add such digits without overflow."""
     scale: int
-    _expanded: list[dict[int, int]] = field(default_factory=list)
+    _expanded: dict[int, int] | None = field(default=None, init=False)
 
     @classmethod
     def of(cls, products: Mapping[Product, Fraction]) -> Terms:
@@ -89,14 +107,15 @@ class Terms:
         literals = [[*members(held), *(~j for j in members(lacked))] for held, lacked in kept]
         numbers, scale = integers([*kept.values()])
         flat = np.fromiter(chain.from_iterable(literals), np.int64)
-        return cls(np.array([*map(len, literals)], np.int64), flat, digits_of(numbers), scale)
+        plain, negated = (np.array([product[side].bit_count() for product in kept], np.int64) for side in (0, 1))
+        return cls(plain, negated, flat, digits_of(numbers), scale)
 
     @cached_property
     def products(self) -> dict[Product, int]:
         """The terms, with equal products added together."""
         found, literals = defaultdict[Product, int](int), self.literals.tolist()
-        spans = pairwise([0, *self.lengths.cumsum().tolist()])
-        for (start, end), number in zip(spans, _joined(self.digits).tolist(), strict=True):
+        spans = pairwise([0, *(self.plain + self.negated).cumsum().tolist()])
+        for (start, end), number in zip(spans, _joined(self.digits), strict=True):
             held = lacked = 0
             for literal in literals[start:end]:
                 held, lacked = (held | 1 << literal, lacked) if literal >= 0 else (held, lacked | 1 << ~literal)
@@ -119,7 +138,7 @@ class Terms:
 
     def mobius(self, clock: Clock) -> dict[int, int]:
         """The terms multiplied out, on the same scale. The empty set has the constant."""
-        if not self._expanded:
+        if self._expanded is None:
             if sum(1 << lacked.bit_count() for _, lacked in self.products) > limits.EXPANDED_TERMS:
                 raise Unsupported(f"multiplied out, this game is past the limit of {limits.EXPANDED_TERMS:,} terms")
             found = defaultdict[int, int](int)
@@ -127,30 +146,23 @@ class Terms:
                 clock.check()
                 for some in _subsets(lacked):
                     found[held | some] += -number if some.bit_count() % 2 else number
-            self._expanded.append({mask: number for mask, number in found.items() if number})
-        return self._expanded[0]
+            self._expanded = {mask: number for mask, number in found.items() if number}
+        return self._expanded
 
-    def value(self, width: int, share: Callable[[int, int], Fraction], clock: Clock) -> list[Fraction]:
-        """Each player's part of the terms. `share` is its part of a term in which so many other players have the same
-        sign as it has, and so many have the other. A negated player gets minus that."""
-        negated = np.diff(np.append(0, (self.literals < 0).cumsum())[np.append(0, self.lengths.cumsum())])
-        shape = 2, (self.lengths - negated).max(initial=0) + 1, negated.max(initial=0) + 1, width, self.digits.shape[1]
+    def value(self, width: int, share: Share, clock: Clock) -> list[Fraction]:
+        """Each player's part of the terms."""
+        shape = int(self.plain.max(initial=0)) + 1, int(self.negated.max(initial=0)) + 1, 2
+        shares, unit, total = _shares(share, shape, int((self.plain + self.negated).max(initial=0)))
+        sums: NDArray[Any] = np.zeros((*shape, len(self.digits), width), np.int64)
         _gather(
-            len(self.literals) * shape[-1],
-            clock,
-            self.lengths,
-            self.literals,
-            self.digits,
-            sums := np.zeros(shape, np.int64),
+            len(self.literals) * len(self.digits), clock, self.plain, self.negated, self.literals, self.digits, sums
         )
-        present = sums.any(axis=(3, 4))
-        parts = [
-            -share(lacked - 1, held) if side else share(held - 1, lacked)
-            for side, held, lacked in np.argwhere(present).tolist()
-        ]
-        shares, unit = integers(parts)
-        totals = _joined(np.tensordot(np.array(shares, dtype=object), sums[present].astype(object), 1))
-        return [Fraction(total, unit * self.scale) for total in totals]
+        sums = sums.reshape(len(shares), -1)
+        if total * int(abs(sums).max(initial=0)) >= 2**63:  # machine integers could overflow
+            present = sums.any(axis=1)
+            shares, sums = shares[present].astype(object), sums[present].astype(object)
+        unit *= self.scale
+        return [Fraction(number, unit) for number in _joined((shares @ sums).reshape(len(self.digits), width))]
 
 
 def _subsets(mask: int) -> Iterator[int]:

@@ -1,7 +1,7 @@
 """The maximum of a pseudo-Boolean polynomial, by branch and bound on its Fourier expansion.
 
-Write each player as (1 + s) / 2, where its sign s is 1 inside the coalition and -1 outside. The polynomial is then a sum
-of products of signs, and is at most its constant plus the magnitudes of its other coefficients. Where many terms
+Write each player as (1 + s) / 2, where its sign s is 1 inside the coalition and -1 outside. The polynomial is then a
+sum of products of signs, and is at most its constant plus the magnitudes of its other coefficients. Where many terms
 overlap, as those of a tree ensemble do, they mostly cancel in that expansion, and the bound is close.
 
 The players are decided from the last to the first. Deciding one adds each product that ends with it to its *parent*,

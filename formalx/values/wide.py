@@ -35,7 +35,7 @@ _DENSE = 8
 """With so many terms for each player, the closed form settles too little to be worth trying."""
 
 _TERMS_IN_A_SLICE, _SOLVER_TIME = 20, 0.0005
-"""The solver reads about so many terms while the search does a slice of work, and gets this much time for each slice."""
+"""The solver reads about so many terms while the search does a slice of work. It gets this much time for each."""
 
 
 def _by_solver(weights: Weights, solver: str, clock: Clock) -> Peak:
@@ -127,7 +127,7 @@ class Sigma:
         return self._game.coalition(found.best.coalition | 1 << player)
 
     def everyone(self) -> Attribution:
-        """The players take turns, from the one with the fewest terms, so that a timeout leaves close bounds on them all."""
+        """The players take turns, those of few terms first, so that a timeout leaves close bounds on them all."""
         players, found = self._game.players, dict[int, Bounds]()
         order = sorted(range(len(players)), key=lambda player: len(self._gains[player]))
         waiting = deque((player, self._narrowing(player)) for player in order)
@@ -140,7 +140,9 @@ class Sigma:
                         waiting.append((player, narrowing))
                     show("players", len(players) - len(waiting), len(players))
         except Timeout as late:
-            ends = [found.get(i) or Bounds(Peak(own.get(0, 0), 0), _all_gains(own)) for i, own in enumerate(self._gains)]
+            ends = [
+                found.get(i) or Bounds(Peak(own.get(0, 0), 0), _all_gains(own)) for i, own in enumerate(self._gains)
+            ]
             late.best = Attribution(players, (Fraction(best.value, self._scale) for best, _ in ends))
             late.bound = Attribution(players, (Fraction(most, self._scale) for _, most in ends))
             raise

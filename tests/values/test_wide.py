@@ -131,6 +131,19 @@ def test_a_score_game_has_the_librarys_own_scores(kind, classes):
     assert fx.mobius(model.score_game(x.iloc[0], x.iloc[1])) == fx.mobius(model.score_game(x.iloc[0], x[1:2]))
 
 
+def test_a_long_baseline_gives_the_mean_of_its_rows_games():
+    x = np.random.default_rng(1).normal(size=(140, 6))
+    model = fx.from_sklearn(RandomForestClassifier(3, random_state=0).fit(x, x[:, 0] * x[:, 1] > x[:, 2]), x)
+    whole, games = model.score_game(x[0], x), [model.score_game(x[0], row) for row in x]
+    for names in powerset(model.features):
+        assert whole.worth(names) == sum(game.worth(names) for game in games) / len(x)
+
+
+def test_shapley_values_of_long_terms_stay_exact():
+    game = fx.polynomial(" + ".join("*".join(["1e12", *(f"p{k}" for k in range(size))]) for size in range(1, 60)))
+    assert fx.shapley(game)["p0"] == sum(Fraction(10**12, size) for size in range(1, 60))
+
+
 def test_either_kind_of_game_is_saved_whole(tmp_path):
     termed = fx.choquet(fx.Game.from_mobius(NAMES, random_terms(3)), range(6), 2)
     for game in termed, fx.Game(NAMES, termed.worth), fx.Game.from_table(["a", "b"], [0, 0.1, 0.2, 0.3]):
@@ -169,7 +182,9 @@ def test_the_solver_takes_over_where_the_search_is_lost_or_a_term_is_too_long():
     """Along a ring whose neighbours cost one another more than each brings, the best is every other player."""
     ring = fx.polynomial(" + ".join(f"2*x*p{k} - 9*x*p{k}*p{(k + 1) % 120}" for k in range(120)))
     assert len(fx.find_optimal_coalition(ring, "x", "shapley", timeout=60)) == 61
-    long = fx.polynomial("*".join(["900", *(f"p{k}" for k in range(30))]) + "".join(f" - p0*p{k}" for k in range(1, 30)))
+    long = fx.polynomial(
+        "*".join(["900", *(f"p{k}" for k in range(30))]) + "".join(f" - p0*p{k}" for k in range(1, 30))
+    )
     assert fx.sufficient_value(long, "shapley")["p0"] == Fraction(900, 30) - Fraction(29, 2)
     with pytest.raises(fx.Unsupported, match="use milp"):
         fx.sufficient_value(long, "shapley", engine="branch")
@@ -186,7 +201,7 @@ def test_out_of_time_each_value_lies_between_its_bounds(checks, monkeypatch):
                 raise fx.Timeout("out of time")
             yield bounds
 
-    monkeypatch.setattr(branching, "_SLICE", 200)
+    monkeypatch.setattr(branching, "_SLICE", 20)
     monkeypatch.setattr(wide.Sigma, "_narrowing", late)
     with pytest.raises(fx.Timeout) as stopped:
         fx.sufficient_value(game, "shapley", engine="branch")

@@ -84,8 +84,7 @@ class Ensemble(Imported):
         from formalx.models.trees.scoring import score_terms
 
         is_opposed = len(self.classes) == 2 and y == 0 and not len(self._sums.roots_for(0))
-        cells, rows = np.array(self._sums.cells_at(x)), self._sums.cells_of(baseline).astype(np.int64)
-        return score_terms(self._sums, cells, rows, y + is_opposed, -1 if is_opposed else 1)
+        return score_terms(self._sums, x, baseline, y + is_opposed, -1 if is_opposed else 1)
 
     def primes_at(self, xs: Sequence[Point], y: int, clock: Clock) -> Block:
         claim = CompiledForest(self, Assertion("prediction", (y,)), xs[0], self._sums, self._margins)

@@ -13,74 +13,118 @@ import numpy as np
 from formalx.core import limits
 from formalx.core.exact import integers
 from formalx.core.native import allocating, inlined
+from formalx.domains.boxes import Codes, Point
 from formalx.errors import Unsupported
 from formalx.games.forests import Ints
 from formalx.games.terms import Terms, digits_of
 from formalx.models.trees.sums import TreeSums
 
+_TOGETHER = 62
+"""So many rows of the baseline go down a tree together, as the bits of a number. The next bit is the observation."""
+
 
 @inlined
-def _child(nodes: Ints, edges: Ints, node: int, cell: int) -> int:
-    left = False
-    for edge in range(nodes[node, 3], nodes[node, 4]):
-        left ^= edges[edge] <= cell
-    return int(nodes[node, 2 - left])
+def _mark(starts: Ints, x: Ints, rows: Ints, reaching: Ints) -> None:
+    """Set `reaching` to the rows that are in each cell or past it. A feature's cells start at its place in `starts`."""
+    reaching[:] = 0
+    for feature in range(len(x)):
+        reaching[starts[feature] + x[feature]] = 1 << _TOGETHER
+        for row in range(len(rows)):
+            reaching[starts[feature] + rows[row, feature]] |= 1 << row
+        for cell in range(starts[feature + 1] - 1, starts[feature], -1):
+            reaching[cell - 1] |= reaching[cell]
 
 
 @allocating
-def _walk(nodes: Ints, edges: Ints, roots: Ints, x: Ints, rows: Ints, leaves: Ints, literals: Ints) -> tuple[int, int]:
-    """Write each term's leaf and length, and its literals, as far as there is room. Returns how many there are of each.
+def _walk(
+    nodes: Ints, edges: Ints, roots: Ints, starts: Ints, x: Ints, rows: Ints, found: Ints, literals: Ints
+) -> tuple[int, int]:
+    """Write the terms as far as there is room, and return how many terms and literals there are.
 
-    `path` has the literals so far, and `others` the baseline's child for each, until that has been taken.
+    The rows of `found` get each term's counts of plain and negated literals, its leaf, and its count of baseline rows.
+    `path` has the literals so far, and `sides` their signs by feature. A branch that waits is its node, its rows, the
+    length of its path, and the last literal of that.
     """
-    path, others, sides = np.zeros(len(x), np.int64), np.zeros(len(x), np.int64), np.zeros(len(x), np.int64)
-    terms = written = 0
-    for root in roots:
-        for row in rows:
-            node, depth = root, 0
+    path, sides, reaching = np.zeros(len(x), np.int64), np.zeros(len(x), np.int64), np.empty(starts[-1], np.int64)
+    waiting, terms, written = np.empty((2 * (len(x) + _TOGETHER), 4), np.int64), 0, 0
+    for first in range(0, len(rows), _TOGETHER):
+        _mark(starts, x, rows[first : first + _TOGETHER], reaching)
+        for root in roots:
+            node, going, depth, top = root, (1 << min(_TOGETHER, len(rows) - first)) - 1, 0, 0
             while True:
-                while nodes[node, 0] >= 0:
-                    feature = nodes[node, 0]
-                    own, other = _child(nodes, edges, node, x[feature]), _child(nodes, edges, node, row[feature])
-                    if own != other and not sides[feature]:
-                        path[depth], others[depth], sides[feature], depth = feature, other, 1, depth + 1
-                    node = other if sides[feature] < 0 else own
-                if terms < len(leaves) and written + depth <= len(literals):
-                    leaves[terms, 0], leaves[terms, 1] = node, depth
-                    for place in range(depth):
-                        literals[written + place] = path[place]
-                terms, written = terms + 1, written + depth
-                while depth and path[depth - 1] < 0:
-                    sides[~path[depth - 1]], depth = 0, depth - 1
-                if not depth:
+                while going and nodes[node, 0] >= 0:
+                    feature, left = nodes[node, 0], 0
+                    for edge in range(nodes[node, 3], nodes[node, 4]):
+                        left ^= reaching[starts[feature] + edges[edge]]
+                    is_left = left >> _TOGETHER
+                    node, other, parting = nodes[node, 2 - is_left], nodes[node, 1 + is_left], going & (left ^ -is_left)
+                    if parting and sides[feature] <= 0:
+                        going ^= parting
+                        if sides[feature]:
+                            waiting[top], top = (other, parting, depth, path[depth - 1]), top + 1
+                        else:
+                            waiting[top] = other, parting, depth + 1, ~feature
+                            waiting[top + 1], top = (node, parting, depth + 1, feature), top + 2
+                if going:
+                    if terms < found.shape[1] and written + depth <= len(literals):
+                        negated = 0
+                        for place in range(depth):
+                            literals[written + place], negated = path[place], negated + (path[place] < 0)
+                        found[:, terms] = depth - negated, negated, node, _count(going)
+                    terms, written = terms + 1, written + depth
+                for place in range(waiting[top - 1, 2] - 1 if top else 0, depth):
+                    sides[max(path[place], ~path[place])] = 0
+                if not top:
                     break
-                sides[path[depth - 1]], node = -1, others[depth - 1]
-                path[depth - 1] = ~path[depth - 1]
+                top -= 1
+                node, going, depth, literal = waiting[top, 0], waiting[top, 1], waiting[top, 2], waiting[top, 3]
+                path[depth - 1], sides[max(literal, ~literal)] = literal, 1 if literal >= 0 else -1
     return terms, written
 
 
-def _exact_leaves(sums: TreeSums, y: int, sign: int) -> tuple[Ints, Ints, int]:
-    """What the leaves add to a class, once divided: the distinct numbers, the place of each node's among them with the
-    base's last, and their denominator."""
-    values, places = np.unique(np.append(sums.added_to(y), sums.scoring.base[y]), return_inverse=True)
-    numbers, scale = integers([sign * Fraction(value) / Fraction(sums.scoring.divisor) for value in values.tolist()])
-    return digits_of(numbers), places, scale
+@inlined
+def _count(bits: int) -> int:
+    count = 0
+    while bits:
+        bits, count = bits & bits - 1, count + 1
+    return count
 
 
-def score_terms(sums: TreeSums, x: Ints, rows: Ints, y: int, sign: int) -> Terms:
-    """`x` and the `rows` of the baseline are cells."""
-    trees, roots = sums.described, sums.roots_for(y)
-    room = 10 * len(roots) * len(rows), 40 * len(roots) * len(rows)
-    while True:
-        leaves, literals = np.empty((room[0], 2), np.int64), np.empty(room[1], np.int64)
-        count, length = needed = _walk(trees.nodes, trees.edges, roots, x, rows, leaves, literals)
-        if length > limits.SCORE_LITERALS:
-            raise Unsupported(f"this game's terms have more than {limits.SCORE_LITERALS:,} literals; use fewer rows")
-        if count <= room[0] and length <= room[1]:
-            break
-        room = needed
-    if (key := (score_terms, y, sign)) not in trees.compiled:
-        trees.compiled[key] = _exact_leaves(sums, y, sign)
-    (digits, places, scale), (reached, lengths) = trees.compiled[key], leaves[:count].T
-    own = digits.take(np.append(places[reached], [places[-1]] * len(rows)), axis=0)  # the base counts once for each row
-    return Terms(np.append(lengths, [0] * len(rows)), literals[:length], own, scale * len(rows))
+class Scorer:
+    """The games of one class's score, times a sign. It keeps what they share, and the cells of the last baseline."""
+
+    def __init__(self, sums: TreeSums, y: int, sign: int) -> None:
+        self._sums, self._roots = sums, sums.roots_for(y)
+        self._starts = np.cumsum([0, *(size + 1 for size in sums.described.sizes)])
+        values, self._places = np.unique(np.append(sums.added_to(y), sums.scoring.base[y]), return_inverse=True)
+        """The place of each node's value among the distinct values, and last that of the base."""
+        divisor = Fraction(sums.scoring.divisor)
+        numbers, self._scale = integers([sign * Fraction(value) / divisor for value in values.tolist()])
+        self._digits = digits_of(numbers)
+        self._last = b"", np.zeros((0, 0), np.int64)
+
+    def terms(self, x: Point, baseline: Codes) -> Terms:
+        if (last := self._last)[0] != (key := baseline.tobytes()):
+            last = self._last = key, self._sums.cells_of(baseline).astype(np.int64)
+        trees, cells, rows = self._sums.described, np.array(self._sums.cells_at(x)), last[1]
+        count, length = 10 * len(self._roots) * len(rows), 40 * len(self._roots) * len(rows)
+        while True:
+            found, literals = np.empty((4, count + 1), np.int64), np.empty(length, np.int64)
+            count, length = _walk(trees.nodes, trees.edges, self._roots, self._starts, cells, rows, found, literals)
+            if length > limits.SCORE_LITERALS:
+                raise Unsupported(
+                    f"this game's terms have more than {limits.SCORE_LITERALS:,} literals; use fewer rows"
+                )
+            if count < found.shape[1] and length <= len(literals):
+                break
+        found[:, count] = 0, 0, -1, len(rows)  # the base counts once for each row
+        plain, negated, leaves, repeats = found[:, : count + 1]
+        digits = self._digits.take(self._places.take(leaves), axis=1) * repeats
+        return Terms(plain, negated, literals[:length], digits, self._scale * len(rows))
+
+
+def score_terms(sums: TreeSums, x: Point, baseline: Codes, y: int, sign: int) -> Terms:
+    if (key := (Scorer, y, sign)) not in (kept := sums.described.compiled):
+        kept[key] = Scorer(sums, y, sign)
+    scorer: Scorer = kept[key]
+    return scorer.terms(x, baseline)
