@@ -20,8 +20,7 @@ from formalx.core.text import plural
 from formalx.errors import ClaimError, Inapplicable, InputError
 from formalx.games.claims import claim_of
 from formalx.games.simple import SimpleGame
-from formalx.games.tabulated import Game
-from formalx.queries.searches import AnyGame, simple_game
+from formalx.queries.searches import AnyGame
 from formalx.report.content import Batch
 from formalx.report.result import Outputs, Result, run
 from formalx.tables.reading import Reading
@@ -30,8 +29,7 @@ from formalx.tasks.request import Explainable, Request
 from formalx.verifier.claims import Said, check_claims, require_said
 from formalx.verifier.printed import check_row
 from formalx.verifier.report import LEVELS, Level
-from formalx.verifier.values import verify_values
-from formalx.verifier.verification import Verification
+from formalx.verifier.verification import Verification, verified
 
 if TYPE_CHECKING:
     from formalx.tasks.observations import Data
@@ -49,6 +47,8 @@ class Tally(Result):
         self.inapplicable = 0
         self.levels: Counter[Level] = Counter()
         self.disagreements: list[str] = []
+        self.unfinished: dict[int, str] = {}
+        """Of a campaign: by number, each case that was begun and not checked in full, with how to run it again."""
         self.details: Document = {}
         self.text = ""
 
@@ -69,10 +69,14 @@ class Tally(Result):
         counts = f"{plural(self.checked, 'case')} checked, {self.total - self.checked:,} skipped{false}"
         levels = ", ".join(f"{self.levels[level]:,} {level}" for level in LEVELS[:3] if self.levels[level])
         summary = f"{verdict}: {counts}, {plural(len(self.disagreements), 'disagreement')}{levels and '; '}{levels}."
-        return [*([self.text] if self.text else [*self.disagreements, summary]), *super().closing()]
+        skipped = [f"case {number} was not checked in full ({how})" for number, how in self.unfinished.items()]
+        if "seed" in self.settings and (done := self.levels.total()) < self.total:
+            skipped.append(f"the cases from {done + 1} on were not reached")
+        return [*([self.text] if self.text else [*self.disagreements, *skipped, summary]), *super().closing()]
 
     def fields(self) -> Document:
-        counts = {"checked": self.checked, "skipped": self.total - self.checked}
+        counts: Document = {"checked": self.checked, "skipped": self.total - self.checked}
+        counts |= {"unfinished": [*self.unfinished]} if self.unfinished else {}
         levels = {"level": self.level, "levels": self.levels} if "claims" not in self.details else {}
         return self.details | {"ok": self.ok, **levels, **counts, "disagreements": self.disagreements}
 
@@ -99,11 +103,7 @@ def verify_game(
 
     def job(tally: Tally, show: Progress) -> None:
         if claims is None:
-            if isinstance(game, Game) and not game.is_boolean(clock):
-                report = verify_values(game, None, clock)
-            else:
-                simple = simple_game(game, clock, literals=True)
-                report = Verification(simple, clock, show, engine, thorough=thorough).all_primes(limit)
+            report = verified(game, clock, limit, progress=show, named=engine, thorough=thorough)
             tally.add(report.level, report.disagreements)
             tally.details, tally.text = report.as_dict(), repr(report)
             return
@@ -184,8 +184,8 @@ def campaign(
 ) -> Tally:
     """What `formalx verify --random` does: verify so many seeded random cases, rich in ties, zeros and gaps.
 
-    A disagreement is shrunk and saved in `folder`, as a file that `load` replays. SCIP sees one case in ten, or
-    all with `engine="scip"`.
+    A disagreement is shrunk and saved in `folder`, as a file that `load` replays. A case that could not be checked in
+    full is named and saved too. SCIP sees one case in ten, or all with `engine="scip"`.
 
     With an `algorithm` of your own, that is what is checked. It takes a game, and gives a "smallest" prime, any "one",
     or a list of "all". `docs/verification.md` names the `kinds` of case, and by default there are all.
@@ -202,19 +202,22 @@ def campaign(
     if algorithm is not None and not callable(algorithm):
         raise InputError(f"algorithm must be a function of a game, not {shown(algorithm)}")
     chosen, own = [*map(KINDS.spelling, several(kinds))], None if algorithm is None else Algorithm(algorithm, what)
+    if own and "polynomial" in chosen:
+        raise InputError("a polynomial has no primes, so that kind of case cannot check an algorithm")
     if not isinstance(cases, int) or cases < 1 or n_jobs == 0:
         raise InputError("a campaign needs at least one case, and n_jobs must be 1 or more, or -1 for one per core")
     clock, engine = Clock(timeout), engines.ENGINES.spelling(engine)
 
     def job(tally: Tally, show: Progress) -> None:
         for trial in trials(cases, seed, clock, n_jobs, engine, chosen, own):
-            where = f"case {trial.number}"
+            how = ""
             if trial.case is not None:
                 with replacing(path := Path(folder, f"formalx-case-{seed}-{trial.number}.json")) as file:
                     file.write(dumps(trial.case, indent=1))
                 replay = f"replay with: formalx verify {path} --engine {trial.engine} --thorough"
-                where += f" ({f'fx.load({str(path)!r}) gives its game' if own else replay})"
-            tally.add(trial.level, [f"{where}: {problem}" for problem in trial.disagreements[:1]])
+                how = f"fx.load({str(path)!r}) gives its game" if own else replay
+                tally.unfinished |= {} if trial.disagreements else {trial.number: how}
+            tally.add(trial.level, [f"case {trial.number} ({how}): {problem}" for problem in trial.disagreements[:1]])
             show("cases", trial.number, cases)
 
     settings: Document = {"cases": cases, "seed": seed, "engine": engine} | ({"kinds": chosen} if chosen else {})

@@ -17,14 +17,15 @@ from formalx.core.names import several
 from formalx.engines.base import Objective
 from formalx.errors import ClaimError, DataWarning, InputError, Unsupported
 from formalx.formats.case import read_case
+from formalx.formats.game import read_game
 from formalx.games.simple import SimpleGame
 from formalx.models.catalogue import CASES
 from formalx.verifier.cases import random_case
 from formalx.verifier.certificates import certified
 from formalx.verifier.claims import Said, check_claims
 from formalx.verifier.proving import Refuted
-from formalx.verifier.report import Level
-from formalx.verifier.verification import Verification
+from formalx.verifier.report import LEVELS, Level
+from formalx.verifier.verification import verified
 
 
 def _without(mapping: Document, key: str) -> Document:
@@ -68,14 +69,31 @@ def _smaller_graphs(case: Document) -> Iterator[Document]:
     return (case | {"edges": _without(case["edges"], name)} for name in case["edges"])
 
 
+def _smaller_polynomials(case: Document) -> Iterator[Document]:
+    """The first term, which is the constant, stays."""
+    for place, name in enumerate(case["players"] if len(case["players"]) > 1 else ()):
+        terms = [term for term in case["terms"] if name not in (*term["coalition"], *term.get("without", ()))]
+        yield case | {"players": _but(case["players"], place), "terms": terms}
+    for place in range(1, len(case["terms"])):
+        yield case | {"terms": _but(case["terms"], place)}
+
+
 def _forgetting(case: Document, name: str) -> Document:
     return case | {"at": _without(case["at"], name)} if "at" in case else case
 
 
+_SMALLER = {
+    "model": _smaller_models,
+    "voting": _smaller_votes,
+    "edges": _smaller_graphs,
+    "formula": _smaller_formulas,
+    "terms": _smaller_polynomials,
+}
+
+
 def shrink(case: Document, fails: Callable[[Document], bool]) -> Document:
-    """Take away features, classes, players and rules for as long as the case still fails."""
-    ways = {"model": _smaller_models, "voting": _smaller_votes, "edges": _smaller_graphs, "formula": _smaller_formulas}
-    smaller = next(way for key, way in ways.items() if key in case)
+    """Take away features, classes, players, rules and terms for as long as the case still fails."""
+    smaller = next(way for key, way in _SMALLER.items() if key in case)
     if case.get("dual") and fails(primal := case | {"dual": False}):
         case = primal
     while (found := next(filter(fails, smaller(case)), None)) is not None:
@@ -97,7 +115,7 @@ class Trial(NamedTuple):
     level: Level
     disagreements: list[str]
     case: Document | None
-    """If engines disagreed, the case shrunk."""
+    """If engines disagreed, the case shrunk; and if it was not checked in full, the case as it is."""
 
 
 def _game_of(case: Document) -> SimpleGame:
@@ -106,9 +124,9 @@ def _game_of(case: Document) -> SimpleGame:
 
 
 def _verified(case: Document, clock: Clock, named: str) -> Judged:
-    game = _game_of(case)
+    game = read_game(case) if "terms" in case else _game_of(case)
     try:
-        report = Verification(game, Clock(clock.remaining), named=named, strict=False, thorough=True).all_primes()
+        report = verified(game, Clock(clock.remaining), named=named, strict=False, thorough=True)
     except Exception as error:  # a crash is a finding like any other, and deserves a small case
         return "none", [f"an engine crashed: {error!r}"]
     return report.level, report.disagreements
@@ -153,11 +171,17 @@ def trial(
     seed: int, number: int, clock: Clock, engine: str, kinds: Sequence[str] = (), algorithm: Algorithm | None = None
 ) -> Trial:
     clock.check()
-    case, judge = random_case(seed, number, kinds), algorithm.judged if algorithm else _verified
+    case, judge = (
+        random_case(seed, number, kinds, with_polynomials=not algorithm),
+        algorithm.judged if algorithm else _verified,
+    )
     named = "scip" if number % _SCIP_EVERY == 0 and engine == "auto" and not algorithm else engine
     level, problems = judge(case, clock, named)
-    if not problems:
+    if not problems and level in LEVELS[:2]:
         return Trial(number, named, level, [], None)
+    if not problems:
+        clock.check()  # if the campaign's own time ran out, the case is not to blame
+        return Trial(number, named, level, [], case)
 
     def fails(candidate: Document) -> bool:
         """A user's algorithm may be meant for duals only, so its case stays one."""

@@ -1,10 +1,11 @@
-"""Random `formalx/case` documents, rich in ties, near ties, zeros, gaps, symmetric players and huge weights."""
+"""Random cases as documents, rich in ties, near ties, zeros, gaps, symmetric players and huge weights."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import combinations, permutations
 from random import Random
 from typing import cast
@@ -17,16 +18,21 @@ from formalx.domains.boxes import GAP
 from formalx.errors import DataWarning, Inapplicable
 from formalx.formats import case
 from formalx.formats.case import read_stored
+from formalx.games import game_file
+from formalx.games.masks import mask_of
+from formalx.games.players import Players
+from formalx.games.terms import Terms
 from formalx.models.boolean import voting
 from formalx.models.catalogue import CASES
 
 _WIDEST, _WIDE_SHARE = 16, 0.1
 """The most players, and the share of cases that have more than seven. Those take far longer."""
-_GRAPH_EVERY = 25
+_ROUND, _POLYNOMIAL_AT, _GRAPH_AT = 25, 22, 24
+"""In each round of cases, one is a polynomial and one a graph."""
 
 _CREDAL = ("pair", "contrast", "rivals", "prediction", "undecided", "why_not", "reversal")
 _MODELS = {"network": "formalx/network", "additive": "formalx/additive", "trees": "formalx/trees"}
-KINDS = Names([*_CREDAL, *_MODELS, "vote", "formula", "graph"], "kind of case")
+KINDS = Names([*_CREDAL, *_MODELS, "vote", "formula", "graph", "polynomial"], "kind of case")
 
 
 def _claims(model: Classifier, x: Document) -> dict[str, list[Document]]:
@@ -135,17 +141,40 @@ def _function(random: Random, wide: bool, is_vote: bool, is_plain: bool) -> Docu
     return body | ({"at": {name: random.random() < 0.5 for name in names}} if is_asked else {})
 
 
-def random_case(seed: int, number: int, kinds: Sequence[str] = ()) -> Document:
+def _polynomial(random: Random, wide: bool) -> Document:
+    """A `formalx/game` of terms. The first is a constant that no others cancel, so it is never a game of 0s and 1s."""
+    names = [f"p{k}" for k in range(random.randint(8, _WIDEST) if wide else random.randint(1, 7))]
+    unit, products = random.choice([1, 1, 2**53, 10**25]), {(0, 0): Fraction(1, 7)}
+    for _ in range(random.randint(1, random.choice([2, 10]) * len(names))):
+        some = random.sample(range(len(names)), random.randint(1, min(len(names), 5)))
+        lacked = mask_of(player for player in some if random.random() < 0.2)
+        products[mask_of(some) ^ lacked, lacked] = Fraction(random.randint(-2, 2) * unit + random.randint(-1, 1), 6)
+    return game_file.document_of(Players(names), Terms.of(products))
+
+
+def _any_kind(number: int, way: float, with_polynomials: bool) -> str | None:
+    """None stands for any classifier."""
+    if number % _ROUND == _GRAPH_AT:
+        return "graph"
+    if number % _ROUND == _POLYNOMIAL_AT and with_polynomials:
+        return "polynomial"
+    return None if way < 0.6 else "vote" if way < 0.8 else "formula"
+
+
+def random_case(seed: int, number: int, kinds: Sequence[str] = (), with_polynomials: bool = True) -> Document:
     """Case `number` of the campaign with this seed. It does not depend on the cases before it.
 
     With some `KINDS`, the cases go through those in turn. With none, they are of every kind, and may be duals.
     """
-    random, only = Random(f"{seed}/{number}"), kinds[(number - 1) % len(kinds)] if kinds else None
+    random = Random(f"{seed}/{number}")
     wide, way = random.random() < _WIDE_SHARE, random.random()
-    if only == "graph" if only else number % _GRAPH_EVERY == _GRAPH_EVERY - 1:
+    kind = kinds[(number - 1) % len(kinds)] if kinds else _any_kind(number, way, with_polynomials)
+    if kind == "polynomial":
+        return _polynomial(random, wide)
+    if kind == "graph":
         body = _graph(random)
-    elif only in ("vote", "formula") if only else way >= 0.6:
-        body = _function(random, wide, only == "vote" if only else way < 0.8, only is not None)
+    elif kind in ("vote", "formula"):
+        body = _function(random, wide, is_vote=kind == "vote", is_plain=bool(kinds))
     else:
-        body = _classifier(random, wide, only)
-    return case.FORMAT.document(body | {"dual": only == "contrast" if only else random.random() < 0.3})
+        body = _classifier(random, wide, kind)
+    return case.FORMAT.document(body | {"dual": kind == "contrast" if kinds else random.random() < 0.3})

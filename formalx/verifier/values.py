@@ -1,4 +1,4 @@
-"""The check of a general game's values: the closed form, a solver and the table, set against one another."""
+"""The check of a general game's values: the closed form, branch and bound, a solver and the table must agree."""
 
 from __future__ import annotations
 
@@ -7,20 +7,29 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations
+from typing import cast
 
 from formalx.core.clock import Clock
+from formalx.engines import ENGINES
 from formalx.errors import Timeout, Unsupported
 from formalx.games.tabulated import Game
 from formalx.values import classical
 from formalx.values.attribution import Attribution
+from formalx.values.catalogue import VALUES
 from formalx.values.mobius import mobius, terms_of
-from formalx.values.sufficient import sufficient_value
 from formalx.verifier.report import Outcome, Report
 
 BASES = ("shapley", "banzhaf")
 CHECKED = (*BASES, *(f"sufficient-{base}" for base in BASES))
 
-_FAMILIES = {"closed": "closed form", "milp": "solver encoding", "exhaustive": "definition", "dividends": "dividends"}
+_FAMILIES = {
+    "closed": "closed form",
+    "branch": "branch and bound",
+    "milp": "solver encoding",
+    "scip": "solver encoding",
+    "exhaustive": "definition",
+    "dividends": "dividends",
+}
 _TABULATED, _DEFINED = 20, 8
 """The most players for the table of all coalitions, and for a coalition's value by the definition."""
 
@@ -44,19 +53,21 @@ def _by_dividends(game: Game, base: str, clock: Clock) -> Attribution:
     return Attribution(game.players, values.values())
 
 
-def _answers(game: Game, name: str, clock: Clock, report: Report) -> Iterator[tuple[str, Attribution]]:
+def _value(game: Game, name: str, engine: str, clock: Clock) -> Attribution:
+    return cast(Attribution, VALUES[name](game, engine=engine, timeout=clock.remaining))
+
+
+def _answers(game: Game, name: str, named: str, clock: Clock, report: Report) -> Iterator[tuple[str, Attribution]]:
+    """What each engine that applies gives for a value."""
     base = name.removeprefix("sufficient-")
     if base == name:
         with suppress(Unsupported, Timeout):
             yield "dividends", _by_dividends(game, base, clock)
-    for engine in "closed", "milp", "exhaustive":
-        if (engine == "exhaustive" and len(game.players) > _TABULATED) or (engine == "milp" and base == name):
-            continue
+    engines = ["closed", *(["exhaustive"] if len(game.players) <= _TABULATED else [])]
+    engines += ["branch", "milp"] if base != name else []
+    for engine in dict.fromkeys([*engines, *({named} - {"auto"})]):
         try:
-            if base == name:
-                yield engine, getattr(classical, name)(game, engine=engine, timeout=clock.remaining)
-            else:
-                yield engine, sufficient_value(game, base, engine=engine, timeout=clock.remaining)
+            yield engine, _value(game, name, engine, clock)
         except Unsupported as error:
             report.engines.setdefault(engine, Outcome("skipped", str(error)))
         except Timeout:
@@ -75,19 +86,25 @@ def _unattained(game: Game, base: str, sigma: Attribution, clock: Clock) -> Iter
             yield f"{player} gets {value} in the coalition that is said to give it {sigma[player]}"
 
 
-def verify_values(game: Game, shown: Mapping[str, Attribution] | None, clock: Clock) -> Report:
+def verify_values(game: Game, shown: Mapping[str, Attribution] | None, clock: Clock, named: str = "auto") -> Report:
     """Judge the values that were `shown`, by name, or else those of `auto`. They are cross-checked if two families of
-    method agree on each."""
+    method agree on each. A `named` engine takes part, if it serves such games."""
     if not (game.terms or game.worths(clock).exact):
         raise Unsupported("the values of a game of floats are measurements, which cannot be verified exactly")
-    report, weakest = Report(caveat=game.caveat), len(_FAMILIES)
+    named = ENGINES.spelling(named)
+    report, weakest = Report(caveat=game.caveat, asked={named}), len(_FAMILIES)
     termed = Game.from_worths(game.players, terms_of(game, clock))
     for name in CHECKED if shown is None else shown:
         if name not in CHECKED:
             report.leave(name)
             continue
-        answers = dict(_answers(termed, name, clock, report))
-        said = shown[name] if shown else next(iter(answers.values()), Attribution((), ()))
+        try:
+            said = shown[name] if shown else _value(termed, name, "auto", clock)
+        except (Unsupported, Timeout):
+            report.leave(name)
+            weakest = 0
+            continue
+        answers = dict(_answers(termed, name, named, clock, report))
         for engine, answer in answers.items():
             wrong = [f"{engine}: its {name} of {p} is {answer[p]}, not {said[p]}" for p in said if answer[p] != said[p]]
             report.disagreements += wrong[:1]
@@ -102,7 +119,10 @@ def verify_values(game: Game, shown: Mapping[str, Attribution] | None, clock: Cl
                 report.disagree("model", problem)
         except Timeout:
             answers = {}
-        report.confirmed, weakest = report.confirmed + len(said.coalitions), min(weakest, len(answers))
+        report.confirmed, weakest = (
+            report.confirmed + len(said.coalitions),
+            min(weakest, len({*map(_FAMILIES.get, answers)})),
+        )
     if weakest > 1 and report.families:
         report.checks.setdefault("model", Outcome("agreed", "each coalition shown gives its player that value"))
     report.checks.setdefault("model", Outcome("skipped", "some value was not reached by two families of method"))

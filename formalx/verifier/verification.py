@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from typing import Any
 
 from formalx import engines as registry
 from formalx.core.clock import Clock
@@ -233,6 +234,13 @@ class Verification:
         return None
 
 
+def verified(game: AnyGame, clock: Clock, limit: int = CERTIFIED_PRIMES, **options: Any) -> Report:
+    """The report on a game's primes, or on its values if it has none. The `options` are those of `Verification`."""
+    if isinstance(game, Game) and not game.is_boolean(clock):
+        return verify_values(game, None, clock, options.get("named", "auto"))
+    return Verification(simple_game(game, clock, literals=True), clock, **options).all_primes(limit)
+
+
 def verify(
     game: AnyGame,
     *,
@@ -259,11 +267,7 @@ def verify(
     >>> fx.verify(fx.formula("a & (b | c)"), engines=["sat", "milp"]).level
     'sampled'
     """
-    clock = Clock(timeout)
     try:
-        if isinstance(game, Game) and not game.is_boolean(clock):
-            return verify_values(game, None, clock)
-        simple = simple_game(game, clock, literals=True)
-    except Timeout:
+        return verified(game, Clock(timeout), limit, only=engines, thorough=thorough)
+    except Timeout:  # each later step reports its own
         return Report(checks={"model": Outcome("out of time", "could not decide whether the function is monotone")})
-    return Verification(simple, clock, only=engines, thorough=thorough).all_primes(limit)

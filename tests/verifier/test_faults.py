@@ -15,7 +15,9 @@ from formalx.engines.closed.engine import Closed, ClosedFamily
 from formalx.engines.closed.knapsack import Knapsack
 from formalx.engines.diagram.family import DiagramFamily
 from formalx.games.factors import Condition
+from formalx.games.peaks import players_in
 from formalx.models.credal import conditions
+from formalx.verifier.cases import random_case
 from formalx.verifier.duality import hitting_flaw
 from tests.support import ANIMALS, TALK, X, ratio_game, wide_model
 
@@ -232,6 +234,32 @@ def test_a_campaign_shrinks_a_disagreement_and_saves_it(cli, tmp_path, fault):
     assert all(len(fx.load(path).players) <= 4 for path in saved)
     assert json.loads(saved[0].read_text())["format"] == "formalx/case"
     assert cli("verify", saved[0]).code == 0
+
+
+def test_a_campaign_finds_a_wrong_value_of_a_polynomial(cli, tmp_path):
+    assert "terms" in random_case(0, 22) and fx.campaign(20, kinds="polynomial").level == "cross-checked"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("formalx.games.peaks._forced", lambda weights: (players_in(weights), 0))
+        assert cli("verify", "--random", 3, "--kind", "polynomial").code == 1
+        path = min(tmp_path.glob("formalx-case-*.json"))
+        assert cli("verify", path).code == 1
+    assert len(fx.load(path).players) <= 3 and cli("verify", path).code == 0
+    assert cli("verify", path, "--engine", "scip", "--json").json["engines"]["scip"]["status"] == "agreed"
+
+
+def test_a_campaign_names_and_saves_the_cases_that_it_skipped(tmp_path, monkeypatch):
+    outcomes = iter(["certified", "sampled", "certified"])
+
+    def judged(case, clock, named):
+        if (level := next(outcomes, None)) is None:
+            clock.expire()
+        return level or "none", []
+
+    monkeypatch.setattr("formalx.verifier.campaign._verified", judged)
+    tally = fx.campaign(6, folder=tmp_path)
+    assert "case 2 was not checked in full" in repr(tally) and "from 4 on were not reached" in repr(tally)
+    assert (tally.ok, tally.fields()["unfinished"]) == (False, [2])
+    assert [json.loads(path.read_text()) for path in tmp_path.iterdir()] == [random_case(0, 2)]
 
 
 def test_an_engine_that_will_not_list_is_not_said_to_be_out_of_time(monkeypatch):

@@ -38,13 +38,20 @@ def test_a_failure_is_shrunk_and_saved(tmp_path):
     ],
 )
 def test_every_kind_of_case_passes_a_right_algorithm(what, right, wrong, tmp_path):
-    assert fx.campaign(len(KINDS), algorithm=right, what=what, kinds=KINDS.names, folder=tmp_path).level == "certified"
+    kinds = [kind for kind in KINDS if kind != "polynomial"]
+    assert fx.campaign(len(kinds), algorithm=right, what=what, kinds=kinds, folder=tmp_path).level == "certified"
     assert fx.campaign(30, algorithm=wrong, what=what, kinds=["vote", "formula"], folder=tmp_path).disagreed
 
 
 def test_an_algorithm_that_crashes_or_answers_nonsense_is_a_finding(tmp_path):
     for algorithm, words in (lambda game: 1 / 0, "raised ZeroDivisionError"), (lambda game: ["?"], "no set of players"):
         assert words in fx.campaign(1, algorithm=algorithm, kinds="vote", folder=tmp_path).disagreements[0]
+
+
+def test_an_algorithm_is_given_no_polynomial(tmp_path):
+    assert fx.campaign(25, algorithm=fx.smallest, folder=tmp_path).ok
+    with pytest.raises(fx.InputError, match="no primes"):
+        fx.campaign(1, algorithm=fx.smallest, kinds="polynomial")
 
 
 def test_what_is_said_of_the_sets_decides_the_verdict():
