@@ -35,7 +35,7 @@ def _against_baseline(loaded: Source, where: Given, own: Given, reading: Given) 
         option("--mobius", is_flag=True, help="Add the Möbius transform."),
         option("--baseline", metavar="B", help="Explain a model's score against this table, or a Choquet integral."),
         option("--of", metavar="CLASS", help="With --baseline: the class whose score is explained."),
-        option("--verify", is_flag=True, help="Set the closed form, a solver and the table against one another."),
+        option("--verify", is_flag=True, help="Set the engines against one another on these values."),
         option("--axioms", is_flag=True, help="Check each value against Labreuche's properties."),
         option("--monotone-cover", is_flag=True, help="Give each coalition the worth of its best subset."),
     ],

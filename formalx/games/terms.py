@@ -60,8 +60,8 @@ def _gather(plain: Ints, negated: Ints, literals: Ints, digits: Ints, sums: Ints
     end = 0
     for term in range(len(plain)):
         start, end, own = end, end + plain[term] + negated[term], sums[plain[term], negated[term]]
-        for place in range(start, end):
-            side, player = int(literals[place] < 0), max(literals[place], ~literals[place])
+        for place in range(np.uint64(start), np.uint64(end)):
+            side, player = int(literals[place] < 0), np.uint64(max(literals[place], ~literals[place]))
             for digit in range(len(digits)):
                 own[side, digit, player] += digits[digit, term]
 

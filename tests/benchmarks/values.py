@@ -6,18 +6,18 @@ from importlib.util import find_spec
 
 import numpy as np
 from lightgbm import LGBMClassifier
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from xgboost import XGBClassifier
 
 import formalx as fx
 from tests.benchmarks.timing import header, row, timed
 
-PATIENCE = 10
+PATIENCE, ROWS = 10, 20
 
 
 def milliseconds(seconds):
-    return f"{1000 * seconds:,.1f} ms"
+    return f"{1000 * seconds:,.2f} ms"
 
 
 def random_game(players, terms, degree):
@@ -27,47 +27,60 @@ def random_game(players, terms, degree):
 
 
 def sigma(game):
-    """The time, or how many players' values were settled when time ran out."""
+    """The time; or, when time ran out, how many players' values were settled, and the widest gap between bounds."""
     try:
         return milliseconds(timed(lambda: fx.sufficient_value(game, "shapley", timeout=PATIENCE))[0])
     except fx.Timeout as late:
-        settled = sum(late.best[player] == late.bound[player] for player in game.players)
-        return f"{settled} of {len(game.players)} features in {PATIENCE} s"
+        gaps = [float(late.bound[player] - late.best[player]) for player in game.players]
+        return f"{gaps.count(0)} of {len(gaps)} features in {PATIENCE} s, the others within {max(gaps):.2g}"
 
 
-def shapley_of(model, x, baseline):
-    return fx.shapley(model.score_game(x, baseline))
+def shapley_of(model, rows, baseline):
+    return [fx.shapley(model.score_game(x, baseline)) for x in rows]
 
 
-def against_shap(estimator, x, baseline, values):
+def round_thresholds_down(estimator):
+    """shap rounds a scikit-learn threshold to the nearest float32, which can send a row to the other side. Rounding it
+    down first changes no prediction."""
+    for tree in getattr(estimator, "estimators_", ()):
+        exact, single = tree.tree_.threshold, tree.tree_.threshold.astype("float32")
+        exact[:] = np.where(single > exact, np.nextafter(single, np.float32(-np.inf)), single)
+
+
+def against_shap(estimator, rows, baseline, ours, values):
+    """Like us, shap is asked about one row at a time. Its set-up is not timed."""
     import shap
 
-    setting_up, explainer = timed(
-        lambda: shap.TreeExplainer(estimator, baseline, feature_perturbation="interventional"), 2
-    )
-    seconds, (theirs,) = timed(lambda: explainer.shap_values(x[None], check_additivity=False), 5)
-    gap = np.abs(np.array([*map(float, values.values())]) - (theirs[:, 1] if theirs.ndim > 1 else theirs)).max()
-    assert gap < 1e-4
-    return milliseconds(seconds), milliseconds(setting_up), f"{gap:.0e}"
+    round_thresholds_down(estimator)
+    explainer = shap.TreeExplainer(estimator, baseline, feature_perturbation="interventional")
+    seconds, found = timed(lambda: [explainer.shap_values(x[None], check_additivity=False)[0] for x in rows], 5)
+    theirs = np.array([own[:, 1] if own.ndim > 1 else own for own in found])
+    gap = np.abs(np.array([[*map(float, own.values())] for own in values]) - theirs).max()
+    assert gap < 1e-6
+    return milliseconds(seconds / len(rows)), f"{ours / seconds:.2f}", f"{gap:.0e}"
 
 
 def run():
-    fx.sufficient_value(random_game(20, 50, 3), "shapley", engine="milp")  # Loading the solver is not timed.
+    for engine in "branch", "milp":  # Loading these is not timed.
+        fx.sufficient_value(random_game(20, 50, 3), "shapley", engine=engine)
     header("Players", "Terms drawn", "Players in a term, at most", "Sigma over Shapley")
     for players, terms in (200, 3_000), (2_000, 30_000):
         for degree in 2, 4:
             row(f"{players:,}", f"{terms:,}", degree, sigma(random_game(players, terms, degree)))
 
     print()
-    X, y = load_breast_cancer(return_X_y=True)
-    X = X.astype("float32")
-    header("Model", "Shapley values", "shap", "shap's set-up", "Largest gap", "Sigma over Shapley")
-    for name, estimator in {
-        "XGBoost": XGBClassifier(n_jobs=1),
-        "LightGBM": LGBMClassifier(verbose=-1, n_jobs=1),
-        "forest": RandomForestClassifier(random_state=0),
-    }.items():
-        model, x, baseline = fx.from_sklearn(estimator.fit(X, y), X), X[0], X[100:120]
-        seconds, values = timed(partial(shapley_of, model, x, baseline), 5)
-        peer = against_shap(estimator, x, baseline, values) if find_spec("shap") else ["not installed"] * 3
-        row(name, milliseconds(seconds), *peer, sigma(model.score_game(x, baseline)))
+    cancer, wide = load_breast_cancer(return_X_y=True), make_classification(1000, 100, n_informative=12, random_state=1)
+    header("Model", "Features", "Baseline rows", "Shapley values", "shap", "Ratio", "Largest gap", "Sigma over Shapley")
+    for (X, y), sizes in (cancer, [20, 100]), (wide, [20]):
+        X = X.astype("float32")
+        for name, estimator in {
+            "XGBoost": XGBClassifier(n_jobs=1),
+            "LightGBM": LGBMClassifier(verbose=-1, n_jobs=1),
+            "forest": RandomForestClassifier(random_state=0),
+        }.items():
+            model = fx.from_sklearn(estimator.fit(X, y), X)
+            for size in sizes:
+                baseline = X[100 : 100 + size]
+                seconds, values = timed(partial(shapley_of, model, X[:ROWS], baseline), 5)
+                peer = against_shap(estimator, X[:ROWS], baseline, seconds, values) if find_spec("shap") else [""] * 3
+                row(name, X.shape[1], size, milliseconds(seconds / ROWS), *peer, sigma(model.score_game(X[0], baseline)))

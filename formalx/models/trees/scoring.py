@@ -52,12 +52,14 @@ def _walk(
         for root in roots:
             node, going, depth, top = root, (1 << min(_TOGETHER, len(rows) - first)) - 1, 0, 0
             while True:
-                while going and nodes[node, 0] >= 0:
-                    feature, left = nodes[node, 0], 0
-                    for edge in range(nodes[node, 3], nodes[node, 4]):
-                        left ^= reaching[starts[feature] + edges[edge]]
+                while going and nodes[np.uint64(node), 0] >= 0:  # numba takes an unsigned index faster
+                    split, left = nodes[np.uint64(node)], 0
+                    feature = split[0]
+                    for edge in range(np.uint64(split[3]), np.uint64(split[4])):
+                        left ^= reaching[np.uint64(starts[np.uint64(feature)] + edges[edge])]
                     is_left = left >> _TOGETHER
-                    node, other, parting = nodes[node, 2 - is_left], nodes[node, 1 + is_left], going & (left ^ -is_left)
+                    node, other = split[np.uint64(2 - is_left)], split[np.uint64(1 + is_left)]
+                    parting = going & (left ^ -is_left)  # the rows that leave the observation here
                     if parting and sides[feature] <= 0:
                         going ^= parting
                         if sides[feature]:
