@@ -29,6 +29,10 @@ class ExactSums(Protocol):
     one: int
     """What a score of 1 is on this scale."""
 
+    @property
+    def is_curved(self) -> bool:
+        """Whether some term has degree 2."""
+
     def start(self, y: int, rival: int) -> int: ...
 
     def margin(self, feature: int, code: int, y: int, rival: int) -> int: ...

@@ -51,7 +51,11 @@ class Boxes(OverCells):
         points, best = np.zeros((3, width), np.uint32), np.full(width, -1)
         purchase = cheapest.Purchase(prices, np.zeros(1), best, points, np.zeros(width))
         least, spreads = floors.sum(), (dearest - floors)[dearest > floors]
-        enough, step = min(budget, 2 * dearest.sum() + 1e-300), spreads.min(initial=np.inf) / 16
+        enough, step = (
+            min(budget, 2 * dearest.sum() + 1e-300),
+            max(spreads.min(initial=np.inf) / 16, dearest.sum() / 2**16),
+        )
+        step = step or enough
         proved, nearest = float(least), self.problem.nearest(box)
         try:
             while best[0] < 0 and proved < enough:

@@ -14,7 +14,7 @@ from formalx.recourse.contrasts import Contrasts, contrast_game
 from formalx.recourse.moves import Problem
 from formalx.recourse.search import Relaxation
 
-_FOR_SUMS = {"branch": "mixes:Mixes", "milp": "linear:Linear", "scip": "linear:Linear"}
+_FOR_SUMS = {"milp": "linear:Linear", "scip": "linear:Linear", "branch": "mixes:Mixes"}
 _FOR_TREES = {"boxes": "boxes:Boxes", "milp": "leaves:OverLeaves", "scip": "leaves:OverLeaves"}
 _ORACLE_ONLY = {"exhaustive": "search:Relaxation"}
 
@@ -24,7 +24,7 @@ def _addresses(problem: Problem) -> dict[str, str]:
     model = problem.model
     plain = _ORACLE_ONLY if all(map(model.is_flat, problem.movable)) else {}
     if model.exact_sums is not None:
-        return _FOR_SUMS | plain
+        return ({"branch": _FOR_SUMS["branch"]} if model.exact_sums.is_curved else {}) | _FOR_SUMS | plain
     rival = model.predict_at(problem.x)[0]
     is_ensemble = Claim(model, problem.x, Assertion("bars", (rival, problem.wanted))).form is Form.TREES
     return _FOR_TREES | plain if is_ensemble else _ORACLE_ONLY

@@ -44,7 +44,7 @@ class OverLeaves(OverCells):
     def cheapest(self, box: Box, rival: int, budget: float) -> Relaxed | None:
         prices, program = self.cell_prices(box), Program(backend_named(self.name)(), self.clock)
         cells = [mask_of(np.flatnonzero(own < np.inf).tolist()) for own in prices]
-        leaves, dearest = Leaves(program, self._forests[0].trees, cells), prices[prices < np.inf].max() or 1.0
+        leaves, dearest = Leaves(program, self._forests[0].trees, cells), max(prices[prices < np.inf].max(), 1e-200)
         for forest in self._forests:
             leaves.require(program.true, forest.margins[0])
         units = prices * (_UNITS / dearest)
@@ -55,6 +55,6 @@ class OverLeaves(OverCells):
         if (value := program.solve(objective=objective)) is None:
             return None
         cost = self.problem.cost(point := self.point_in(box, leaves.cells(value)))
-        if 0 < cost < dearest / 16 and (part := self.problem.within(box, 2 * cost)):  # the units were too coarse
+        if 1e-200 < cost < dearest / 16 and (part := self.problem.within(box, 2 * cost)):  # the units were too coarse
             return self.cheapest(part, rival, min(budget, 2 * cost))
         return Relaxed(cost, point)

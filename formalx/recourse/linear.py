@@ -18,17 +18,12 @@ from formalx.core.clock import Clock, Work
 from formalx.core.linear_solver import pywraplp
 from formalx.domains.boxes import Box, Point, Subset
 from formalx.domains.cells import Numbers
+from formalx.errors import Timeout
 from formalx.recourse.moves import Problem
 from formalx.recourse.search import Relaxed
 from formalx.recourse.sums import OverSums, number_in
 
-_SETTINGS = """misc/catchctrlc = FALSE
-numerics/feastol = 1e-8
-presolving/maxrounds = 0
-separating/maxrounds = 0
-separating/maxroundsroot = 0"""
-"""These programs are so small that presolving and cuts take longer than they save."""
-
+_SETTINGS = "misc/catchctrlc = FALSE\nnumerics/feastol = 1e-8"
 _ROUNDS = 40
 
 
@@ -41,6 +36,10 @@ class Option(NamedTuple):
     whole: bool
     corners: list[tuple[float, list[int]]]
     """For each control point: its share of the way from `near` to `far`, and its gains."""
+
+
+Solution = tuple[float, list[tuple[Option, float]]]
+"""A bound on cost, and each feature's option with the share of the way along it."""
 
 
 class Linear(OverSums):
@@ -74,8 +73,7 @@ class Linear(OverSums):
             parts = (side.between(*ends) for ends in pairwise([span.low, *inner, span.high]))
             yield from (self._stretch(feature, part) for part in parts if part)
 
-    def _solved(self, box: Box, budget: float) -> tuple[float, list[tuple[Option, float]]] | None:
-        """The least cost, and each feature's option with the share of the way along it."""
+    def _solved(self, box: Box, budget: float) -> Solution | None:
         problem, solver = self.problem, pywraplp.Solver.CreateSolver("SCIP")
         options = [option for i in problem.movable for option in self._options(i, box[i])]
         scales = self.scales([gains for option in options for _, gains in option.corners])
@@ -93,12 +91,22 @@ class Linear(OverSums):
                     row.SetCoefficient(weight, gain / scale)
             if option.corners[1:]:
                 _link(solver, option, chosen, weights[-1])
-        if not _is_feasible(solver, self.clock):
-            return None
-        values = ([weight.solution_value() for weight in own] for own in weights)
-        taken = [(option, own) for option, own in zip(options, values, strict=True) if sum(own) > 0.5]
-        shares = [(o, sum(w * share for w, (share, _) in zip(own, o.corners, strict=True))) for o, own in taken]
-        return solver.Objective().Value() * unit, shares
+
+        def solution() -> Solution:
+            values = ([weight.solution_value() for weight in own] for own in weights)
+            taken = [(option, own) for option, own in zip(options, values, strict=True) if sum(own) > 0.5]
+            shares = [(o, sum(w * share for w, (share, _) in zip(own, o.corners, strict=True))) for o, own in taken]
+            return solver.Objective().BestBound() * unit, shares
+
+        statuses: list[int] = []
+        try:
+            _solve(solver, statuses, self.clock)
+        except (Timeout, KeyboardInterrupt):
+            if statuses == [solver.FEASIBLE]:
+                bound, shares = solution()
+                self.so_far = Relaxed(bound, self._point(shares))
+            raise
+        return solution() if statuses == [solver.OPTIMAL] else None
 
     def _point(self, shares: list[tuple[Option, float]]) -> Point:
         point = [*self.problem.x]
@@ -137,9 +145,10 @@ def _link(solver: Any, option: Option, chosen: Any, weights: list[Any]) -> None:
             steps.SetCoefficient(weight, share * length)
 
 
-def _is_feasible(solver: Any, clock: Clock) -> bool:
+def _solve(solver: Any, statuses: list[int], clock: Clock) -> None:
+    """The status is added to the list, even if the solve is interrupted."""
     parameters = pywraplp.MPSolverParameters()
     parameters.SetDoubleParam(parameters.RELATIVE_MIP_GAP, 0.0)
     solver.SetSolverSpecificParametersAsString(_SETTINGS)
     clock.spend(1, Work.NODES)
-    return bool(clock.watch(lambda: solver.Solve(parameters), solver.InterruptSolve) == solver.OPTIMAL)
+    clock.watch(lambda: statuses.append(solver.Solve(parameters)), solver.InterruptSolve)

@@ -189,8 +189,16 @@ class Search:
                 bound = max([self.bound, *(own.bound for own in known.values())])
                 heapq.heappush(self._open, (bound, -next(order), part, kept))
 
+    def _spared(self, point: Point) -> Point:
+        """Without the changes that a way can do without, the dearest first. One may be too cheap for floats to see."""
+        problem = self._problem
+        for _, i in sorted((-problem.price_of(i, point[i]), i) for i in problem.changed(point)):
+            undone = (*point[:i], problem.x[i], *point[i + 1 :])
+            point = undone if problem.claim.possible(undone) and problem.wins(undone) else point
+        return point
+
     def _salvage(self) -> None:
-        """Take what the relaxation in hand had found. Failing that, take any way, and undo the changes it can spare."""
+        """Take what the relaxation in hand had found. Failing that, take any way."""
         problem = self._problem
         if (so_far := self._relaxation.so_far) is not None:
             self._offer(so_far.point)
@@ -198,10 +206,7 @@ class Search:
         with suppress(Timeout, Unsupported):
             grace = Clock(_GRACE if self._clock.seconds is None else min(_GRACE, self._clock.seconds))
             if self.best is None and (point := problem.claim.counterexample_in(problem.box, grace)) is not None:
-                for _, i in sorted((-problem.price_of(i, point[i]), i) for i in problem.changed(point)):
-                    undone = (*point[:i], problem.x[i], *point[i + 1 :])
-                    point = undone if problem.claim.possible(undone) and problem.wins(undone) else point
-                self._offer(point)
+                self._offer(self._spared(point))
         self.bound = min(self.bound, self._budget)
 
     def cheaper_than(self, cost: float, earlier: list[list[int]]) -> Point | None:
@@ -221,6 +226,7 @@ class Search:
                 raise
             if self.best is None:
                 return
+            self.best = self._spared(self.best)
             yield self.best
             self.bound = self._budget
             self._earlier.append(self._problem.changed(self.best))

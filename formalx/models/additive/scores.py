@@ -48,6 +48,10 @@ class Scores:
         self._known: dict[tuple[int, int], tuple[int, ...]] = {}
         self._worst: dict[object, tuple[int, int]] = {}
 
+    @property
+    def is_curved(self) -> bool:
+        return self._degree > 1
+
     def _whole(self, polynomial: Polynomial) -> list[int]:
         return [number.numerator * (self._unit // number.denominator) for number in polynomial]
 
