@@ -17,6 +17,7 @@ from formalx.values import classical
 from formalx.values.attribution import Attribution
 from formalx.values.catalogue import VALUES
 from formalx.values.mobius import mobius, terms_of
+from formalx.verifier.comparison import STEP_SECONDS
 from formalx.verifier.report import Outcome, Report
 
 BASES = ("shapley", "banzhaf")
@@ -58,7 +59,7 @@ def _value(game: Game, name: str, engine: str, clock: Clock) -> Attribution:
 
 
 def _answers(game: Game, name: str, named: str, clock: Clock, report: Report) -> Iterator[tuple[str, Attribution]]:
-    """What each engine that applies gives for a value."""
+    """What each engine that applies gives for a value. Each gets half of the time that is left, or else a minute."""
     base = name.removeprefix("sufficient-")
     if base == name:
         with suppress(Unsupported, Timeout):
@@ -67,7 +68,8 @@ def _answers(game: Game, name: str, named: str, clock: Clock, report: Report) ->
     engines += ["branch", "milp"] if base != name else []
     for engine in dict.fromkeys([*engines, *({named} - {"auto"})]):
         try:
-            yield engine, _value(game, name, engine, clock)
+            share = clock.within(STEP_SECONDS if clock.remaining is None else clock.remaining / 2)
+            yield engine, _value(game, name, engine, share)
         except Unsupported as error:
             report.engines.setdefault(engine, Outcome("skipped", str(error)))
         except Timeout:
