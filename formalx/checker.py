@@ -1481,6 +1481,10 @@ class Diagram:
 # features range over doubles, which are too many to list. So each feature is divided into cells, and a claim lists a
 # few values of each cell. They are chosen so that a claim that fails anywhere also fails at listed values. Doubles
 # are held as fractions, and are rounded here as a machine would round them.
+#
+# A model with *thresholds* has one score, and a threshold for each pair of classes. The later class of the pair is
+# picked where the score is at least that. So y beats k where (y - k) * (score - threshold) is above 0, or is 0 and y is
+# the later. With minus that as the score of each k, and 0 as that of y, a claim about y is read as for any other model.
 
 
 def rounded(value: Fraction, bits: int = 53, way: Callable[[Fraction], int] = round) -> Fraction:
@@ -1679,7 +1683,25 @@ class Imported:
         self.names = places([column.name for column in self.columns], "the features")
         self.first = find(document.get("ties"), {"first": True, "last": False}, '"ties"')
         self.base = shaped(document.get("base"), list, '"base"')
-        expect(len(self.base) == len(self.classes) > 1, '"base" lacks a number for each of two or more classes')
+        rows = shaped(document.get("thresholds", []), list, '"thresholds"') if document["version"] > 3 else []
+        self.thresholds = [n for row in rows for n in shaped(row, list, '"thresholds"')]
+        self.scored = 1 if rows else len(self.classes)  # how many scores the file describes
+        expect(len(self.classes) > 1 and len(self.base) == self.scored, '"base" lacks a score, or there is one class')
+        expect(not rows or [*map(len, rows)] == [*range(1, len(self.classes))], "a pair of classes has no threshold")
+        expect(not (rows and self.first), "with thresholds, a tie goes to the last class")
+        read = [[double(n, meter) for n in row] for row in rows]
+        # So the classes are bands in their order, and one that beats its neighbours beats all the others.
+        rise = all(row == sorted(row) and all(map(le, above, row)) for above, row in pairwise([[], *read]))
+        expect(rise, "the thresholds fall along a row, or down a column")
+
+    @staticmethod
+    def pair(y: int, r: int) -> int:
+        """The place of the threshold between two classes, once the rows are joined."""
+        return max(y, r) * (max(y, r) - 1) // 2 + min(y, r)
+
+    def seen_from(self, y: int, score: Fraction, thresholds: Sequence[Fraction]) -> dict[int, Fraction]:
+        """With thresholds: the score of each class, for a claim about y."""
+        return {k: (k - y) * (score - thresholds[self.pair(y, k)] if k != y else score) for k in self.classes.values()}
 
     def wins_ties(self, y: int, r: int) -> bool:
         return (y < r) == self.first
@@ -1702,6 +1724,7 @@ class Imported:
         if kind == "not" and len(self.classes) == 2:
             kind, named = "prediction", [1 - named[0]]
         rivals = named[1:] if kind == "dominates" else [r for r in self.classes.values() if r != named[0]]
+        rivals = [r for r in rivals if abs(r - named[0]) == 1 or kind == "dominates" or not self.thresholds]
         allowed = shaped(stated.get("allowed", {}), dict, '"allowed"')
         expect(allowed.keys() <= self.names.keys(), '"allowed" names something that is no feature')
         extents = [c.extent(c.read(observed[c.name], meter), allowed.get(c.name), meter) for c in self.columns]
@@ -1733,16 +1756,26 @@ class Additive(Imported):
 
         self.base = [exact(n, meter) for n in self.base]
         self.terms = [
-            [[*map(polynomial, sized(row, len(self.classes)))] for row in sized(table, column.size)]
+            [[*map(polynomial, sized(row, self.scored))] for row in sized(table, column.size)]
             for column, table in zip(self.columns, sized(document.get("terms"), len(self.columns)), strict=True)
         ]
+        self.limits = [double(n, meter) for n in self.thresholds]
+        if self.thresholds:  # Class k has k times the terms. That adds the same to each score that is seen from y.
+            meter.spend(100 * len(self.classes) * sum(map(len, self.terms)))
+            self.terms = [[[[k * n for n in p] for k in self.classes.values()] for (p,) in t] for t in self.terms]
         for column, table in zip(self.columns, self.terms, strict=True):
             varies = any(any(p[1:]) for row in table for p in row)
             expect(not varies or (column.numeric and max(map(abs, column.accepts)) <= LARGEST), "a term is unbounded")
         self.unit = 1  # a multiple of every denominator
-        for bottom in {n.denominator for t in [[[self.base]], *self.terms] for row in t for p in row for n in p}:
+        for bottom in {
+            n.denominator for t in [[[self.base, self.limits]], *self.terms] for row in t for p in row for n in p
+        }:
             meter.spend(effort(0, 0) + self.unit.bit_length() * bottom.bit_length() // 2000)
             self.unit = lcm(self.unit, bottom)
+
+    def bases(self, y: int) -> dict[int, Fraction]:
+        """For a claim about y."""
+        return self.seen_from(y, self.base[0], self.limits) if self.thresholds else dict(enumerate(self.base))
 
     def term(self, i: int, value: Value, y: int) -> Fraction:
         a, b, c = self.terms[i][value.cell][y]
@@ -1774,7 +1807,7 @@ class Additive(Imported):
         def scaled(n: Fraction) -> int:
             return n.numerator * (scale // n.denominator)
 
-        base = {k: scaled(self.base[k]) for k in sorted(terms)}
+        base = {k: scaled(n) for k, n in self.bases(y).items() if k in terms}
         tables = {k: [[*map(scaled, row)] for row in terms[k]] for k in terms}
 
         def holds(point: Point) -> bool:
@@ -1804,7 +1837,7 @@ class Outscored(RegionBound):
     closes = ("mix",)
 
     def __init__(self, model: Additive, extents: list[Extent], y: int, marks: Marks, meter: Meter) -> None:
-        self.model, self.extents, self.y, self.meter = model, extents, y, meter
+        self.model, self.extents, self.y, self.meter, self.base = model, extents, y, meter, model.bases(y)
         self.rivals, self.cost = [r for r in model.classes.values() if r != y], 300 + model.unit.bit_length() // 20
         self.values: list[list[Value]] = []
         self.lows: list[list[Fraction]] = []  # the least number that each value stands for
@@ -1818,7 +1851,7 @@ class Outscored(RegionBound):
     def wins(self, values: Sequence[Value]) -> bool:
         model = self.model
         self.meter.spend(len(values) * len(model.classes) * self.cost)
-        scores = {k: base + sum(model.term(i, v, k) for i, v in enumerate(values)) for k, base in enumerate(model.base)}
+        scores = {k: base + sum(model.term(i, v, k) for i, v in enumerate(values)) for k, base in self.base.items()}
         return model.pick(scores) == self.y
 
     def claim(self, words: str) -> Claim:
@@ -1852,7 +1885,7 @@ class Outscored(RegionBound):
     def outweighed(self, multipliers: Sequence[int], box: Box) -> bool:
         """True only if y is picked nowhere in the box. A mix of exactly 0 shows it if y loses a tie with one rival."""
         model, y, mix = self.model, self.y, [(k, r) for k, r in zip(multipliers, self.rivals, strict=False) if k]
-        most = sum(k * (model.base[y] - model.base[r]) for k, r in mix)
+        most = sum((k * (self.base[y] - self.base[r]) for k, r in mix), Fraction(0))
         most += sum(self.best(i, side, multipliers)[0] for i, side in enumerate(box))
         return bool(most < 0 or (most == 0 and any(not model.wins_ties(y, r) for _, r in mix)))
 
@@ -1932,6 +1965,11 @@ class Ensemble(Imported):
         self.softmax = shaped(document.get("softmax"), bool, '"softmax"')
         self.divisor, numbers = double(document.get("divisor"), meter), set[Any]()
         expect(self.divisor == 1 or (self.bits == 53 and 1 < self.divisor * 2**30 < 2**60), '"divisor" is out of range')
+        expect(not (self.softmax and self.thresholds), "a model with thresholds has no softmax")
+        self.base = [
+            *self.thresholds,
+            *self.base,
+        ]  # Each threshold is held as a score with no trees, and is divided too.
         stored = shaped(document.get("trees"), list, '"trees"')
         self.trees = [self.read_tree(tree, numbers, meter) for tree in stored]
         self.nodes = [node for _, nodes in self.trees for node in nodes]  # node n has the turns 2n, left, and 2n + 1
@@ -1966,9 +2004,9 @@ class Ensemble(Imported):
             expect(0 <= i < len(self.columns), "a split lacks its feature")
             expect(rising(own, self.columns[i].size), "edges do not rise")
         classes = range(first, first + max(map(len, leaves)))
-        expect(0 <= classes.start < classes.stop <= len(self.classes), "a leaf adds to something that is no class")
+        expect(0 <= classes.start < classes.stop <= self.scored, "a leaf adds to something that is no class")
         numbers |= self.distinct([*chain.from_iterable(leaves)])
-        return classes, nodes
+        return range(classes.start + len(self.thresholds), classes.stop + len(self.thresholds)), nodes
 
     def reached(
         self, root: int, box: list[int], meter: Meter
@@ -2088,14 +2126,22 @@ class Ensemble(Imported):
         cells = [[value.cell for value in domain] for domain in domains]
 
         def holds(point: Point) -> bool:
-            return self.upheld(kind, named, self.scores([*map(getitem, cells, point)], meter))
+            scores = self.scores([*map(getitem, cells, point)], meter)
+            *thresholds, last = scores.values()
+            return self.upheld(kind, named, self.seen_from(named[0], last, thresholds) if self.thresholds else scores)
+
+        def beats(y: int, r: int) -> Beats:
+            if not self.thresholds:
+                return Beats(self, cells, y, r, kind == "dominates", meter)
+            score, threshold = len(self.thresholds), self.pair(y, r)
+            return Beats(self, cells, *((score, threshold) if y > r else (threshold, score)), True, meter)
 
         values = {column.name: [v.name for v in domain] for column, domain in zip(self.columns, domains, strict=True)}
         y, numbers = named[0], [*map(numbers_of, self.columns, domains)]
         if kind == "not":  # It is enough that any one rival beats y.
-            bounds, *others = ([Beats(self, cells, r, y, False, meter)] for r in rivals)
+            bounds, *others = ([beats(r, y)] for r in rivals)
         else:
-            bounds, others = [Beats(self, cells, y, r, kind == "dominates", meter) for r in rivals], []
+            bounds, others = [beats(y, r) for r in rivals], []
         return Claim(words, values, observed, holds, 100, bounds, others, numbers=numbers, extents=x)
 
 
@@ -2598,8 +2644,8 @@ class Knowledge(RegionBound):
 # The reader of each format of model, and the versions that it reads.
 MODELS: dict[str, tuple[Callable[[Document, Meter], Model], tuple[int, ...]]] = {
     "formalx/ncc": (Credal, (1, 2, 3)),
-    "formalx/additive": (Additive, (1, 2, 3)),
-    "formalx/trees": (Ensemble, (1, 2, 3)),
+    "formalx/additive": (Additive, (1, 2, 3, 4)),
+    "formalx/trees": (Ensemble, (1, 2, 3, 4)),
     "formalx/network": (Network, (1,)),
     "formalx/function": (Function, (1,)),
     "formalx/voting": (Function, (1,)),

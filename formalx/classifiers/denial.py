@@ -8,23 +8,22 @@ wins.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from formalx.classifiers.imported import contest
+from formalx.classifiers.imported import Imported
 from formalx.core import doubles, limits
 from formalx.core.clock import Clock
-from formalx.domains.boxes import Box, Point, Subset, box_splitting, with_side
-from formalx.domains.cells import Numbers
+from formalx.domains.boxes import Box, Point, box_splitting, with_side
+from formalx.domains.halving import halves
 from formalx.errors import Unsupported
-from formalx.games.models import Assertion, Compiled, Model
+from formalx.games.models import Assertion, Compiled
 
 
 class Denial(Compiled):
-    def __init__(self, model: Model, assertion: Assertion, x: Point) -> None:
+    def __init__(self, model: Imported, assertion: Assertion, x: Point) -> None:
         super().__init__(model, assertion, x)
-        self._wanted, self._rivals = contest(assertion, len(model.classes))
+        self._wanted, self._rivals = model.contest(assertion)
         self._bars = [model.compile(Assertion("bars", (rival, self._wanted)), x) for rival in self._rivals]
 
     def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
@@ -37,20 +36,6 @@ class Denial(Compiled):
         distinct = {domain.cell(code) if flat else code: code for code in codes}
         return sorted(distinct.values(), key=lambda code: (domain.cell(code), domain.number(code) or 0))
 
-    def _halves(self, feature: int, side: Subset, one: int, other: int) -> list[Subset]:
-        """Two parts of a side, each with one of these values. A range is cut between cells wherever it can be."""
-        domain = self.model.domains[feature]
-        if not isinstance(domain, Numbers) or one in side.codes or other in side.codes:
-            single = one if one in side.codes else other
-            return [side._replace(codes=tuple(code for code in side.codes if code != single)), Subset((single,))]
-        first, last, low, high = domain.cell(one), domain.cell(other), doubles.from_bits(one), doubles.from_bits(other)
-        cut = (
-            domain.cuts[(first + last - 1) // 2]
-            if first < last
-            else min(max(low / 2 + high / 2, low), doubles.before(high))
-        )
-        return [side.between(-math.inf, cut)._replace(codes=side.codes), side.between(doubles.after(cut), math.inf)]
-
     def _divided(self, box: Box, points: list[Point]) -> list[Box]:
         """On the feature in which the points differ most or, if they are one, on any that has several values."""
         ends = ([*side.codes, *map(doubles.bits, side.span or ())] for side in box)
@@ -59,7 +44,8 @@ class Denial(Compiled):
             cells = [[*map(domain.cell, own)] for domain, own in zip(self.model.domains, values, strict=True)]
             i = max(range(len(box)), key=lambda i: (len(values[i]), cells[i][-1] - cells[i][0]))
             if values[i][1:]:
-                return [with_side(box, i, side) for side in self._halves(i, box[i], values[i][0], values[i][-1])]
+                sides = halves(self.model.domains[i], box[i], values[i][0], values[i][-1])
+                return [with_side(box, i, side) for side in sides]
         return []
 
     def _wins(self, point: Point) -> bool:

@@ -79,6 +79,9 @@ COUNTED_BY_SOLVER = 100_000
 SCORE_BITS = 2**33
 """Coefficients of an additive model, times the bits of their common denominator."""
 
+BANDS = 50
+"""Of a regressor's prediction. Each pair of them has a threshold."""
+
 CHECKED_LEAVES, CHECKED_CUTS = 20_000, 20_000
 """Points at which an import is compared with its library: inside leaves, and beside cuts."""
 

@@ -198,3 +198,5 @@ class Stated(NamedTuple):
     data: Any = None
     bounds: object = None
     whole: Iterable[object] | None = None
+    threshold: object = None
+    groups: object = None

@@ -11,11 +11,25 @@ from sklearn.pipeline import Pipeline
 
 from formalx.classifiers.base import Classifier
 from formalx.classifiers.tracing.inputs import Inputs, real_names
-from formalx.classifiers.tracing.steps import Matrix, flattened, kind_of, require_fitted, through
+from formalx.classifiers.tracing.steps import Matrix, kind_of, require_fitted, through
 from formalx.domains.library_input import Stated
 from formalx.errors import InputError
 from formalx.formats import fidelity
+from formalx.formats.library import Library
+from formalx.formats.wrappers import unwrapped
 from formalx.models.catalogue import IMPORTERS
+
+_WAYS_ON = {
+    "AdaBoostRegressor": "this one takes a median of its trees, so fit a GradientBoostingRegressor in its place",
+    "TransformedTargetRegressor": "import its regressor_, with each threshold transformed as the target is",
+    "RANSACRegressor": "import its estimator_, which predicts the same",
+    "RFE": "import make_pipeline(model, model.estimator_), which predicts the same",
+    "RFECV": "import make_pipeline(model, model.estimator_), which predicts the same",
+}
+_OTHERWISE = (
+    "fit one of those, such as a HistGradientBoostingClassifier, to this model's predictions and explain that, which "
+    "is exact for the copy alone; or, for a few features of few values each, see fx.classifier"
+)
 
 
 def _computes_in_float32(last: Any, matrix: Matrix) -> bool:
@@ -26,8 +40,27 @@ def _computes_in_float32(last: Any, matrix: Matrix) -> bool:
     }
 
 
+def _columns(step: Any) -> tuple[list[str] | None, int] | None:
+    """The names of the columns that a step takes, and their number, if it knows them."""
+    if kind_of(step) == "xgboost.Booster":
+        return step.feature_names, step.num_features()
+    if kind_of(step) == "lightgbm.Booster":
+        return real_names(step.feature_name()), step.num_feature()
+    return (
+        (real_names(getattr(step, "feature_names_in_", ())), step.n_features_in_)
+        if hasattr(step, "n_features_in_")
+        else None
+    )
+
+
 def from_sklearn(
-    estimator: Any, data: Any = None, bounds: Mapping[Any, Any] | None = None, *, whole: Iterable[object] | None = None
+    estimator: Any,
+    data: Any = None,
+    bounds: Mapping[Any, Any] | None = None,
+    *,
+    whole: Iterable[object] | None = None,
+    threshold: float | Iterable[float] | None = None,
+    groups: Mapping[Any, Iterable[object]] | None = None,
 ) -> Classifier:
     """A fitted tree, forest, boosted ensemble, linear model or naive Bayes, alone or at the end of a pipeline.
 
@@ -41,6 +74,9 @@ def from_sklearn(
         bounds: feature -> (low, high), the numbers that it ranges over. None leaves an end open.
         whole: the numeric features that take whole numbers only. By default, those whose values in `data` are all
             whole. `[]` is none.
+        threshold: for two classes, the second is predicted where the library's probability of it is at least this.
+            A regressor needs one, or a rising list. Its classes are then bands such as `< 10`, `[10, 20)`, `>= 20`.
+        groups: feature -> the columns that are its one-hot code, as `pandas.get_dummies` makes them. It needs `data`.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> flats = pd.DataFrame({"rooms": [1, 2, 3, 4], "floor": [5, 0, 5, 0]})
@@ -48,29 +84,30 @@ def from_sklearn(
     >>> fx.smallest(model.why({"rooms": 4, "floor": 2}))
     frozenset({'rooms'})
     """
-    *steps, last = [*flattened(estimator)] or [None]
+    (*steps, last), decision = unwrapped(estimator, threshold)
     importers = [importer for importer in IMPORTERS if kind_of(last) in importer.estimators]
     if not importers:
         raise InputError(
-            f"from_sklearn cannot import a {type(last).__name__}: it takes scikit-learn's trees, forests, boosting, "
-            "linear classifiers and naive Bayes, XGBClassifier and LGBMClassifier; see also fx.classifier and fx.load"
+            f"from_sklearn cannot import a {type(last).__name__}: it takes trees, forests, boosting, linear models and "
+            f"naive Bayes; {_WAYS_ON.get(kind_of(last), _OTHERWISE)}"
         )
     for step in [*steps, last]:
         if hasattr(step, "__sklearn_tags__"):
             require_fitted(step)
-    first = next(step for step in [*steps, last] if hasattr(step, "n_features_in_"))
+    names, width = next(filter(None, map(_columns, [*steps, last])))
     if getattr(last, "n_outputs_", 1) > 1:
         raise InputError(f"from_sklearn takes one target, and this {type(last).__name__} has several")
-    inputs = Inputs(
-        real_names(getattr(first, "feature_names_in_", ())), first.n_features_in_, Stated(data, bounds, whole)
-    )
+    inputs = Inputs(names, width, Stated(data, bounds, whole, threshold, groups))
+    inputs.decision = decision
     before = Pipeline([(str(place), step) for place, step in enumerate(steps)])
     matrix = through(before, Matrix(inputs.columns, inputs.sparse))
     modules = (import_module(importer.module) for importer in importers)
     readings = ((module.read_estimator(last, steps, inputs, matrix), module) for module in modules)
     model, module = next(reading for reading in readings if reading[0] is not None)
     assert isinstance(model, Classifier)
-    library = fidelity.Library(estimator, steps, last, module.library_scores, _computes_in_float32(last, matrix))
+    library = Library(
+        estimator, steps, last, module.library_scores, _computes_in_float32(last, matrix), threshold, inputs.decided
+    )
     fidelity.check(model, library, inputs, data)
     inputs.data = None  # the model keeps what it needs to ask the library, and that must not keep the data alive
     return model

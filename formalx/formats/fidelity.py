@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import parallel_config
 from numpy.typing import NDArray
 
 from formalx.classifiers.base import Classifier
@@ -22,6 +21,7 @@ from formalx.core.text import fixing
 from formalx.domains.boxes import Codes, point_in
 from formalx.domains.rows import Rows, frame_for
 from formalx.errors import DataWarning, InputError
+from formalx.formats.library import Library, Refused
 from formalx.formats.probes import CHUNK, Layout, Points, Probes, coded
 from formalx.games.scores import Estimates
 
@@ -32,51 +32,6 @@ _OTHER_TYPE, _OTHER_LAYOUT = 4_000, 500
 """Points at cuts, for input that differs from the import's in being float32, or in being sparse."""
 
 _DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
-
-
-class _Refused(Exception):
-    """The library raised an error. The argument is its first line."""
-
-
-@contextmanager
-def _asking() -> Iterator[None]:
-    """A forest's threads would add its trees in any order, and could then break a near tie either way."""
-    try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), parallel_config("sequential"):
-            yield
-    except MemoryError:
-        raise
-    except Exception as error:  # each library has errors of its own
-        raise _Refused(next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]) from None
-
-
-class Library(NamedTuple):
-    """The user's estimator, and the steps and the last estimator that it was found to consist of."""
-
-    estimator: Any
-    steps: Sequence[Any]
-    last: Any
-    last_scores: Callable[[Any, Any], Any]
-    single: bool
-    """Whether some part of it computes in float32, whatever it is given."""
-
-    def scores(self, rows: Any) -> NDArray[np.float64]:
-        """By row, the scores of all the classes, or of the last alone."""
-        with _asking():
-            for step in self.steps:
-                rows = step.transform(rows)
-            scores = np.asarray(self.last_scores(self.last, rows), dtype=np.float64)
-        return scores.reshape(len(scores), -1)
-
-    def labels(self, rows: Any) -> NDArray[Any]:
-        with _asking():
-            labels = np.asarray(self.estimator.predict(rows))
-        if labels.ndim > 1:
-            raise InputError(
-                f"this {type(self.last).__name__} predicts several numbers for a row, and not one class; with two "
-                "classes, train it with a binary objective"
-            )
-        return labels
 
 
 def _some(rows: Any, which: slice | NDArray[np.intp]) -> Any:
@@ -100,18 +55,31 @@ class _Check:
         with np.errstate(invalid="ignore"):
             return ours, theirs, np.isfinite(own) & ~(np.abs(own - theirs) <= ours.error[:, None])
 
+    def _by_class(self, ours: Estimates) -> Estimates:
+        """With bands, a class is scored by how far inside its band the one score lies."""
+        if (bands := getattr(self.model, "bands", None)) is None:
+            return ours
+        with np.errstate(all="ignore"):
+            inside = np.minimum(ours.scores - [-np.inf, *bands.starts], [*bands.starts, np.inf] - ours.scores)
+        return ours._replace(scores=np.clip(inside, -1e300, 1e300))
+
     def _agree(self, points: Points, where: Callable[[int], str]) -> NDArray[np.intp]:
         """Refuse the import if it differs at a point. Returns the near ties that the library's rounding breaks."""
         (ours, theirs, differing), classes = self._compared(points, self.layout), self.model.classes
         own = ours.scores[:, -theirs.shape[1] :]
         for row, k in np.argwhere(differing)[:1].tolist():
+            whose = "" if self.library.decided else f" for {classes[k - theirs.shape[1]]}"
             raise InputError(
-                f"the import is refused: at {where(row)}, the library's score for {classes[k - theirs.shape[1]]} is "
+                f"the import is refused: at {where(row)}, the library's score{whose} is "
                 f"{theirs[row, k]:.9g}, and the imported model's is {own[row, k]:.9g}"
                 + "; data in float16 must first be converted to float32 or doubles"
                 * self._half
             )
-        return self._same_classes(points, ours, (own == theirs).all(axis=1), where)
+        if not self.library.follows_link(_some(points.given, slice(_CLASSES))):
+            raise InputError(
+                "the import is refused: the library's probability or prediction does not follow from its score"
+            )
+        return self._same_classes(points, self._by_class(ours), (own == theirs).all(axis=1), where)
 
     def _same_classes(
         self, points: Points, ours: Estimates, identical: NDArray[np.bool_], where: Callable[[int], str]
@@ -163,7 +131,7 @@ class _Check:
         try:
             for rows, points in self._data(given):
                 near_ties += rows[self._agree(points, lambda k: f"row {rows[k] + 1} of data")].tolist()  # noqa: B023
-        except _Refused as error:
+        except Refused as error:
             raise InputError(f"the estimator itself refuses the data: {error}") from None
         if near_ties:
             named = listed(str(row + 1) for row in near_ties)
@@ -183,7 +151,7 @@ class _Check:
             try:
                 self.library.scores(_some(given, slice(start, middle := (start + stop) // 2)))
                 start = middle
-            except _Refused:
+            except Refused:
                 stop = middle
         return start
 
@@ -191,7 +159,7 @@ class _Check:
         for points in Probes(self.model, self.inputs, self.layout).points(limits.CHECKED_CUTS, limits.CHECKED_LEAVES):
             try:
                 self._agree(points, lambda row: self._in_words(points, row))  # noqa: B023
-            except _Refused as error:
+            except Refused as error:
                 point = self._in_words(points, self._first_refused(points.given))
                 raise InputError(
                     f"the import is refused: the imported model takes {point}, and the library does not ({error})"
@@ -211,19 +179,18 @@ class _Check:
             return None
         try:
             name = self.model.schema.classes.spelling(self.library.labels(given)[0])
-        except _Refused as error:
+        except Refused as error:
             return f"an error ({error})"
         codes = np.array([self.model.schema.point(point)], dtype=np.int64).T
-        (scores,), (rounding,), replayed = self.model.estimates(
-            codes, self.library.single or _SINGLE in self.layout.types
-        )
+        ours = self.model.estimates(codes, self.library.single or _SINGLE in self.layout.types)
+        (scores,), (rounding,), replayed = self._by_class(ours)
         best, second = np.sort(scores)[:-3:-1] if len(scores) > 1 else (1, 0)
         return name if replayed or not best - second <= 2 * rounding else None
 
     def differs_on(self, layout: Layout, cuts: int) -> bool:
         """Whether the library takes input of another layout, and then scores otherwise."""
         probes = Probes(self.model, self.inputs, layout)
-        with suppress(_Refused):
+        with suppress(Refused):
             return (probes.numeric or not layout.sparse) and any(
                 self._compared(p, layout)[2].any() for p in probes.points(cuts, 0)
             )

@@ -102,7 +102,7 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
 
 def _refuse_data(stated: Stated) -> None:
     if any(part is not None for part in stated):
-        raise InputError("data, bounds and whole apply to a file of XGBoost or LightGBM only")
+        raise InputError("data, bounds, whole, threshold and groups apply to a file of XGBoost or LightGBM only")
 
 
 def load(
@@ -111,6 +111,8 @@ def load(
     bounds: Mapping[Any, Any] | None = None,
     *,
     whole: Iterable[object] | None = None,
+    threshold: float | Iterable[float] | None = None,
+    groups: Mapping[Any, Iterable[object]] | None = None,
     top: str | None = None,
     target: object = None,
     quota: object = None,
@@ -123,7 +125,7 @@ def load(
     |---|---|
     | `.json` | A classifier, a voting body, a game or a saved case |
     | `.bif`, `.bif.gz` | A Bayesian network, whose class `target` names |
-    | Any | A model that XGBoost saved as JSON, or LightGBM as text |
+    | Any | A model that XGBoost saved as JSON or UBJSON, or LightGBM as text |
     | `.xml`, `.opsa` | An Open-PSA fault tree. `path` may be a list of the files of one model |
     | `.csv`, `.xlsx` and other tables | A truth table, the intervals of a `credal_model`, or with `quota` a vote |
     | `.pla` | A Berkeley PLA cover |
@@ -131,7 +133,7 @@ def load(
     | `.cnf`, `.dimacs` | A DIMACS CNF formula |
     | Any other | A formula, a polynomial if it does arithmetic, or a vote such as `[51; 49, 49, 2]` |
 
-    For XGBoost and LightGBM, `data`, `bounds` and `whole` are those of `from_sklearn`.
+    For XGBoost and LightGBM, `data`, `bounds`, `whole`, `threshold` and `groups` are those of `from_sklearn`.
     `top` picks a gate, an output or a target, where the file has several. `mission_time` is a fault tree's, in hours.
     `encoding` names the encoding of the text, and the other options are those of `read_table`.
     A file that is damaged or ambiguous raises `InputError`.
@@ -145,7 +147,7 @@ def load(
     4
     """
     require_keywords(reading, tables.Reading)
-    paths, stated = _files(path), Stated(data, bounds, whole)
+    paths, stated = _files(path), Stated(data, bounds, whole, threshold, groups)
     suffix = as_path(first := paths[0]).suffix.lower()
     if mission_time is not None and suffix not in _OPEN_PSA:
         raise InputError("--mission-time applies to a fault tree only")

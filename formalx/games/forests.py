@@ -70,6 +70,8 @@ class Margin:
     """It gives them by node, with 0 at a split. They are not kept, as many classes have too many margins."""
     constant: int
     error_bound: int
+    winner: int = -1
+    """This and the rival are places among the model's scores, and are for the judge."""
 
 
 class Forest(NamedTuple):

@@ -34,7 +34,7 @@ class Importer(NamedTuple):
     """Estimators that `from_sklearn` takes."""
 
     estimators: Sequence[str]
-    """The names of their classes."""
+    """The names of their classes. Each library's Booster has the library's name before it."""
     module: str
     """It has `read_estimator`, which takes the estimator, the steps before it, the `Inputs` and the `Matrix` that it
     reads, and may return None to leave them to a later importer. It also has `library_scores`, which asks the
@@ -62,10 +62,25 @@ def _is_lightgbm(name: str, data: bytes) -> bool:
 
 
 _HOME = "formalx.models"
-_TREES = "DecisionTree ExtraTree RandomForest ExtraTrees GradientBoosting HistGradientBoosting AdaBoost"
-_LINEAR = "LogisticRegression LogisticRegressionCV LinearSVC SVC NuSVC SGDClassifier RidgeClassifier RidgeClassifierCV"
-_OTHERS = "Perceptron PassiveAggressiveClassifier LinearDiscriminantAnalysis"
+_TREES = "DecisionTree ExtraTree RandomForest ExtraTrees Bagging GradientBoosting HistGradientBoosting"
+_OF_CLASSES = "AdaBoost BalancedRandomForest BalancedBagging RUSBoost"
 _BAYES = "GaussianNB MultinomialNB ComplementNB BernoulliNB CategoricalNB"
+_REGRESSORS = (
+    "LinearRegression Ridge RidgeCV Lasso LassoCV ElasticNet ElasticNetCV Lars LarsCV LassoLars LassoLarsCV "
+    "LassoLarsIC OrthogonalMatchingPursuit OrthogonalMatchingPursuitCV BayesianRidge ARDRegression SGDRegressor "
+    "HuberRegressor PassiveAggressiveRegressor QuantileRegressor TheilSenRegressor LinearSVR SVR NuSVR "
+    "PoissonRegressor GammaRegressor TweedieRegressor"
+)
+_CLASSIFIERS = (
+    "LogisticRegression LogisticRegressionCV LinearSVC SVC NuSVC SGDClassifier RidgeClassifier RidgeClassifierCV "
+    "Perceptron PassiveAggressiveClassifier LinearDiscriminantAnalysis"
+)
+LINEAR = _CLASSIFIERS.split()
+
+
+def _both(names: str) -> list[str]:
+    return [name + kind for name in names.split() for kind in ("Classifier", "Regressor")]
+
 
 FORMATS = {
     "formalx/additive": f"{_HOME}.additive.model:FORMAT",
@@ -83,10 +98,10 @@ READERS = [
 
 IMPORTERS = [
     Importer(["CategoricalNB", "BernoulliNB"], f"{_HOME}.credal.importing"),
-    Importer(f"{_LINEAR} {_OTHERS} {_BAYES}".split(), f"{_HOME}.additive.scikit"),
-    Importer([f"{name}Classifier" for name in _TREES.split()], f"{_HOME}.trees.scikit"),
-    Importer(["XGBClassifier", "XGBRFClassifier"], f"{_HOME}.trees.xgboost"),
-    Importer(["LGBMClassifier"], f"{_HOME}.trees.lightgbm"),
+    Importer(f"{_CLASSIFIERS} {_BAYES} {_REGRESSORS} OneVsRestClassifier".split(), f"{_HOME}.additive.scikit"),
+    Importer([*_both(_TREES), *(f"{name}Classifier" for name in _OF_CLASSES.split())], f"{_HOME}.trees.scikit"),
+    Importer([*_both("XGB XGBRF"), "xgboost.Booster"], f"{_HOME}.trees.xgboost"),
+    Importer([*_both("LGBM"), "lightgbm.Booster"], f"{_HOME}.trees.lightgbm"),
 ]
 
 STRUCTURES = {"tan": f"{_HOME}.networks.tan:fitted"}

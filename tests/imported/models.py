@@ -1,6 +1,7 @@
 """Small fitted estimators of every covered kind, and inputs that sit on their thresholds."""
 
 import warnings
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBClassifier, XGBRFClassifier
 
@@ -61,6 +63,10 @@ def forest(**options):
     return ensemble.RandomForestClassifier(**{"n_estimators": 4, "max_depth": 3, "random_state": 0} | options)
 
 
+def bagged(**options):
+    return ensemble.BaggingClassifier(tree.DecisionTreeClassifier(max_depth=3), 4, random_state=0, **options)
+
+
 def hist(**options):
     return ensemble.HistGradientBoostingClassifier(max_iter=4, max_depth=2, learning_rate=0.5, **options)
 
@@ -85,6 +91,7 @@ TREES = {
     "hist categories": ("gaps category", hist),
     "hist codes": ("codes", lambda: hist(categorical_features=["debts"])),
     "adaboost": ("", lambda: ensemble.AdaBoostClassifier(n_estimators=7, random_state=0)),
+    "bagging": ("gaps", lambda: bagged(max_features=2, bootstrap_features=True, max_samples=30)),
     "xgboost": ("gaps", xgb),
     "xgboost dart": ("", lambda: xgb(booster="dart", rate_drop=0.5)),
     "xgboost forest": ("array", lambda: XGBRFClassifier(n_estimators=3, max_depth=2, n_jobs=1)),
@@ -138,8 +145,26 @@ ADDITIVE = {
             LOGISTIC(),
         ),
     ),
+    "one against rest": ("", lambda: OneVsRestClassifier(make_pipeline(pre.StandardScaler(), LOGISTIC()))),
     "dropped": ("text", lambda: make_pipeline(make_column_transformer(("passthrough", NUMBERS[:2])), LOGISTIC())),
 }
+
+with suppress(ImportError):  # the run on the oldest libraries has no imbalanced-learn
+    from imblearn import ensemble as balanced
+    from imblearn.over_sampling import SMOTE
+    from imblearn.pipeline import make_pipeline as with_samplers
+    from imblearn.under_sampling import RandomUnderSampler
+
+    TREES |= {
+        "balanced forest": ("", lambda: balanced.BalancedRandomForestClassifier(4, max_depth=3, random_state=0)),
+        "balanced bagging": (
+            "",
+            lambda: balanced.BalancedBaggingClassifier(tree.DecisionTreeClassifier(max_depth=3), 3, random_state=0),
+        ),
+        "balanced boosting": ("", lambda: balanced.RUSBoostClassifier(n_estimators=5, random_state=0)),
+        "undersampled": ("", lambda: with_samplers(RandomUnderSampler(random_state=0), xgb())),
+    }
+    ADDITIVE["oversampled"] = "", lambda: with_samplers(pre.StandardScaler(), SMOTE(random_state=0), LOGISTIC())
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from formalx.classifiers.deciding import Decided, Decision, Outputs, decided
 from formalx.classifiers.tracing.operations import (
     UNKNOWN,
     Admit,
@@ -112,7 +113,10 @@ class Inputs:
 
     def __init__(self, names: Sequence[str] | None, width: int, stated: Stated) -> None:
         """`names` are those that the library has for its columns, if it has any. Otherwise `data` may give some."""
-        data, bounds, whole = stated
+        data, bounds, whole, threshold, _ = stated
+        self.decision = Decision(threshold)
+        self.decided: tuple[Outputs, Decided] | None = None
+        """Importing fills this in, where the classes are bands."""
         self.data: Any = None if data is None else own_columns(data, names, width)
         self.sparse, self.named = is_sparse(data), names is not None
         self.library_names: Sequence[object] = [*getattr(self.data, "columns", names)] if names else range(width)
@@ -128,6 +132,11 @@ class Inputs:
         """For each feature of categories, the library's own value of each. Importing fills this in."""
         self.pandas_categories: dict[int, Any] = {}
         """Likewise, the categories of each column that the library needs as a pandas Categorical."""
+
+    def decide(self, outputs: Outputs) -> Decided | None:
+        if found := decided(outputs, self.decision):
+            self.decided = outputs, found
+        return found
 
     def cells(self, place: int) -> pd.Series | None:
         """The values that a column takes in the data. Of a sparse one, the zeros count as one."""

@@ -55,13 +55,19 @@ class Matrix(NamedTuple):
 
 
 def kind_of(step: object) -> str:
-    """The name of a library's own class. A user's subclass may compute anything, so its name is marked."""
+    """The name of a library's own class. A user's subclass may compute anything, so it has its package before it,
+    as has a Booster."""
     name, package = type(step).__name__, type(step).__module__.partition(".")[0]
-    return name if package in ("sklearn", "xgboost", "lightgbm", "builtins") else f"{package}.{name}"
+    return (
+        name
+        if package in ("sklearn", "xgboost", "lightgbm", "imblearn", "builtins") and name != "Booster"
+        else f"{package}.{name}"
+    )
 
 
 def flattened(step: Any) -> Iterator[Any]:
-    """The fitted steps of a pipeline, however they are nested. A search stands for its best estimator."""
+    """The fitted steps of a pipeline, however they are nested. A search stands for its best estimator, and a
+    sampler of imbalanced-learn acts only in training."""
     if (kind := kind_of(step)) == "Pipeline":
         for _, inner in step.steps:
             yield from flattened(inner)
@@ -69,7 +75,7 @@ def flattened(step: Any) -> Iterator[Any]:
         if not hasattr(step, _WRAPPERS[kind]):
             raise InputError(f"the {kind} is not fitted, or has refit=False")
         yield from flattened(getattr(step, _WRAPPERS[kind]))
-    elif step is not None and not (isinstance(step, str) and step == "passthrough"):
+    elif not (step is None or hasattr(step, "fit_resample") or (isinstance(step, str) and step == "passthrough")):
         yield step
 
 

@@ -13,18 +13,18 @@ from functools import partial
 import numpy as np
 
 from formalx.classifiers.denial import Denial
-from formalx.classifiers.imported import keeps_ties
+from formalx.classifiers.imported import Imported, keeps_ties
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.domains.boxes import Box, Point, Subset
-from formalx.games.models import Assertion, Model
+from formalx.games.models import Assertion
 from formalx.models.additive.scores import Scores
 
 _ROUNDS = 60
 
 
 class AdditiveDenial(Denial):
-    def __init__(self, model: Model, assertion: Assertion, x: Point, scores: Scores) -> None:
+    def __init__(self, model: Imported, assertion: Assertion, x: Point, scores: Scores) -> None:
         super().__init__(model, assertion, x)
         self._scores = scores
 

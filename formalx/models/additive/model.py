@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.imported import Imported, Ties, contest, read_head
+from formalx.classifiers.bands import Bands
+from formalx.classifiers.imported import HEAD_KEYS, Imported, Ties, read_head
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, Format, field, shaped, written
 from formalx.core.exact import rational
@@ -22,7 +23,7 @@ from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
 from formalx.errors import InputError
 from formalx.games.circuit import Builder, Circuit
-from formalx.games.models import Assertion, Compiled, Fixes, Model
+from formalx.games.models import Assertion, Compiled, Fixes
 from formalx.games.scores import Estimates, Score, SummedMargins
 from formalx.games.simple import Form, Offers
 from formalx.games.terms import Terms
@@ -35,9 +36,9 @@ class CompiledMargins(Compiled):
 
     form = Form.ADDITIVE
 
-    def __init__(self, model: Model, assertion: Assertion, x: Point, scores: Scores) -> None:
+    def __init__(self, model: Imported, assertion: Assertion, x: Point, scores: Scores) -> None:
         super().__init__(model, assertion, x)
-        self._scores, (self._winner, self._rivals) = scores, contest(assertion, len(model.classes))
+        self._scores, (self._winner, self._rivals) = scores, model.contest(assertion)
 
     @cached_property
     def _seen(self) -> list[list[int]]:
@@ -107,14 +108,18 @@ def _rounded(number: Fraction) -> float:
 class Additive(Imported):
     title = "additive model"
 
-    def __init__(self, schema: Schema, ties: Ties, base: Polynomial, terms: Polynomials) -> None:
-        super().__init__(schema, ties)
-        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms)
+    def __init__(self, schema: Schema, ties: Ties, bands: Bands | None, base: Polynomial, terms: Polynomials) -> None:
+        super().__init__(schema, ties, bands)
+        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms, bands)
+        self._base, self._terms = base, terms
 
-    def scores_at(self, z: Point) -> list[int]:
-        return self._scores.at(z)
+    def scores_at(self, z: Point) -> Sequence[int | Fraction]:
+        scores = self._scores.at(z)
+        return [Fraction(scores[1], self._scores.one) + Fraction(self.bands.starts[0])] if self.bands else scores
 
     def score_at(self, z: Point) -> Score | None:
+        if self.bands:
+            return self.bands.in_users_terms(float(min(max(self.scores_at(z)[0], -1e308), 1e308)))
         first, second, *others = self._scores.at(z)
         return None if others else Score("score", (second - first) / self._scores.one, (0.0,))
 
@@ -122,8 +127,8 @@ class Additive(Imported):
         scores, rows = self._scores, baseline.shape[1]
         firsts = [scores.base[0], *(number for table in scores.terms for row in table for number in row[0])]
         is_opposed = len(self.classes) == 2 and y == 0 and not any(firsts)
-        y, unit = y + is_opposed, Fraction(-1 if is_opposed else 1, rows * scores.one)
-        products = {(0, 0): unit * rows * scores.at(x)[y]}
+        y, unit = 1 if self.bands else y + is_opposed, Fraction(-1 if is_opposed else 1, rows * scores.one)
+        products = {(0, 0): unit * rows * (self.scores_at(x)[0] * scores.one if self.bands else scores.at(x)[y])}
         for feature, (seen, others) in enumerate(zip(x, baseline.tolist(), strict=True)):
             own, *theirs = (next(scores.terms_at(feature, code, [y])) for code in [seen, *others])
             products[0, 1 << feature] = unit * (sum(theirs) - rows * own)
@@ -133,8 +138,7 @@ class Additive(Imported):
         return self._scores.flat[feature]
 
     def compile(self, assertion: Assertion, x: Point) -> Compiled:
-        denial = assertion.kind == "not" and self.classes[2:]
-        return (AdditiveDenial if denial else CompiledMargins)(self, assertion, x, self._scores)
+        return (AdditiveDenial if self.is_denial(assertion) else CompiledMargins)(self, assertion, x, self._scores)
 
     @cached_property
     def _floats(self) -> list[Floats]:
@@ -153,9 +157,9 @@ class Additive(Imported):
                     sizes += np.abs(part)
         return terms, sizes
 
-    def _float_scores(self, codes: Codes) -> tuple[Floats, Floats]:
+    def _float_scores(self, codes: Codes, base: Polynomial) -> tuple[Floats, Floats]:
         """Each row's scores in floats, and the sum of the sizes of what was added."""
-        scores = np.tile([*map(_rounded, self._scores.base)], (codes.shape[1], 1))
+        scores = np.tile([*map(_rounded, base)], (codes.shape[1], 1))
         sizes = np.abs(scores)
         with np.errstate(all="ignore"):
             for terms, more in map(self._float_terms, range(len(codes)), codes):
@@ -188,7 +192,7 @@ class Additive(Imported):
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)
         for start in range(0, len(kept), _CHUNK):
             clock.check()
-            scores, sizes = self._float_scores(codes[:, start : start + _CHUNK])
+            scores, sizes = self._float_scores(codes[:, start : start + _CHUNK], self._scores.base)
             with np.errstate(invalid="ignore"):
                 beaten = scores.max(axis=1, keepdims=True) - scores > sizes * (len(codes) + 4) * 2.0**-49
             kept[start : start + _CHUNK] = ~beaten
@@ -197,13 +201,15 @@ class Additive(Imported):
         return kept
 
     def estimates(self, codes: Codes, single: bool) -> Estimates:
-        scores, sizes = self._float_scores(codes)
+        base = [k * self._base[0] for k in range(len(self.classes))] if self.bands else self._base
+        scores, sizes = self._float_scores(codes, base)
+        scores = scores[:, 1:2] if self.bands else scores
         return Estimates(scores, sizes[:, 0] * 2.0 ** (-18 if single else -32) + 1e-30 * single)
 
     @cached_property
     def _document(self) -> Document:
-        terms = [[[[*map(written, polynomial)] for polynomial in row] for row in table] for table in self._scores.terms]
-        return FORMAT.document(self._head() | {"base": [*map(written, self._scores.base)], "terms": terms})
+        terms = [[[[*map(written, polynomial)] for polynomial in row] for row in table] for table in self._terms]
+        return FORMAT.document(self._head() | {"base": [*map(written, self._base)], "terms": terms})
 
 
 def _sized(value: object, size: int, what: str, each: str) -> list[Any]:
@@ -219,8 +225,8 @@ def _polynomial(value: object, what: str) -> list[Fraction]:
 
 
 def read_model(document: Document) -> Additive:
-    schema, ties = read_head(document)
-    count, domains = len(schema.classes), cells_in(schema.domains)
+    schema, ties, bands = read_head(document)
+    count, domains = 1 if bands else len(schema.classes), cells_in(schema.domains)
     base = [rational(number, '"base"') for number in _sized(field(document, "base"), count, '"base"', "class")]
     terms = []
     for domain, table in zip(
@@ -229,7 +235,7 @@ def read_model(document: Document) -> Additive:
         what = f"the terms of {domain.name}"
         rows = (_sized(row, count, what, "class") for row in _sized(table, domain.size, what, "cell"))
         terms.append([[_polynomial(polynomial, what) for polynomial in row] for row in rows])
-    return Additive(schema, ties, base, terms)
+    return Additive(schema, ties, bands, base, terms)
 
 
-FORMAT = Format("formalx/additive", ("classes ties features base terms", "input", "whole data"), read_model)
+FORMAT = Format("formalx/additive", ("classes ties features base terms", *HEAD_KEYS), read_model)

@@ -1,19 +1,28 @@
-"""scikit-learn's linear classifiers and naive Bayes, with the steps before them folded in exactly."""
+"""scikit-learn's linear models and naive Bayes, with the steps before them folded in exactly."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from fractions import Fraction
+from functools import partial, reduce
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
+from sklearn.base import is_regressor
+from sklearn.svm import LinearSVC
 
+from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
+from formalx.classifiers.imported import Ties
 from formalx.classifiers.tracing.inputs import Inputs, Probe
 from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Flag, Floats, Rank, Trace, floats
-from formalx.classifiers.tracing.steps import Matrix, kind_of
+from formalx.classifiers.tracing.steps import Matrix, flattened, kind_of, through
 from formalx.errors import InputError
 from formalx.models.additive.model import Additive
+from formalx.models.catalogue import LINEAR
 
 Line = tuple[Fraction, Fraction]
 """A column within one cell: a constant, plus a multiple of the user's number."""
@@ -32,14 +41,15 @@ class _Scores(NamedTuple):
 
 
 def _linear(estimator: Any, columns: Sequence[Trace]) -> _Scores:
-    kind, count = kind_of(estimator), len(estimator.classes_)
-    if kind in ("SVC", "NuSVC") and estimator.kernel != "linear":
+    kind, count = kind_of(estimator), 2 if is_regressor(estimator) else len(estimator.classes_)
+    if getattr(estimator, "kernel", "linear") != "linear":
         raise InputError(f"from_sklearn takes an {kind} with a linear kernel only, not {estimator.kernel!r}")
     if kind in ("SVC", "NuSVC") and count > 2:
         raise InputError(f"an {kind} votes over pairs of classes, so from_sklearn takes only two; LinearSVC takes more")
-    if getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "").startswith("multilabel"):
-        raise InputError(f"from_sklearn takes one target, and this {kind} has several")
     weights = np.atleast_2d(estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_)
+    targets = getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "")
+    if targets.startswith("multilabel") or (is_regressor(estimator) and len(weights) > 1):
+        raise InputError(f"from_sklearn takes one target, and this {kind} has several")
     base, skipped = np.broadcast_to(estimator.intercept_, len(weights)), count - len(weights)
     return _Scores(columns, np.pad(base, (skipped, 0)), np.pad(weights, ((skipped, 0), (0, 0))))
 
@@ -52,7 +62,46 @@ def _categorical(bayes: Any, columns: Sequence[Trace]) -> _Scores:
     return _Scores(flags, bayes.class_log_prior_, np.hstack(bayes.feature_log_prob_))
 
 
+def _one_against_rest(estimator: Any, matrix: Matrix) -> _Scores:
+    """Each class has a linear model, which may have steps of its own."""
+    parts = []
+    for *steps, last in map(flattened, estimator.estimators_):
+        if kind_of(last) not in LINEAR or estimator.multilabel_:
+            wrong = "several targets" if estimator.multilabel_ else f"a {type(last).__name__}"
+            raise InputError(f"from_sklearn takes a OneVsRestClassifier of linear models only, and this has {wrong}")
+        parts.append(_scores(last, reduce(lambda given, step: through(step, given), steps, matrix)))
+    columns, skipped = [column for part in parts for column in part.columns], int(len(parts) == 1)
+    base, weights = np.array([part.base[1] for part in parts]), block_diag(*(part.weights[1] for part in parts))
+    return _Scores(columns, np.pad(base, (skipped, 0)), np.pad(weights, ((skipped, 0), (0, 0))))
+
+
+def _outputs(estimator: Any) -> Outputs:
+    if is_regressor(estimator):
+        link = estimator._base_loss.link if hasattr(estimator, "_base_loss") else None
+        return Outputs(None, Link(EXP, own=link.inverse) if type(link).__name__ == "LogLink" and link else Link())
+    classes, link = [*estimator.classes_], Link(LOGISTIC)
+    *_, estimator = flattened(getattr(estimator, "estimators_", [estimator])[0])
+    if getattr(estimator, "loss", "") == "modified_huber":
+        link = Link([["interpolate", [-1.0, 1.0], [0.0, 1.0]]])
+    elif getattr(estimator, "multi_class", "") == "multinomial":
+        link = Link([["times", 2.0], *LOGISTIC])
+    has_link = hasattr(estimator, "predict_proba") and not hasattr(estimator, "kernel")  # libsvm's is iterated
+    return Outputs(classes, link if has_link else None, weights=(-1, 1))
+
+
+def _ties(estimator: Any) -> Ties:
+    if kind_of(estimator) != "OneVsRestClassifier":
+        return "last" if kind_of(estimator) in ("SVC", "NuSVC") else "first"
+    tied = copy(estimator)  # its rule has changed between versions, so it is asked
+    tied.estimators_ = [
+        SimpleNamespace(decision_function=np.zeros_like, __sklearn_tags__=LinearSVC().__sklearn_tags__)
+    ] * len(estimator.estimators_)
+    return "last" if tied.estimators_[1:] and tied.predict(np.zeros(1))[0] == estimator.classes_[-1] else "first"
+
+
 def _scores(estimator: Any, matrix: Matrix) -> _Scores:
+    if kind_of(estimator) == "OneVsRestClassifier":
+        return _one_against_rest(estimator, matrix)
     kind, columns = kind_of(estimator), [column.then(Admit(gaps=False)) for column in matrix.columns]
     if kind == "CategoricalNB":
         return _categorical(estimator, matrix.columns)
@@ -107,6 +156,10 @@ def _add(polynomial: list[Fraction], line: Line, weight: float, variance: float 
         polynomial[power] += part
 
 
+def _mixed(weights: Sequence[int], numbers: Sequence[Fraction]) -> Fraction:
+    return weights[0] * numbers[0] + weights[1] * numbers[1]
+
+
 def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix: Matrix) -> Additive:
     with np.errstate(all="ignore"):
         columns, base, weights, variances = _scores(estimator, matrix)
@@ -125,16 +178,25 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
             if cell < feature.size - 1 or feature.missing != "refused":
                 for polynomial, weight, variance in zip(table[cell], weights[:, j].tolist(), spreads, strict=True):
                     _add(polynomial, line, weight, variance)
+    constants, outputs = [*map(Fraction, base.tolist())], _outputs(estimator)
+    if decided := inputs.decide(outputs):
+        mixed = partial(_mixed, decided.weights)
+        constants, terms = (
+            [mixed(constants)],
+            [[[[*map(mixed, zip(*row, strict=True))]] for row in table] for table in terms],
+        )
     for polynomial in (polynomial for table in terms for row in table for polynomial in row):
         while polynomial and not polynomial[-1]:
             polynomial.pop()
-    last = kind_of(estimator) in ("SVC", "NuSVC")
-    schema = inputs.schema(estimator.classes_, features)
-    return Additive(schema, "last" if last else "first", [*map(Fraction, base.tolist())], terms)
+    if decided:
+        return Additive(inputs.schema(decided.classes, features), "last", decided.bands, constants, terms)
+    return Additive(inputs.schema(estimator.classes_, features), _ties(estimator), None, constants, terms)
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:
     """The library's own scores: one for each class, or of two classes only the second's."""
-    return (estimator.predict_joint_log_proba if kind_of(estimator).endswith("NB") else estimator.decision_function)(
-        rows
-    )
+    if kind_of(estimator).endswith("NB"):
+        return estimator.predict_joint_log_proba(rows)
+    if is_regressor(estimator):
+        return getattr(estimator, "_linear_predictor", estimator.predict)(rows)
+    return estimator.decision_function(rows)

@@ -7,7 +7,9 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate, permutations
 
+from formalx.classifiers.bands import Bands
 from formalx.classifiers.imported import Ties, keeps_ties
 from formalx.core import doubles, limits
 from formalx.domains.boxes import Point, Subset
@@ -27,7 +29,19 @@ _KEPT_VALUES = 1000
 
 
 class Scores:
-    def __init__(self, domains: Sequence[Cells], ties: Ties, base: Polynomial, terms: Polynomials) -> None:
+    def __init__(
+        self, domains: Sequence[Cells], ties: Ties, base: Polynomial, terms: Polynomials, bands: Bands | None
+    ) -> None:
+        """With bands, `base` and `terms` are those of the one score. Class k then has k times that, less the starts of
+        the bands up to its own, so that the greatest is the band's. Only `start` tells other pairs from neighbours."""
+        self._leads = {}
+        if bands:
+            count, (own,) = len(bands.thresholds) + 1, base
+            self._leads = {
+                (y, r): (y - r) * (own - Fraction(bands.between(y, r))) for y, r in permutations(range(count), 2)
+            }
+            base = [*accumulate((self._leads[y, y - 1] for y in range(1, count)), initial=Fraction(0))]
+            terms = [[[[k * n for n in p if k] for k in range(count)] for (p,) in table] for table in terms]
         self.domains, self.ties, self.base, self.terms = domains, ties, base, terms
         self.flat = [all(len(polynomial) < 2 for row in table for polynomial in row) for table in terms]
         for domain, table in (
@@ -37,7 +51,10 @@ class Scores:
                 raise InputError(f"a term of {domain.name} varies where the feature is no number")
             if math.inf in map(abs, (*domain.bounds, *domain.accepts)):
                 raise InputError(f"a term varies with {domain.name}, so its bounds and what it accepts must be finite")
-        polynomials = [*([number] for number in base), *(p for table in terms for row in table for p in row)]
+        polynomials = [
+            *([number] for number in [*base, *self._leads.values()]),
+            *(p for table in terms for row in table for p in row),
+        ]
         self._degree, self._unit = max(1, *map(len, polynomials)) - 1, 1
         for denominator in {number.denominator for polynomial in polynomials for number in polynomial}:
             self._unit = math.lcm(self._unit, denominator)
@@ -85,7 +102,8 @@ class Scores:
 
     def start(self, y: int, rival: int) -> int:
         """The margin before any feature, less 1 if a tie is lost. The class then wins with a sum of 0 or more."""
-        return self._constants[y] - self._constants[rival] - (not keeps_ties(y, rival, self.ties))
+        lead = int(self._leads[y, rival] * self.one) if self._leads else self._constants[y] - self._constants[rival]
+        return lead - (not keeps_ties(y, rival, self.ties))
 
     def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
         """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least: the

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from formalx.classifiers.imported import contest
+from formalx.classifiers.bands import pair_place
+from formalx.classifiers.imported import Imported
 from formalx.core.clock import Clock
 from formalx.domains.boxes import Box, Point
 from formalx.games.forests import Forest
-from formalx.games.models import Assertion, Compiled, Fixes, Model
+from formalx.games.models import Assertion, Compiled, Fixes
 from formalx.games.simple import Form, Offers
 from formalx.models.trees.margins import Margins
 from formalx.models.trees.sums import TreeSums
@@ -25,8 +26,9 @@ if TYPE_CHECKING:
 
 class CompiledForest(Compiled):
     form = Form.TREES
+    model: Imported
 
-    def __init__(self, model: Model, assertion: Assertion, x: Point, sums: TreeSums, margins: Margins) -> None:
+    def __init__(self, model: Imported, assertion: Assertion, x: Point, sums: TreeSums, margins: Margins) -> None:
         super().__init__(model, assertion, x)
         self._sums, self._margins = sums, margins
         self._search: BoxSearch | None = None
@@ -42,9 +44,13 @@ class CompiledForest(Compiled):
 
     @cached_property
     def _whole(self) -> Forest:
-        y, rivals = contest(self.assertion, len(self.model.classes))
-        margins = tuple(self._margins.of(y, rival) for rival in rivals)
-        judge = partial(self._margins.judge, y, self.assertion.kind in ("dominates", "does not dominate"))
+        y, rivals = self.model.contest(self.assertion)
+        pairs, last = [(y, rival) for rival in rivals], len(self._sums.scoring.base) - 1
+        if self.model.bands:  # the later class has the one score, and the earlier has their threshold
+            pairs = [(last, pair_place(*pair)) if y > pair[1] else (pair_place(*pair), last) for pair in pairs]
+        margins = tuple(self._margins.of(*pair) for pair in pairs)
+        alone = bool(self.model.bands) or self.assertion.kind in ("dominates", "does not dominate")
+        judge = partial(self._margins.judge, alone)
         seen = np.array(self._sums.cells_at(self.x), dtype=np.int64)
         return Forest(self._sums.described, margins, seen, self._margins.domain, np.arange(len(seen)), judge)
 

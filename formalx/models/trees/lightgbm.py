@@ -1,4 +1,4 @@
-"""LightGBM's classifiers, from the text that it saves."""
+"""LightGBM's models, from the text that it saves."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from formalx.classifiers.bands import Steps
+from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
 from formalx.classifiers.tracing.inputs import Inputs, real_names
 from formalx.classifiers.tracing.operations import Admit, Encode, Fill, Operation, Replace, Trace, stranger
 from formalx.core import doubles
@@ -86,21 +88,41 @@ def _require_sound(head: dict[str, str], trees: Sequence[dict[str, str]]) -> Non
             raise InputError(f"LightGBM's model has the decision_type {unknown[0]}, which formalx does not know")
 
 
-def _scoring(head: dict[str, str], trees: int) -> Scoring:
+_LINKS = {
+    **{name: [] for name in ("regression", "regression_l1", "huber", "fair", "quantile", "mape")},
+    **dict.fromkeys(["poisson", "gamma", "tweedie"], EXP),
+}
+"""For regression: from the score to the prediction."""
+
+
+def _scoring(head: dict[str, str], trees: int, classes: Any, is_regressor: bool) -> tuple[Scoring, Outputs]:
+    """`classes` is None for a file or a Booster, whose objective then says whether it has any."""
     objective, *options = head.get("objective", "custom").split()
     count = int(head["num_tree_per_iteration"])
     divisor = float(max(1, trees // count) if "average_output" in head else 1)
-    if objective == "multiclass":
-        return Scoring([0.0] * count, divisor=divisor, softmax=True)
+    if objective == "multiclass" and not is_regressor:
+        return Scoring([0.0] * count, divisor=divisor, softmax=True), Outputs(classes or range(count), margin=None)
+    if objective in _LINKS and classes is None and "sqrt" not in options:
+        return Scoring([0.0, 0.0], divisor=divisor), Outputs(None, Link(_LINKS[objective]))
     if objective not in ("binary", "cross_entropy"):
-        raise InputError(f"formalx takes LightGBM's binary, cross_entropy and multiclass, not {shown(objective)}")
+        raise InputError(
+            "formalx takes LightGBM's binary, cross_entropy and multiclass, and a regressor's objectives without "
+            f"reg_sqrt; not {shown(' '.join([objective, *options]))}"
+        )
     slope = float(dict(option.partition(":")[::2] for option in options).get("sigmoid", 1))
+    steps: Steps = [*[["times", slope]] * (slope != 1), *LOGISTIC]
+    link = (
+        Link([["times", 1 / divisor], *steps], own=lambda sums: Link(steps)(sums / divisor))
+        if divisor > 1
+        else Link(steps)
+    )
 
     def first_class(rank: int) -> bool:
         chance = 1 / (1 + math.exp(-slope * (doubles.from_rank(rank) / divisor)))
         return chance <= 1 - chance
 
-    return Scoring([doubles.from_rank(doubles.last(first_class, 0, doubles.rank(divisor / slope))), 0.0])
+    cut = doubles.from_rank(doubles.last(first_class, 0, doubles.rank(divisor / slope)))
+    return Scoring([cut, 0.0]), Outputs(None if is_regressor else classes or range(2), link)
 
 
 def _grown(tree: dict[str, str], first: int, width: int) -> Grown:
@@ -181,13 +203,14 @@ def _forms(text: str, head: dict[str, str], inputs: Inputs, columns: Sequence[Tr
 
 
 def _read(
-    text: str, sections: list[dict[str, str]], classes: Any, inputs: Inputs, columns: Sequence[Trace]
+    text: str, sections: list[dict[str, str]], estimator: Any, inputs: Inputs, columns: Sequence[Trace]
 ) -> Ensemble:
     head, *trees = sections
-    scoring = _scoring(head, len(trees))
+    classes = [*estimator.classes_] if hasattr(estimator, "classes_") else None
+    scoring, outputs = _scoring(head, len(trees), classes, classes is None and hasattr(estimator, "booster_"))
     grown = [_grown(t, k % len(scoring.base) if scoring.softmax else 1, len(columns)) for k, t in enumerate(trees)]
     forms = _forms(text, head, inputs, columns, {j for tree in grown for j in tree.column})
-    model = ensemble(range(len(scoring.base)) if classes is None else classes, inputs, forms, grown, scoring)
+    model = ensemble(outputs, inputs, forms, grown, scoring)
     if any(abs(cut) >= 2**24 for column in model.domains for cut in getattr(column, "cuts", ())):
         model.schema.restrict(rounds_integers=True)  # float32 holds every integer up to there
     return model
@@ -204,15 +227,20 @@ def read_file(content: bytes, options: Loading) -> Ensemble:
 
 
 def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix: Matrix) -> Ensemble:
-    if estimator.get_params().get("pred_early_stop"):
+    if hasattr(estimator, "booster_") and estimator.get_params().get("pred_early_stop"):
         raise InputError("formalx does not take LightGBM's pred_early_stop, which leaves trees out row by row")
-    text = estimator.booster_.model_to_string()
-    return _read(text, _sections(text), estimator.classes_, inputs, matrix.columns)
+    text = getattr(estimator, "booster_", estimator).model_to_string()
+    return _read(text, _sections(text), estimator, inputs, matrix.columns)
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:
     """The library's own scores: one for each class, or of two classes only the second's. Those of a forest are sums,
-    which LightGBM divides only where it compares several."""
-    scores = estimator.predict(rows, raw_score=True)
-    averaged = scores.ndim > 1 and "\naverage_output" in estimator.booster_.model_to_string(1)
-    return scores / estimator.booster_.current_iteration() if averaged else scores
+    which the import divides too, unless they go into the logistic function."""
+    scores, booster = estimator.predict(rows, raw_score=True), getattr(estimator, "booster_", estimator)
+    head = _sections(booster.model_to_string(1))[0]
+    averaged = "average_output" in head and not head["objective"].startswith(("binary", "cross_entropy"))
+    return (
+        scores / (booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration())
+        if averaged
+        else scores
+    )

@@ -85,10 +85,10 @@ class Margins:
         lead = partial(_lead, scale, drift * can_be_exact)
         values, base = partial(self._values, y, rival, used, lead), int(lead(*np.array(scoring.base)[[y, rival]]))
         if not can_be_exact:
-            return Margin(rival, used, values, base + drift, 2 * drift + 2 * len(used) + 2)
+            return Margin(rival, used, values, base + drift, 2 * drift + 2 * len(used) + 2, y)
         is_exact = scale >= _SHORT and self._is_short[[y, rival]].all()
         error_bound = 0 if is_exact else (len(used) + 2) * (drift + 2)
-        return Margin(rival, used, values, base - keeps_ties(y, rival, self._sums.ties), error_bound)
+        return Margin(rival, used, values, base - keeps_ties(y, rival, self._sums.ties), error_bound, y)
 
     def _values(self, y: int, rival: int, used: Sequence[int], lead: Callable[[Floats, Floats], Floats]) -> Ints:
         values = np.zeros(self._sums.described.roots[-1], dtype=np.int64)
@@ -103,12 +103,13 @@ class Margins:
         leaves = np.flatnonzero(self._sums.described.nodes[:, 0] < 0)
         return np.split(leaves, leaves.searchsorted(self._sums.described.roots[1:-1]))
 
-    def judge(self, y: int, alone: bool, margin: Margin, box: Sequence[int], clock: Clock) -> list[int] | None:
-        """Cells at which y loses to the rival, if they are taken `alone`, or else among all the classes.
+    def judge(self, alone: bool, margin: Margin, box: Sequence[int], clock: Clock) -> list[int] | None:
+        """Cells at which the winner loses to the rival, if they are taken `alone`, or else among all the classes.
 
         It tries one point of the box, and halves the box for as long as a score that counts can differ within it.
         """
-        model, stack, pair = self._sums, [[*box]], sorted([y, margin.rival])
+        model, stack, y = self._sums, [[*box]], margin.winner
+        pair = sorted([y, margin.rival])
         while stack:
             clock.check()
             part = stack.pop()

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from formalx.classifiers.bands import Bands
 from formalx.classifiers.denial import Denial
-from formalx.classifiers.imported import Imported, Ties, read_head
+from formalx.classifiers.imported import HEAD_KEYS, Imported, Ties, read_head
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, Format
 from formalx.domains.boxes import Codes, Point
@@ -28,8 +30,18 @@ _CHUNK = 4096
 
 
 class Ensemble(Imported):
-    def __init__(self, schema: Schema, ties: Ties, trees: Sequence[Tree], splits: Splits, scoring: Scoring) -> None:
-        super().__init__(schema, ties)
+    """With `bands`, the trees give one score. Each threshold is then put before it, as a score that has no trees, and
+    is divided like it. So any two classes are told apart by two of the scores, as without bands."""
+
+    def __init__(
+        self, schema: Schema, ties: Ties, bands: Bands | None, trees: Sequence[Tree], splits: Splits, scoring: Scoring
+    ) -> None:
+        if bands:
+            scoring = scoring._replace(base=[*chain(*bands.thresholds), *scoring.base])
+            trees = [tree._replace(first=len(scoring.base) - 1) for tree in trees]
+        self._stored_bands = bands
+        divided = bands and bands._replace(thresholds=[[n / scoring.divisor for n in row] for row in bands.thresholds])
+        super().__init__(schema, ties, divided)
         self._sums = TreeSums(cells_in(schema.domains), ties, trees, splits, scoring)
         self._margins = Margins(self._sums)
         self.title = "decision tree" if len(trees) == 1 else f"ensemble of {len(trees):,} trees"
@@ -39,6 +51,8 @@ class Ensemble(Imported):
         return found
 
     def score_at(self, z: Point) -> Score | None:
+        if self.bands:
+            return self.bands.in_users_terms(self.scores_at(z)[-1])
         first, second, *others = self.scores_at(z)
         if others:
             return None
@@ -57,7 +71,8 @@ class Ensemble(Imported):
             / self._sums.scoring.divisor
             * 2.0 ** (-40 if self._sums.scoring.precision == "double" else -22)
         )
-        return Estimates(self._sums.scores_of(codes).astype(np.float64), np.full(codes.shape[1], error), replayed=True)
+        scores = self._sums.scores_of(codes)[:, -1 if self.bands else 0 :]
+        return Estimates(scores.astype(np.float64), np.full(codes.shape[1], error), replayed=True)
 
     def aimer(self, codes: Sequence[Codes]) -> Aimer:
         from formalx.models.trees.aiming import TreeAimer
@@ -70,13 +85,18 @@ class Ensemble(Imported):
         for start in range(0, len(kept), _CHUNK):
             clock.check()
             scores = self._sums.scores_of(codes[:, start : start + _CHUNK])
+            if self.bands:
+                kept[
+                    np.arange(start, start + len(scores)), np.searchsorted(self.bands.starts, scores[:, -1], "right")
+                ] = True
+                continue
             kept[start : start + _CHUNK] = near = scores.max(axis=1, keepdims=True) - scores < 1e-5
             for row in np.flatnonzero(near.sum(axis=1) > 1).tolist():
                 kept[start + row] = np.arange(len(self.classes)) == self._pick(scores[row].tolist())
         return kept
 
     def compile(self, assertion: Assertion, x: Point) -> Compiled:
-        if assertion.kind == "not" and self.classes[2:]:
+        if self.is_denial(assertion):
             return Denial(self, assertion, x)
         return CompiledForest(self, assertion, x, self._sums, self._margins)
 
@@ -85,7 +105,8 @@ class Ensemble(Imported):
 
         is_opposed = len(self.classes) == 2 and y == 0 and not len(self._sums.roots_for(0))
         cells, rows = np.array(self._sums.cells_at(x)), self._sums.cells_of(baseline).astype(np.int64)
-        return score_terms(self._sums, cells, rows, y + is_opposed, -1 if is_opposed else 1)
+        y = len(self._sums.scoring.base) - 1 if self.bands else y + is_opposed
+        return score_terms(self._sums, cells, rows, y, -1 if is_opposed else 1)
 
     def primes_at(self, xs: Sequence[Point], y: int, clock: Clock) -> Block:
         claim = CompiledForest(self, Assertion("prediction", (y,)), xs[0], self._sums, self._margins)
@@ -94,14 +115,14 @@ class Ensemble(Imported):
 
     @cached_property
     def _document(self) -> Document:
-        return FORMAT.document(self._head() | written(self._sums))
+        if (bands := self._stored_bands) is None:
+            return FORMAT.document(self._head() | written(self._sums, 0))
+        return FORMAT.document(self._head() | bands.stored() | written(self._sums, sum(map(len, bands.thresholds))))
 
 
 def read_model(document: Document) -> Ensemble:
-    schema, ties = read_head(document)
-    return Ensemble(schema, ties, *read_trees(document, schema))
+    schema, ties, bands = read_head(document)
+    return Ensemble(schema, ties, bands, *read_trees(document, schema, bands))
 
 
-FORMAT = Format(
-    "formalx/trees", ("classes ties features base precision divisor softmax trees", "input", "whole data"), read_model
-)
+FORMAT = Format("formalx/trees", ("classes ties features base precision divisor softmax trees", *HEAD_KEYS), read_model)

@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from formalx.classifiers.bands import Bands
+from formalx.classifiers.deciding import Outputs
 from formalx.classifiers.imported import Ties
 from formalx.classifiers.tracing.inputs import Inputs
-from formalx.classifiers.tracing.operations import Arithmetic, Encode, Floats, Trace
+from formalx.classifiers.tracing.operations import Arithmetic, Encode, Floats, Trace, last_below
+from formalx.domains.cells import Cells
 from formalx.errors import InputError
 from formalx.games.forests import Ints, ranges
 from formalx.models.trees.model import Ensemble
@@ -99,8 +102,38 @@ class _Nodes:
         return np.concatenate(parts, dtype=kind, casting="unsafe" if kind is bool else "same_kind")
 
 
+def _on_sums(bands: Bands, trees: Sequence[Tree], scoring: Scoring) -> Bands:
+    """Each threshold as the sum that gives it, in the precision of the sums. One that no sum reaches comes nearer."""
+    far = 2 * (abs(scoring.base[0]) + sum(float(np.abs(tree.leaves).max()) for tree in trees)) + 1
+    with np.errstate(over="ignore"):
+        below = np.nextafter(np.concatenate([*bands.thresholds]), -np.inf)
+        sums = np.clip(np.nextafter(last_below(lambda own: own / scoring.divisor, below), np.inf), -far, far)
+    short = sums.astype(np.float32).astype(np.float64)  # a tie of votes with a short threshold needs no replay
+    sums = np.where((short / scoring.divisor == sums / scoring.divisor) | (scoring.precision == "single"), short, sums)
+    rows = np.split(sums + 0.0, np.arange(1, len(bands.thresholds)).cumsum())
+    return bands._replace(thresholds=[row.tolist() for row in rows])
+
+
+def _finished(
+    outputs: Outputs,
+    inputs: Inputs,
+    features: Sequence[Cells],
+    trees: Sequence[Tree],
+    splits: Splits,
+    scoring: Scoring,
+    ties: Ties,
+) -> Ensemble:
+    if (decided := inputs.decide(outputs)) is None:
+        return Ensemble(inputs.schema(outputs.classes or (), features), ties, None, trees, splits, scoring)
+    ((y, sign),) = ((y, weight) for y, weight in enumerate(decided.weights) if weight)
+    trees = [Tree(0, sign * tree.column(y)[:, None] + 0.0) for tree in trees]
+    scoring = scoring._replace(base=[sign * scoring.base[y] + 0.0])
+    bands = _on_sums(decided.bands, trees, scoring)
+    return Ensemble(inputs.schema(decided.classes, features), "last", bands, trees, splits, scoring)
+
+
 def ensemble(
-    classes: Iterable[object],
+    outputs: Outputs,
     inputs: Inputs,
     columns: Sequence[Trace],
     grown: Sequence[Grown],
@@ -140,4 +173,4 @@ def ensemble(
         Tree(tree.first, tree.leaves[own].astype(np.float64, copy=False))
         for tree, own in zip(grown, leaves, strict=False)
     ]
-    return Ensemble(inputs.schema(classes, features), ties, trees, splits, scoring)
+    return _finished(outputs, inputs, features, trees, splits, scoring, ties)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from formalx.classifiers.bands import Bands
 from formalx.classifiers.tracing.operations import Floats
 from formalx.core.collector import uncollected
 from formalx.core.documents import Document, field, shaped
@@ -34,7 +35,8 @@ def _rows(leaves: Floats) -> list[list[float]]:
 
 
 @uncollected()
-def written(sums: TreeSums) -> Document:
+def written(sums: TreeSums, skipped: int) -> Document:
+    """Without the first scores, which are thresholds."""
     described, trees = sums.described, []
     edges = described.edges.tolist()
     for tree, (root, end) in zip(sums.trees, pairwise(described.roots), strict=True):
@@ -43,8 +45,8 @@ def written(sums: TreeSums) -> Document:
             next(leaves) if feature < 0 else [feature, left - root, right - root, edges[start:stop]]
             for feature, left, right, start, stop in zip(*described.nodes[root:end].T.tolist(), strict=True)
         ]
-        trees.append({"class": tree.first, "nodes": nodes})
-    return sums.scoring._asdict() | {"base": [*sums.scoring.base], "trees": trees}
+        trees.append({"class": tree.first - skipped, "nodes": nodes})
+    return sums.scoring._asdict() | {"base": [*sums.scoring.base[skipped:]], "trees": trees}
 
 
 def _naturals(values: Iterable[object]) -> Ints:
@@ -83,18 +85,24 @@ def _tree(stored: object, sizes: Ints, classes: int) -> tuple[Tree, Splits]:
     return Tree(first, many_doubles([*chain.from_iterable(leaves)], "a leaf").reshape(-1, width)), splits
 
 
-def read_trees(document: Document, schema: Schema) -> tuple[Sequence[Tree], Splits, Scoring]:
-    classes, sizes = schema.classes, np.array([column.size for column in cells_in(schema.domains)] or [0])
+def read_trees(document: Document, schema: Schema, bands: Bands | None) -> tuple[Sequence[Tree], Splits, Scoring]:
+    count, sizes = (
+        1 if bands else len(schema.classes),
+        np.array([column.size for column in cells_in(schema.domains)] or [0]),
+    )
     base = [double(value, '"base"') for value in shaped(field(document, "base"), list, '"base"')]
     precision, divisor = choice(document, "precision", ("double", "single")), field(document, "divisor")
     scoring = Scoring(base, precision, double(divisor, '"divisor"'), choice(document, "softmax", (False, True)))
-    if len(base) != len(classes):
-        raise InputError('"base" must hold one number for each class')
+    if len(base) != count:
+        raise InputError('"base" must hold one number for each class, or with "thresholds" just one')
+    if bands and scoring.softmax:
+        raise InputError('with "thresholds", "softmax" must be false')
     if not (1e-9 <= scoring.divisor <= 1e9 if precision == "double" else scoring.divisor == 1):
         raise InputError('"divisor" must be between 1e-9 and 1e9, and in single precision it must be 1')
-    read = [_tree(tree, sizes, len(classes)) for tree in shaped(field(document, "trees"), list, '"trees"')]
+    read = [_tree(tree, sizes, count) for tree in shaped(field(document, "trees"), list, '"trees"')]
     trees = [tree for tree, _ in read]
+    constants = np.array([*base, *chain.from_iterable(bands.thresholds if bands else ())])
     with np.errstate(over="ignore"):
-        if any((own.astype(scoring.dtype) != own).any() for own in [np.array(base), *(t.leaves for t in trees)]):
-            raise InputError("in single precision, the base and every leaf must be exactly a float32")
+        if any((own.astype(scoring.dtype) != own).any() for own in [constants, *(t.leaves for t in trees)]):
+            raise InputError("in single precision, the base, any threshold and every leaf must be exactly a float32")
     return trees, Splits(*map(np.concatenate, zip(_NO_SPLITS, *(splits for _, splits in read), strict=True))), scoring

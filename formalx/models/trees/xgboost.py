@@ -1,4 +1,4 @@
-"""XGBoost's classifiers, from the JSON that it saves. It computes in float32 throughout."""
+"""XGBoost's models, from the JSON that it saves, as text or in binary. It computes in float32 throughout."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
 from formalx.classifiers.tracing.inputs import Inputs
 from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Replace, Trace
+from formalx.core import ubjson
 from formalx.core.documents import Document, damaged, require_counts, require_known
 from formalx.core.exact import shown
 from formalx.core.files import decode
@@ -140,8 +142,18 @@ def require_sound(document: Document, size: int) -> None:
         _require_sound_tree(tree, learner.get("feature_types") or [], width)
 
 
-_CUTS = {"binary:logistic": 1.5 * 2.0**-24, "binary:logitraw": 0.5, "binary:hinge": 0.0}
+_LOGISTIC = ("binary:logistic", "reg:logistic")
+
+_CUTS = dict.fromkeys(_LOGISTIC, 1.5 * 2.0**-24) | {"binary:logitraw": 0.5, "binary:hinge": 0.0}
 """The greatest margin that gives the first class. Up to 8.9e-8, the probability rounds to one half."""
+
+_PLAIN = "linear squarederror squaredlogerror absoluteerror pseudohubererror quantileerror"
+_LINKS = {
+    **{f"reg:{name}": [] for name in _PLAIN.split()},
+    **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], EXP),
+    **dict.fromkeys(_LOGISTIC, LOGISTIC),
+}
+"""From the margin to what XGBoost predicts."""
 
 _TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 9))
 """XGBoost's numbers for the types of categories that are integers."""
@@ -150,6 +162,8 @@ _TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 9))
 class _Use(NamedTuple):
     """How the trees are used, which the model's JSON does not say."""
 
+    role: object
+    """"classifier" or "regressor". Where that is not known, the objective says which."""
     classes: Any
     trees: int
     """Those after so many are left out."""
@@ -161,21 +175,25 @@ class _Use(NamedTuple):
     """Whether a column of categories is known to hold their codes, and not to be a pandas Categorical."""
 
 
-def _scoring(learner: Document) -> Scoring:
+def _scoring(learner: Document, use: _Use) -> tuple[Scoring, Outputs]:
     settings, objective = learner["learner_model_param"], learner["objective"]["name"]
     base = np.array(settings["base_score"].strip("[]").split(","), dtype=np.float32)
-    if objective in ("multi:softprob", "multi:softmax"):
+    if objective in ("multi:softprob", "multi:softmax") and use.role != "regressor":
         every = np.broadcast_to(base, int(settings["num_class"])).tolist()
-        return Scoring(every, "single", softmax=objective == "multi:softprob")
-    if objective not in _CUTS or int(settings.get("num_target", 1)) > 1:
+        outputs = Outputs(use.classes or range(len(every)), margin=None)
+        return Scoring(every, "single", softmax=objective == "multi:softprob"), outputs
+    known = _CUTS if use.role == "classifier" else _LINKS if use.role == "regressor" else _CUTS | _LINKS
+    if objective not in known or int(settings.get("num_target", 1)) > 1:
         raise InputError(
-            f"formalx takes XGBoost's binary: and multi: objectives with one target, not {shown(objective)}"
-            + " with several" * (objective in _CUTS)
+            f"formalx takes XGBoost's objectives for classes and for regression, with one target; this is a "
+            f"{use.role or 'model'} with {shown(objective)}" + " and several targets" * (objective in known)
         )
-    (margin,) = base
-    if objective == "binary:logistic":
-        margin = np.float32(-math.log(np.float32(1) / margin - np.float32(1)))
-    return Scoring([_CUTS[objective], float(margin)], "single")
+    (margin,), steps = base, _LINKS.get(objective)
+    if steps:  # the base is stored as a prediction
+        margin = np.float32(math.log(margin) if steps == EXP else -math.log(np.float32(1) / margin - np.float32(1)))
+    classes = (use.classes or range(2)) if objective in _CUTS and use.role != "regressor" else None
+    outputs = Outputs(classes, None if steps is None else Link(steps, np.float32))
+    return Scoring([_CUTS.get(objective, 0.0), float(margin)], "single"), outputs
 
 
 def _grown(tree: Document, first: int) -> Grown:
@@ -188,7 +206,7 @@ def _grown(tree: Document, first: int) -> Grown:
 
 
 def _trees(learner: Document, scoring: Scoring, kept: int) -> list[Grown]:
-    model, single = trees_of(learner), learner["objective"]["name"] in _CUTS
+    model, single = trees_of(learner), not learner["objective"]["name"].startswith("multi:")
     firsts = [range(1 if single else len(scoring.base))[group] + single for group in model["tree_info"]]
     trees = [_grown(tree, first) for tree, first in zip(model["trees"], firsts, strict=True)][:kept]
     for place, weight in enumerate((dart_weights(learner) or [])[:kept]):
@@ -240,44 +258,50 @@ def _categorical(
 
 def _read(document: Document, inputs: Inputs, columns: Sequence[Trace], use: _Use) -> Ensemble:
     learner = document["learner"]
-    scoring, read = _scoring(learner), []
+    (scoring, outputs), read = _scoring(learner, use), []
     trees, kinds = _trees(learner, scoring, use.trees), learner.get("feature_types") or [""] * len(columns)
     mark = math.nan if use.missing is None else float(np.float32(use.missing))  # type: ignore[arg-type]
     zeros, marked = [Replace(0.0, 0.0, math.nan)] * use.sparse, [Replace(mark, mark, math.nan)] * (not math.isnan(mark))
     for place, (column, kind) in enumerate(zip(columns, kinds, strict=True)):
         column = _categorical(document, place, column, trees, inputs, use) if kind == "c" else column
         read.append(column.then(Admit(math.inf), *zeros, Arithmetic([], np.float32), *marked))
-    return ensemble(range(len(scoring.base)) if use.classes is None else use.classes, inputs, read, trees, scoring)
+    return ensemble(outputs, inputs, read, trees, scoring)
 
 
 def read_file(content: bytes, options: Loading) -> Ensemble:
-    """A classifier's file has the attribute "scikit_learn". It stops at its best iteration; a Booster does not."""
-    if b'"learner"' not in content[:40]:
-        raise InputError("this is XGBoost's binary form; save the model under a name that ends in .json")
+    """An estimator's file has the attribute "scikit_learn". It stops at its best iteration; a Booster does not."""
     with damaged("XGBoost's model"):
-        document = json.loads(decode(content, options.encoding or "utf-8-sig"))
+        is_text = b'"learner"' in content[:40]
+        document = json.loads(decode(content, options.encoding or "utf-8-sig")) if is_text else ubjson.loads(content)
         require_sound(document, len(content))
         learner = document["learner"]
-        names, classifier = learner.get("feature_names") or None, learner["attributes"].get("scikit_learn")
+        names, saved = learner.get("feature_names") or None, learner["attributes"].get("scikit_learn")
         inputs = Inputs(names, int(learner["learner_model_param"]["num_feature"]), options.stated)
-        missing = json.loads(classifier or "{}").get("missing")  # only XGBoost 1 records it
-        use = _Use(None, kept_trees(learner, bool(classifier)), missing, inputs.sparse, codes=names is None)
+        role, missing = map(json.loads(saved or "{}").get, ("_estimator_type", "missing"))  # only XGBoost 1 has that
+        use = _Use(role, None, kept_trees(learner, bool(saved)), missing, inputs.sparse, codes=names is None)
         model = _read(document, inputs, inputs.columns, use)
     model.schema.restrict(sparse=inputs.sparse)
     return model
 
 
 def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix: Matrix) -> Ensemble:
-    if callable(estimator.objective):
+    is_booster = not hasattr(estimator, "get_booster")
+    if callable(getattr(estimator, "objective", None)):
         raise InputError("formalx does not take XGBoost with an objective of your own")
-    document = json.loads(estimator.get_booster().save_raw("json"))
+    document = json.loads((estimator if is_booster else estimator.get_booster()).save_raw("json"))
     learner = document["learner"]
     learner["attributes"].pop("best_ntree_limit", None)  # left from XGBoost 1, and no longer heeded
-    codes = not learner.get("feature_names") or estimator.feature_types is not None
-    use = _Use(estimator.classes_, kept_trees(learner, True), estimator.missing, matrix.sparse, codes)
+    kept, codes = kept_trees(learner, not is_booster), not learner.get("feature_names")
+    if is_booster:
+        use = _Use(None, None, kept, None, matrix.sparse, codes)
+    else:
+        role, classes = ("classifier", [*estimator.classes_]) if hasattr(estimator, "classes_") else ("regressor", None)
+        use = _Use(role, classes, kept, estimator.missing, matrix.sparse, codes or estimator.feature_types is not None)
     return _read(document, inputs, matrix.columns, use)
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:
     """The library's own scores: one for each class, or of two classes only the second's."""
+    if hasattr(estimator, "inplace_predict"):
+        return estimator.inplace_predict(rows, predict_type="margin")
     return estimator.predict(rows, output_margin=True)

@@ -38,7 +38,7 @@ def _solved(bound: Outscored, columns: Sequence[Sequence[Value]]) -> tuple[list[
 
     owners = [i for i, own in enumerate(columns) for _ in own]
     bound.meter.spend(20_000 + len(owners) * len(bound.rivals) * bound.cost)
-    base = [bound.model.base[bound.y] - bound.model.base[rival] for rival in bound.rivals]
+    base = [bound.base[bound.y] - bound.base[rival] for rival in bound.rivals]
     exact = [*(_margins(bound, i, value) for i, own in enumerate(columns) for value in own), base]
     top = max(abs(margin) for row in exact for margin in row) or 1
     *margins, start = np.array([[float(margin / top) for margin in row] for row in exact])
