@@ -105,6 +105,12 @@ class Scores:
         lead = int(self._leads[y, rival] * self.one) if self._leads else self._constants[y] - self._constants[rival]
         return lead - (not keeps_ties(y, rival, self.ties))
 
+    def sag(self, feature: int, one: int, other: int, y: int, rival: int) -> int:
+        row = self._tables[feature][self.domains[feature].cell(one)]
+        own, theirs = ([*row[k], 0, 0, 0][2] for k in (y, rival))
+        width = Fraction(doubles.from_bits(one)) - Fraction(doubles.from_bits(other)) if own != theirs else 0
+        return math.ceil(((theirs - own) << _LEAST * self._degree) * Fraction(width**2, 2))
+
     def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
         """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least: the
         single ones, the ends of each cell, and the numbers around a turning point."""
