@@ -71,6 +71,8 @@ class Decision(NamedTuple):
     on_margin: bool = False
     """Whether the calibrator, or else the threshold, reads `decision_function` in place of a probability."""
     calibrate: Callable[[Link], Link] | None = None
+    classes: Sequence[object] | None = None
+    """A calibrator's, as its estimator may have been fitted on their codes."""
 
     @property
     def is_own(self) -> bool:
@@ -164,4 +166,4 @@ def decided(outputs: Outputs, decision: Decision) -> Decided | None:
     """None where the class is that of the greatest score, as the estimator itself has it."""
     if outputs.classes is None:
         return _of_regressor(outputs.link or Link(), decision.threshold)
-    return None if decision.is_own else _of_classifier(outputs.classes, outputs, decision)
+    return None if decision.is_own else _of_classifier(decision.classes or outputs.classes, outputs, decision)

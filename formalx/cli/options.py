@@ -155,16 +155,31 @@ def pairs(cells: Iterable[str], option: str) -> dict[str, str]:
     return result
 
 
+IMPORT = [
+    option(
+        "--threshold",
+        metavar="X",
+        multiple=True,
+        help="For a booster's file: the least probability of its second class, or the ends of a regressor's bands.",
+    ),
+    option(
+        "--trained-on", metavar="FILE", help="For a booster's file: a table that shows what its features range over."
+    ),
+    option(
+        "--group", metavar="NAME=COL,...", multiple=True, help="For a booster's file: the one-hot columns of a feature."
+    ),
+    option(
+        "--bounds", metavar="NAME=LOW..HIGH", multiple=True, help="For a booster's file: what a number ranges over."
+    ),
+    option("--whole", metavar="NAME", multiple=True, help="For a booster's file: it takes whole numbers only."),
+]
 SOURCE = [
     click.argument("files", metavar="[SOURCE]...", nargs=-1),
     option("--formula", metavar="TEXT", help="A formula, a polynomial or [51; 49, 49, 2], in place of a file."),
     option("--top", metavar="NAME", help="The top gate or the output, where a file has several."),
     option("--quota", metavar="Q", help="Read SOURCE as a vote: a table of names and weights."),
     option("--mission-time", metavar="T", help="For a fault tree's exponential laws, in hours."),
-    option(
-        "--bounds", metavar="NAME=LOW..HIGH", multiple=True, help="For a booster's file: what a number ranges over."
-    ),
-    option("--whole", metavar="NAME", multiple=True, help="For a booster's file: it takes whole numbers only."),
+    *IMPORT,
 ]
 COLUMNS = [
     option("--target", metavar="COL", help="The column of classes, or a network's class."),

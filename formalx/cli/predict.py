@@ -14,7 +14,7 @@ from formalx.tasks.predictions import predict_table
 
 
 @command(
-    source=[click.argument("model", metavar="MODEL")],
+    source=[click.argument("model", metavar="MODEL"), *options.IMPORT],
     where=[click.argument("data", required=False), *options.POINT],
     own=[
         option("--intervals", is_flag=True, help="Add each class's posterior interval."),
@@ -27,7 +27,7 @@ from formalx.tasks.predictions import predict_table
 )
 def predict(source: Given, where: Given, own: Given, how: Given, out: Given, fitting: Given, reading: Given) -> int:
     """Say which classes remain possible for each row of DATA. MODEL may also be a table, with --target."""
-    loaded = Source(Given(files=[source["model"]]), where, fitting, reading, how.get("timeout"))
+    loaded = Source(Given(source, files=[source["model"]]), where, fitting, reading, how.get("timeout"))
     if not isinstance(model := loaded.loaded, Classifier):
         raise InputError(f"{source['model']} is not a classifier")
     rows = loaded.point[0] if "at" in where else loaded.table

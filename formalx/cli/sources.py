@@ -25,6 +25,7 @@ from formalx.tasks.request import Explainable, Request
 T = TypeVar("T")
 
 _OF_FILES = ("top", "quota", "mission_time")
+_OF_IMPORTS = ("threshold", "trained_on", "group", "bounds", "whole")
 _KNOWN = ("fixed", "allow", "given")
 
 
@@ -35,7 +36,7 @@ def names(known: Names, texts: Iterable[str], option: str) -> list[str]:
 
 def _refuse_options_of_files(source: Given, what: str) -> None:
     """Loading may run in another thread, where `Given.refuse` has no command to look at."""
-    for key in source.keys() & {*_OF_FILES, "bounds", "whole"}:
+    for key in source.keys() & {*_OF_FILES, *_OF_IMPORTS}:
         raise InputError(f"--{key.replace('_', '-')} does not apply to {what}")
 
 
@@ -50,6 +51,24 @@ def _bounds(text: str) -> object:
     if not isinstance(ends := _allowed(text), tuple):
         raise InputError(f"--bounds takes NAME=LOW..HIGH, not {text}")
     return ends
+
+
+def _threshold(text: str) -> float:
+    if (number := quantity(text.strip())) is None or text.startswith("00"):
+        raise InputError(f"--threshold takes numbers with commas between them, as in 0.3 or 100000,250000; not {text}")
+    return float(number)
+
+
+def import_keywords(source: Given) -> dict[str, Any]:
+    """Those of `load` that the options for a booster's file stand for."""
+    bounds, groups = (pairs(source.get(key, ()), f"--{key}") for key in ("bounds", "group"))
+    return {
+        "data": source.get("trained_on"),
+        "bounds": {name: _bounds(text) for name, text in bounds.items()} or None,
+        "whole": items(source["whole"], "--whole") if "whole" in source else None,
+        "threshold": [*map(_threshold, items(source["threshold"], "--threshold"))] if "threshold" in source else None,
+        "groups": {name: items([text], "--group") for name, text in groups.items()} or None,
+    }
 
 
 def in_time(clock: Clock, read: Callable[[], T]) -> T:
@@ -108,9 +127,7 @@ class Source:
             raise InputError(f"{unused[0]} applies only when a table is fitted, with --target")
         if files and not (len(files) == 1 and BRACKETS.fullmatch(files[0])):
             own: dict[str, Any] = {key: source.get(key) for key in _OF_FILES}
-            whole = items(source["whole"], "--whole") if "whole" in source else None
-            bounds = {name: _bounds(text) for name, text in pairs(source.get("bounds", ()), "--bounds").items()}
-            return load(files, None, bounds or None, whole=whole, **own, target=fitting.get("target"), **self._reading)
+            return load(files, **import_keywords(source), **own, target=fitting.get("target"), **self._reading)
         _refuse_options_of_files(source, "a formula")
         return expression(source["formula"] if "formula" in source else files[0])
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from formalx.core import limits
 from formalx.core.labels import Gaps
-from formalx.core.names import listed
+from formalx.core.names import Names, listed
 from formalx.core.table import Column, Table
 from formalx.domains.boxes import GAP, UNSEEN, Codes
 from formalx.domains.domain import Domain
+from formalx.domains.groups import flag
 from formalx.domains.library_input import as_pandas, is_sparse
 from formalx.domains.schema import Schema
 from formalx.errors import DataWarning, InputError, Unsupported
@@ -25,19 +26,37 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def _grouped(schema: Schema, table: Table) -> Table:
+    """The table with a column for each group. One that it has already serves only if the group's own are absent."""
+    if not schema.groups:
+        return table
+    columns = dict(zip(table.names, table.columns, strict=True))
+    own = {
+        schema.columns[i]: column for name, column in columns.items() if (i := schema.columns.find(name)) is not None
+    }
+    for group in schema.groups:
+        if not (absent := [name for name in group.columns if name not in own]):
+            flags = np.array([np.take([*map(flag, own[name].labels)], own[name].codes) for name in group.columns]).T
+            codes = group.read(flags, lambda row: f"{table.source}, {table.place(row)}")
+            columns[group.name] = Column(group.values.names, codes)
+        elif table.names.find(group.name) is None:
+            raise InputError(f"{table.source} has no column for {listed(absent)}, of the group {group.name}")
+    return replace(table, names=Names(columns, "column"), columns=[*columns.values()])
+
+
 def table_for(schema: Schema, table: Any, **reading: Unpack[Reading]) -> Table:
     """A table to ask a model about. An array has the model's columns, in order."""
     table = as_pandas(table)
-    array = (isinstance(table, np.ndarray) or is_sparse(table)) and table.shape[1:] == (len(schema.features),)
+    array = (isinstance(table, np.ndarray) or is_sparse(table)) and table.shape[1:] == (len(schema.columns),)
     if not array and not hasattr(table, "iloc"):
-        return as_table(table, **reading)
+        return _grouped(schema, as_table(table, **reading))
     schema.require_kind(table)
     if is_sparse(table) and 8 * math.prod(table.shape) > limits.FILE_BYTES:
         raise Unsupported(f"made dense, this table is past the limit of {limits.FILE_BYTES >> 30} GiB; give fewer rows")
     if array:
         import pandas as pd
 
-        table = pd.DataFrame(table.toarray() if is_sparse(table) else table, columns=schema.features.names)
+        table = pd.DataFrame(table.toarray() if is_sparse(table) else table, columns=schema.columns.names)
     return frame_for(schema, table, **reading)
 
 
@@ -49,7 +68,8 @@ def frame_for(schema: Schema, frame: pd.DataFrame, **reading: Unpack[Reading]) -
         frame = frame.copy(deep=False)
         frame.isetitem([*own], np.zeros((len(frame), len(own)), dtype=bool))
     read = as_table(frame, **reading)
-    return replace(read, columns=[own.get(position, column) for position, column in enumerate(read.columns)])
+    columns = [own.get(position, column) for position, column in enumerate(read.columns)]
+    return _grouped(schema, replace(read, columns=columns))
 
 
 def cell_value(feature: Domain, column: Column, code: int, gaps: Gaps) -> object:

@@ -19,6 +19,7 @@ from formalx.core.names import Names, listed, several
 from formalx.domains.boxes import GAP, Box, Codes, Point
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain, Values
+from formalx.domains.groups import Group, flag
 from formalx.domains.library_input import LibraryInput, as_pandas, is_sparse
 from formalx.errors import InputError
 
@@ -41,10 +42,14 @@ class Schema:
         ignored: Iterable[object] = (),
         case: Case = None,
         library: LibraryInput | None = None,
+        columns: Iterable[object] | None = None,
     ) -> None:
         self.classes, self.domains, self.case = Values(classes, "class", case), domains, case
         names = _Columns if any(domain.has_cells for domain in domains) else Names
         self.features = names((domain.name for domain in domains), "feature")
+        self.groups = [domain for domain in domains if isinstance(domain, Group)]
+        self.columns = self.features if columns is None else names(columns, "column")
+        """The library's, in its order. They are the features, but for each of the `groups`, which is several."""
         self.gaps = Gaps(missing, case)
         self.ignored = Names(ignored, "column")
         """Columns that fitting left out. An observation may hold them."""
@@ -82,6 +87,10 @@ class Schema:
     def values(self, point: Point) -> dict[str, object]:
         """A point as an observation in the user's own types, which an imported model's library takes too."""
         found = {d.name: d.value(code) for d, code in zip(self.domains, point, strict=True) if code != GAP}
+        if self.groups:
+            for group in self.groups:
+                found |= group.cells_at(point[self.features.index(group.name)])
+            found = {name: found[name] for name in self.columns}
         types = (self.input and self.input.types) or {}
         singles = (name for name, kind in types.items() if kind == "float32" and isinstance(found.get(name), float))
         return found | {name: np.array(found[name], np.float32)[()] for name in singles}
@@ -98,12 +107,28 @@ class Schema:
         """Refuse an observation or a table on which an imported model's library would compute in another way."""
         if self.input is not None:
             named = hasattr(x, "items") and not is_sparse(x)
-            self.input.require(
-                x, self.domains, map(self.features.find, x.keys()) if named else range(len(self.domains))
-            )
+            places = map(self.features.find, x.keys() if named else self.columns) if named or self.groups else None
+            self.input.require(x, self.domains, places or range(len(self.domains)))
 
     def named(self, x: Any) -> Observation:
-        """An observation of any form, as feature -> value."""
+        """An observation of any form, as feature -> value. A group that it names overrides that group's columns."""
+        if not self.groups:
+            return self.by_column(x)
+        named = {
+            self.columns[i] if (i := self.columns.find(n)) is not None else n: v for n, v in self.by_column(x).items()
+        }
+        given = {*map(self.features.find, named)}
+        for group in self.groups:
+            cells = {name: named.pop(name) for name in group.columns if name in named}
+            if self.features.index(group.name) not in given:
+                if absent := [name for name in group.columns if name not in cells]:
+                    raise InputError(f"the observation leaves out {listed(absent)}, of the group {group.name}")
+                (code,) = group.read(np.array([[*map(flag, cells.values())]]), lambda _: "the observation")
+                named[group.name] = group.text(code)
+        return named
+
+    def by_column(self, x: Any) -> Observation:
+        """An observation of any form, as a mapping."""
         if getattr(x := as_pandas(x), "ndim", 1) == 2:
             if x.shape[0] != 1:
                 raise InputError(f"an observation is one row, and this has {x.shape[0]:,}; for many, see explain_rows")
@@ -112,11 +137,11 @@ class Schema:
         if is_sparse(x) or isinstance(x, np.ndarray):
             x = [*np.ravel(x.toarray() if is_sparse(x) else x)]
         if self.input is not None and isinstance(x, list | tuple):
-            if len(x) != len(self.features):
+            if len(x) != len(self.columns):
                 raise InputError(
-                    f"the observation has {len(x):,} values, and the model {len(self.features):,} features"
+                    f"the observation has {len(x):,} values, and the model {len(self.columns):,} {self.columns.kind}s"
                 )
-            return dict(zip(self.features, x, strict=True))
+            return dict(zip(self.columns, x, strict=True))
         if not hasattr(x, "items"):
             raise InputError(f"an observation must map features to values, not {shown(x)}")
         named: Observation = x

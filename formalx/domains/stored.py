@@ -16,8 +16,9 @@ from formalx.core.names import Names, listed
 from formalx.domains.bins import Bins, Cutoff
 from formalx.domains.boxes import GAP, Ends
 from formalx.domains.cells import Categories, Cells, Numbers, cells_in
-from formalx.domains.domain import Domain, Values
-from formalx.domains.library_input import StoredInput
+from formalx.domains.domain import NONE, Domain, Values
+from formalx.domains.groups import Group
+from formalx.domains.library_input import LibraryInput, StoredInput
 from formalx.domains.schema import Schema
 from formalx.errors import InputError
 
@@ -130,7 +131,36 @@ def imported_schema(document: Document) -> Schema:
     domains = [_read_cells(feature, taken, whole, in_data) for feature in stored]
     if others := {*whole, *in_data} - {domain.name for domain in domains if domain.is_numeric}:
         raise InputError(f'"whole" or "data" names {listed(sorted(map(str, others)))}, which is no numeric feature')
-    return Schema(classes, domains, case="keep", library=taken.kind(domain.name for domain in domains))
+    kind = taken.kind(domain.name for domain in domains)
+    if not document.keys() & {"groups", "columns"}:
+        return Schema(classes, domains, case="keep", library=kind)
+    return _grouped_schema(document, classes, domains, kind)
+
+
+def _grouped_schema(
+    document: Document, classes: Iterable[object], stored: Sequence[Cells], kind: LibraryInput
+) -> Schema:
+    domains, groups = {domain.name: domain for domain in stored}, shaped(field(document, "groups"), dict, '"groups"')
+    expected = [name for name in domains if name not in groups]
+    for name in groups:
+        own = domains.get(name)
+        if (
+            not isinstance(own, Categories)
+            or own.takes_gaps
+            or own.unseen != "refused"
+            or NONE in own.values.names[:-1]
+        ):
+            raise InputError(
+                f"the group {name} must be a feature of categories that refuses all others, with {NONE} last"
+            )
+        domains[name] = group = Group.of(
+            name, own.values.names, choice(groups, name, ("numbers", "Booleans"), '"groups"') == "Booleans"
+        )
+        expected += group.columns
+    columns = name_list(field(document, "columns"), '"columns"')
+    if sorted(map(str, columns)) != sorted(expected) or len(domains) < len(stored):
+        raise InputError('"columns" must be the values of the groups, and the other features')
+    return Schema(classes, [*domains.values()], case="keep", library=kind, columns=columns)
 
 
 def imported_keys(schema: Schema) -> Document:
@@ -140,6 +170,8 @@ def imported_keys(schema: Schema) -> Document:
         "input": schema.input and schema.input.stored(schema.domains),
         "whole": [domain.name for domain in numbers if domain.whole],
         "data": {domain.name: [*domain.in_data] for domain in numbers if domain.in_data},
+        "groups": {group.name: "Booleans" if group.boolean else "numbers" for group in schema.groups},
+        "columns": schema.groups and [*schema.columns],
     }
     features = [domain.stored() for domain in cells_in(schema.domains)]
     return {"features": features} | {key: value for key, value in optional.items() if value}

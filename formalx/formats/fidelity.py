@@ -41,7 +41,7 @@ def _some(rows: Any, which: slice | NDArray[np.intp]) -> Any:
 class _Check:
     def __init__(self, model: Classifier, library: Library, inputs: Inputs) -> None:
         self.model, self.library, self.inputs = model, library, inputs
-        types = [column.dtype for column in inputs.columns]
+        types = [column.dtype for column in inputs.roots]
         self._half = np.dtype(np.float16) in types
         self.layout = Layout(types if _SINGLE in types else [_DOUBLE] * len(types), inputs.sparse, inputs.sparse)
         """That of the data. Integers are tried as doubles, since the features range over those, unless their type
@@ -113,7 +113,7 @@ class _Check:
             rows, given = np.sort(np.random.default_rng(0).permutation(size)[:step]), data.tocsr()
         else:
             codes = Rows.of(
-                model.schema, frame_for(model.schema, data.set_axis([*model.features], axis=1)), lenient=True
+                model.schema, frame_for(model.schema, data.set_axis([*model.schema.columns], axis=1)), lenient=True
             ).codes
             given = given if isinstance(given, np.ndarray) and not self.inputs.named else data
             if size > limits.CHECKED_ROWS and model.estimates(codes[:, :1], False).replayed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Any, Unpack
 
 from formalx.classifiers.base import Classifier
@@ -102,7 +103,10 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
 
 def _refuse_data(stated: Stated) -> None:
     if any(part is not None for part in stated):
-        raise InputError("data, bounds, whole, threshold and groups apply to a file of XGBoost or LightGBM only")
+        raise InputError(
+            "data (--trained-on), bounds, whole, threshold and groups apply to a file of XGBoost or LightGBM only; "
+            "a model that formalx saved has them from its import"
+        )
 
 
 def load(
@@ -133,7 +137,8 @@ def load(
     | `.cnf`, `.dimacs` | A DIMACS CNF formula |
     | Any other | A formula, a polynomial if it does arithmetic, or a vote such as `[51; 49, 49, 2]` |
 
-    For XGBoost and LightGBM, `data`, `bounds`, `whole`, `threshold` and `groups` are those of `from_sklearn`.
+    For XGBoost and LightGBM, `data`, `bounds`, `whole`, `threshold` and `groups` are those of `from_sklearn`,
+    and `data` may also be a table's file.
     `top` picks a gate, an output or a target, where the file has several. `mission_time` is a fault tree's, in hours.
     `encoding` names the encoding of the text, and the other options are those of `read_table`.
     A file that is damaged or ambiguous raises `InputError`.
@@ -147,6 +152,7 @@ def load(
     4
     """
     require_keywords(reading, tables.Reading)
+    data = tables.as_table(data, **reading) if isinstance(data, str | PathLike) else data
     paths, stated = _files(path), Stated(data, bounds, whole, threshold, groups)
     suffix = as_path(first := paths[0]).suffix.lower()
     if mission_time is not None and suffix not in _OPEN_PSA:

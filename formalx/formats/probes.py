@@ -25,6 +25,7 @@ from formalx.core import doubles, limits
 from formalx.domains.boxes import Codes
 from formalx.domains.cells import Categories, Numbers
 from formalx.domains.domain import Domain
+from formalx.domains.groups import Group
 from formalx.games.scores import Aimer, Aims
 
 _RANDOM = 500
@@ -92,6 +93,8 @@ def _categories(column: Domain, inputs: Inputs, place: int, gaps: bool) -> Any:
 
 
 def _trials(column: Domain, inputs: Inputs, place: int, layout: Layout) -> Any:
+    if place in inputs.groups:
+        return np.arange(len(column.values), dtype=np.float64)
     kind = layout.types[place]
     gaps = column.takes_gaps and (column.has_cells or column.gap == column.other)  # a credal model leaves NaN out
     if isinstance(column, Numbers):
@@ -109,6 +112,8 @@ def coded(model: Classifier, place: int, values: Any) -> Codes:
     if (column := model.domains[place]).is_numeric:
         exact = np.asarray(values, dtype=np.float64) + 0.0
         return np.where(np.isnan(exact), doubles.NAN, exact.view(np.int64))
+    if isinstance(column, Group):  # its trial values are its codes
+        return np.asarray(values, dtype=np.int64)
     return np.array([column.known(value, model.schema.gaps) for value in values], dtype=np.int64)
 
 
@@ -141,7 +146,12 @@ class Probes:
             drawn[self._random.random(size) < 0.5] = zero[0]
         return drawn
 
-    def _given(self, columns: list[Any]) -> Any:
+    def _given(self, features: list[Any]) -> Any:
+        columns = [
+            features[j] if trace.parent is None else trace.operation(features[j]).astype(self._layout.types[j])
+            for trace in self._inputs.columns
+            for j in [trace.source]
+        ]
         if self._layout.sparse:
             return sparse.csr_matrix(np.stack(columns, axis=1))
         if not self._inputs.named and self.numeric and len({column.dtype for column in columns}) == 1:

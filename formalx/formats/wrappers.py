@@ -78,6 +78,8 @@ def unwrapped(estimator: Any, threshold: object) -> tuple[list[Any], Decision]:
                 )
             (pair,) = wrapper.calibrated_classifiers_
             on_margin = hasattr(inner := pair.estimator, "decision_function")
-            decision = decision._replace(on_margin=on_margin, calibrate=partial(_calibrated, pair, on_margin))
+            decision = decision._replace(
+                on_margin=on_margin, calibrate=partial(_calibrated, pair, on_margin), classes=[*wrapper.classes_]
+            )
         parts[-1:] = flattened(inner)
     return parts, decision

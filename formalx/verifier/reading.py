@@ -25,6 +25,7 @@ from formalx.core.documents import Document
 from formalx.core.table import Column, Table
 from formalx.domains.cells import Categories, Numbers
 from formalx.domains.domain import Domain, Verbatim
+from formalx.domains.groups import Group
 from formalx.errors import Unsupported
 from formalx.functions.games import Truth
 from formalx.games.claims import Claim, Question
@@ -126,8 +127,23 @@ class TableCells:
     def __init__(self, table: Table, marks: Collection[str]) -> None:
         self.size, self._table, self._marks = table.size, table, marks
         self._read: dict[tuple[str, int], Read] = {}
+        self._hot: dict[str, Column | None] = {}
+
+    def _hot_column(self, group: Group) -> Column | None:
+        """The name of the column that is 1 in each row, if the table has them all."""
+        names, codes = self._table.names.names, np.full(self.size, len(group.columns), dtype=np.int32)
+        for code, name in enumerate(group.columns):
+            if (found := find_name(name, names)) is None:
+                return None
+            column = self._table.columns[names.index(found)]
+            codes[np.isin(column.codes, [k for k, text in enumerate(column.labels) if _number(text) == 1])] = code
+        return Column([*group.columns, "(none)"], codes)
 
     def _column(self, domain: Domain) -> Column | None:
+        if isinstance(domain, Group) and domain.name not in self._hot:
+            self._hot[domain.name] = self._hot_column(domain)
+        if hot := self._hot.get(domain.name):
+            return hot
         name = find_name(domain.name, self._table.names.names)
         return None if name is None else self._table.columns[self._table.names.names.index(name)]
 
@@ -339,8 +355,12 @@ class _Constraints:
 
 def check_observation(claim: Claim, question: Question) -> None:
     """Raise `Refuted` if the claim is about another observation than the user gave."""
-    schema, at, names = claim.model.schema, claim.at, {*claim.model.features}
-    cells = {name if name in names else find_name(name, [*names]): v for name, v in schema.named(question.x).items()}
+    schema, at, names = claim.model.schema, claim.at, {*claim.model.features, *claim.model.schema.columns}
+    cells = {
+        name if name in names else find_name(name, [*names]): v for name, v in schema.by_column(question.x).items()
+    }
+    for group in schema.groups:
+        cells.setdefault(group.name, next((name for name in group.columns if _number(cells.get(name)) == 1), "(none)"))
     for domain in claim.model.domains:
         cell, said = cells.get(domain.name), as_printed(domain, at.get(domain.name))
         meant = read(domain, cell, schema.gaps.labels)

@@ -105,6 +105,19 @@ TREES = {
     "lightgbm categories": ("gaps category", lgbm),
     "scaled": ("", lambda: make_pipeline(pre.StandardScaler(), pre.MinMaxScaler(clip=True), forest())),
     "robust": ("gaps", lambda: make_pipeline(pre.RobustScaler(), VarianceThreshold(0.3), xgb())),
+    "logarithms": ("", lambda: make_pipeline(pre.MinMaxScaler(), pre.FunctionTransformer(np.log1p), forest())),
+    "roots": ("gaps", lambda: make_pipeline(pre.FunctionTransformer(np.cbrt), lgbm())),
+    "powers": ("gaps", lambda: make_pipeline(pre.PowerTransformer(), hist())),
+    "powers float32": ("float32", lambda: make_pipeline(pre.PowerTransformer(), xgb())),
+    "quantiles": ("gaps", lambda: make_pipeline(pre.QuantileTransformer(n_quantiles=30), hist())),
+    "normal quantiles": (
+        "",
+        lambda: make_pipeline(pre.QuantileTransformer(n_quantiles=99, output_distribution="normal"), forest()),
+    ),
+    "target": (
+        "gaps text",
+        lambda: make_pipeline(by_type("passthrough", pre.TargetEncoder()), forest(max_features=None)),
+    ),
     "binned": ("", lambda: make_pipeline(bins("onehot"), forest())),
     "imputed": ("gaps", lambda: filled(forest(), add_indicator=True)),
     "imputed zeros": ("", lambda: filled(hist(), missing_values=0, add_indicator=True)),
@@ -146,6 +159,7 @@ ADDITIVE = {
         ),
     ),
     "one against rest": ("", lambda: OneVsRestClassifier(make_pipeline(pre.StandardScaler(), LOGISTIC()))),
+    "target logistic": ("text", lambda: make_pipeline(by_type(pre.StandardScaler(), pre.TargetEncoder()), LOGISTIC())),
     "dropped": ("text", lambda: make_pipeline(make_column_transformer(("passthrough", NUMBERS[:2])), LOGISTIC())),
 }
 

@@ -12,6 +12,7 @@ import xgboost
 from sklearn import ensemble, svm
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -184,7 +185,9 @@ class Mine(LogisticRegression):
         (svm.SVC(kernel="linear"), "only two"),
         (ensemble.GradientBoostingClassifier(n_estimators=1, init=GaussianNB()), "init"),
         (ensemble.AdaBoostClassifier(GaussianNB(), n_estimators=2), "GaussianNB"),
-        (ensemble.RandomForestRegressor(2), "RandomForestRegressor"),
+        (ensemble.RandomForestRegressor(2), "regressor, so give threshold="),
+        (ensemble.BaggingClassifier(GaussianNB(), 2), "not over a GaussianNB"),
+        (OneVsRestClassifier(GaussianNB()), "linear models only, and this has a GaussianNB"),
         (xgb(booster="gblinear", max_depth=None), "gblinear"),
         (lgbm(linear_tree=True), "linear leaves"),
         (lgbm(objective="multiclassova"), "multiclassova"),
@@ -209,7 +212,7 @@ def test_bad_files_name_their_cause(write):
     text = fitted("lightgbm", 2)[0].booster_.model_to_string()
     for name, content, cause in [
         ("model.pkl", pickle.dumps(estimator), "never loads a pickle"),
-        ("model.ubj", bytes(estimator.get_booster().save_raw("ubj")), "binary form"),
+        ("model.ubj", bytes(estimator.get_booster().save_raw("ubj"))[:-99], "cut short"),
         ("model.json", bytes(estimator.get_booster().save_raw("json"))[:-99], "damaged"),
         ("model.txt", text[:900], "cut short"),
         ("model.txt", text.replace("left_child=", "left_child=0 "), "differ in length"),

@@ -121,8 +121,9 @@ def test_a_fault_in_reading_trees_is_refused(name, fault, monkeypatch):
         without_data(name, classes=4)
 
 
-def shifted(scoring):
-    return scoring._replace(base=[scoring.base[0] + 0.3, *scoring.base[1:]])
+def shifted(read):
+    scoring, outputs = read
+    return scoring._replace(base=[scoring.base[0] + 0.3, *scoring.base[1:]]), outputs
 
 
 def first_weight_off(scores):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from sklearn import ensemble, linear_model, naive_bayes, svm, tree
+from sklearn import calibration, ensemble, linear_model, naive_bayes, svm, tree
 from sklearn import preprocessing as pre
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
@@ -39,7 +39,8 @@ def predicted(model, data):
 
 def reloaded(model, folder):
     model.save(folder / "model.json")
-    assert (loaded := fx.load(folder / "model.json")).stored() == model.stored()
+    loaded = fx.load(folder / "model.json")
+    assert loaded.stored() == model.stored()
     return loaded
 
 
@@ -124,7 +125,7 @@ WRAPPED = {
     "level": lambda: misled(LOGISTIC(), "isotonic"),
     "calibrated and fixed": lambda: FixedThresholdClassifier(calibrated(votes(), "isotonic"), threshold=0.2),
 }
-if hasattr(__import__("sklearn.calibration").calibration, "_TemperatureScaling"):
+if hasattr(calibration, "_TemperatureScaling"):
     WRAPPED["temperature"] = lambda: calibrated(forest(), "temperature")
     WRAPPED["temperature on a margin"] = lambda: calibrated(LOGISTIC(), "temperature")
 
@@ -235,7 +236,7 @@ def test_bands_are_named_as_ranges_are_and_hold_their_lower_end():
 @pytest.mark.parametrize("name", ["forest", "least squares"])
 def test_the_score_of_a_regressor_is_its_prediction(name):
     model, numbers = fx.from_sklearn(regressor(name), X, threshold=[7, 9]), regressor(name).predict(X[:2])
-    shares = fx.attribute(model.score_game(X.iloc[0], X.iloc[1]), "shapley").values
+    shares = fx.shapley(model.score_game(X.iloc[0], X.iloc[1]))
     assert float(sum(shares.values())) == pytest.approx(numbers[0] - numbers[1])
 
 

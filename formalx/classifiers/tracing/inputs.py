@@ -25,11 +25,13 @@ from formalx.classifiers.tracing.operations import (
 )
 from formalx.core import doubles
 from formalx.core.exact import shown
-from formalx.core.labels import label
+from formalx.core.labels import LOOKS_MISSING, label
 from formalx.core.names import Names, listed, several
+from formalx.core.table import Column, Table
 from formalx.domains.boxes import Ends
 from formalx.domains.cells import Cells, Missing, Numbers, Unseen, categories_of
-from formalx.domains.domain import Domain, Verbatim
+from formalx.domains.domain import NONE, Domain, Verbatim
+from formalx.domains.groups import Group, flag
 from formalx.domains.library_input import LibraryInput, Stated, as_pandas, is_na, is_sparse
 from formalx.domains.schema import Schema
 from formalx.errors import InputError
@@ -75,10 +77,27 @@ class Probe:
         return self.refused
 
 
+def _typed(table: Table) -> pd.DataFrame:
+    """A column that holds nothing but numbers, or nothing but Booleans, gets that type."""
+    import pandas as pd
+
+    def cells(column: Column) -> Array:
+        texts = [None if text in ("", "?") or LOOKS_MISSING.fullmatch(text) else text for text in column.labels]
+        held = [texts[code] for code in np.unique(column.codes).tolist()]
+        if all(text is None or not math.isnan(flag(text)) for text in held):
+            is_boolean = all(text is not None and text.lower() in ("true", "false") for text in held)
+            return np.take([*map(flag, texts)], column.codes).astype(bool if is_boolean else np.float64)
+        return np.array(texts, dtype=object)[column.codes]
+
+    return pd.DataFrame(dict(zip(table.names, map(cells, table.columns), strict=True)))
+
+
 def own_columns(data: Any, names: Sequence[str] | None, width: int) -> Any:
     """The model's columns of the user's data, as a DataFrame. A sparse matrix stays one, stored by column."""
     import pandas as pd
 
+    if isinstance(data, Table):
+        data = _typed(data)
     if not isinstance(data := as_pandas(data), pd.DataFrame):
         cells = data if is_sparse(data) else np.asarray(data, object if isinstance(data, list) else None)
         if cells.shape[1:] != (width,):
@@ -113,25 +132,65 @@ class Inputs:
 
     def __init__(self, names: Sequence[str] | None, width: int, stated: Stated) -> None:
         """`names` are those that the library has for its columns, if it has any. Otherwise `data` may give some."""
-        data, bounds, whole, threshold, _ = stated
+        data, bounds, whole, threshold, groups = stated
         self.decision = Decision(threshold)
         self.decided: tuple[Outputs, Decided] | None = None
         """Importing fills this in, where the classes are bands."""
         self.data: Any = None if data is None else own_columns(data, names, width)
         self.sparse, self.named = is_sparse(data), names is not None
         self.library_names: Sequence[object] = [*getattr(self.data, "columns", names)] if names else range(width)
-        self.names = Names(getattr(self.data, "columns", names or unnamed(width)), "feature")
+        self.column_names = Names(getattr(self.data, "columns", names or unnamed(width)), "column")
+        owners = self._owners(groups)
+        firsts = {owner.name if owner else self.column_names[j]: j for j, owner in reversed([*enumerate(owners)])}
+        self._firsts = sorted(firsts.values())
+        """Each feature's column, or the first of them."""
+        self.names = Names(sorted(firsts, key=firsts.__getitem__), "feature")
+        self.groups = {self.names.index(owner.name): owner for owner in owners if owner}
         if not isinstance(bounds := {} if bounds is None else bounds, Mapping):
             raise InputError(f"bounds must map features to (low, high), not {shown(bounds)}")
         self.bounds = {self.names.index(name): _ends(label(name), pair) for name, pair in bounds.items()}
         self.whole = None if whole is None else {*map(self.names.index, several(whole))}
         kinds = [*getattr(self.data, "dtypes", [getattr(data, "dtype", None)] * width)]
         plain = (kind if isinstance(kind, np.dtype) and kind.kind in "biuf" else np.dtype(float) for kind in kinds)
-        self.columns = [Trace(place, kind) for place, kind in enumerate(plain)]
+        types = [*plain]
+        self.roots = [Trace(place, types[j]) for place, j in enumerate(self._firsts)]
+        """By feature. That of a group holds the code of its value."""
+        made = dict(zip(self._firsts, self.roots, strict=True))
+        for place, group in self.groups.items():
+            for code, j in enumerate(map(self.column_names.index, group.columns)):
+                made[j] = self.roots[place].then(Flag(code), dtype=types[j])
+        self.columns = [made[j] for j in range(width)]
+        """Those that the library takes."""
         self.categories: dict[int, Sequence[object]] = {}
         """For each feature of categories, the library's own value of each. Importing fills this in."""
         self.pandas_categories: dict[int, Any] = {}
         """Likewise, the categories of each column that the library needs as a pandas Categorical."""
+
+    def _group(self, name: str, places: Sequence[int]) -> Group:
+        if not places or self.column_names.find(name) is not None:
+            raise InputError(f"the group {name} needs some columns, and a name that no column has")
+        cells, columns = self.data.iloc[:, places], [self.column_names[j] for j in places]
+        coded = (cells.iloc[:, k].factorize(use_na_sentinel=False) for k in range(len(places)))
+        flags = np.array([np.take([*map(flag, values)], codes) for codes, values in coded]).T
+        none = [NONE] * bool((flags == 0).all(axis=1).any())
+        group = Group.of(name, columns + none, all(kind.kind == "b" for kind in cells.dtypes))
+        group.read(flags, lambda row: f"row {row + 1} of data")
+        return group
+
+    def _owners(self, groups: object) -> list[Group | None]:
+        """The group of each column."""
+        owners: list[Group | None] = [None] * len(self.column_names)
+        if not isinstance(groups := {} if groups is None else groups, Mapping):
+            raise InputError(f"groups must map each new feature to its columns, not {shown(groups)}")
+        if groups and (self.data is None or self.sparse):
+            raise InputError("groups needs data= (--trained-on), a dense table that shows if all the columns can be 0")
+        for name, columns in zip(Names(groups, "group"), groups.values(), strict=True):
+            group = self._group(name, places := [*map(self.column_names.index, several(columns))])
+            for j in places:
+                if owners[j]:
+                    raise InputError(f"the column {self.column_names[j]} is in two groups")
+                owners[j] = group
+        return owners
 
     def decide(self, outputs: Outputs) -> Decided | None:
         if found := decided(outputs, self.decision):
@@ -141,7 +200,7 @@ class Inputs:
     def cells(self, place: int) -> pd.Series | None:
         """The values that a column takes in the data. Of a sparse one, the zeros count as one."""
         if self.data is None or not self.sparse:
-            return None if self.data is None else self.data.iloc[:, place]
+            return None if self.data is None else self.data.iloc[:, self._firsts[place]]
         import pandas as pd
 
         stored = self.data.data[slice(*self.data.indptr[place : place + 2])]
@@ -153,13 +212,19 @@ class Inputs:
         return cells.cat.categories if cells is not None and cells.dtype == "category" else None
 
     def encoders(self, place: int) -> list[Encode]:
-        steps = (step.operation for end in self.columns[place].ends for step in end.path())
+        steps = (step.operation for end in self.roots[place].ends for step in end.path())
         return [*dict.fromkeys(step for step in steps if isinstance(step, Encode))]
 
     def schema(self, classes: Iterable[object], features: Sequence[Domain]) -> Schema:
         if categories := [features[place].name for place in sorted(self.whole or ()) if not features[place].is_numeric]:
             raise InputError(f"whole names {listed(categories)}, and only a numeric feature can be whole")
-        return Schema(classes, features, case="keep", library=self._kind(features))
+        return Schema(
+            classes,
+            features,
+            case="keep",
+            library=self._kind(features),
+            columns=self.column_names if self.groups else None,
+        )
 
     def _kind(self, features: Sequence[Domain]) -> LibraryInput:
         """What the library's way of finding a category asks of the input."""
@@ -179,7 +244,7 @@ class Inputs:
         if any(is_na(value) for encoder in self.encoders(place) for value in encoder.categories):
             return False  # it was trained on pandas' NA, which is then how its users say that a value is missing
         probe = _probe([None, math.nan])
-        return any(len(np.unique(floats(probe.at(end)))) > 1 for end in self.columns[place].ends)
+        return any(len(np.unique(floats(probe.at(end)))) > 1 for end in self.roots[place].ends)
 
     def cut(self, tested: Mapping[Trace, Floats], curved: Collection[int] = ()) -> tuple[list[Cells], list[Probe]]:
         """The features, given each column that the estimator reads and the thresholds that it has there. No operation
@@ -188,7 +253,7 @@ class Inputs:
         A score varies within the cells of the `curved` features, so these need bounds.
         """
         found = []
-        for place, column in enumerate(self.columns):
+        for place, column in enumerate(self.roots):
             own = {trace: tested.get(trace, np.zeros(0)) for trace in column.ends}
             cells = self.cells(place)
             found.append(self._categories(place, [*own], cells) or self._numbers(place, own, cells, place in curved))
@@ -202,6 +267,8 @@ class Inputs:
 
     def _categories(self, place: int, traces: Sequence[Trace], cells: pd.Series | None) -> tuple[Cells, Probe] | None:
         """A column is one of categories if an encoder reads it, and nothing takes it for any number."""
+        if place in self.groups and place not in self.bounds:
+            return self.groups[place], Probe(np.arange(self.groups[place].size, dtype=np.float64))
         name, encoders, marks, numeric = self.names[place], dict[Encode, None](), [], False
         for trace in traces:
             for step in (each.operation for each in trace.path()):
@@ -215,7 +282,7 @@ class Inputs:
             if not (refused := probe.refusals(traces))[:2].any():
                 self.categories[place] = [False, True]
                 return categories_of(name, [False, True], "refused", _missing(cells, refused[-1])), probe
-        if not encoders and (numeric or (cells is not None and cells.dtype.kind in "iuf")):
+        if not encoders and place not in self.groups and (numeric or (cells is not None and cells.dtype.kind in "iuf")):
             return None
         if numeric and all(encoder.unknown is not None for encoder in encoders):
             return None

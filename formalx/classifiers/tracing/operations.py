@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,6 +137,52 @@ class Arithmetic(Operation):
 
     def cuts(self, later: Floats) -> Floats:
         return last_below(self, later)
+
+
+class Power(NamedTuple):
+    """`offset + factor * ((x + shift) ** exponent - 1) / exponent`, which at an exponent of 0 is a logarithm."""
+
+    exponent: float
+    shift: float = 0.0
+    factor: float = 1.0
+    offset: float = 0.0
+    mirrored: bool = False
+    """As Yeo and Johnson have it: below 0 it is minus that of -x, at 2 less the exponent."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rising(Operation):
+    """A library's function that never falls, but for rounding. It is only ever given finite numbers that it takes."""
+
+    name: str
+    function: Callable[[Array], Any]
+    dtype: type[np.floating[Any]]
+    least: float = -math.inf
+    """The least number that it takes."""
+    meaning: Power | None = None
+    """What it is without rounding, if that is known."""
+    wobble: int = 8
+    """Rounding may take it back and forth over a threshold, within so many doubles."""
+
+    def __call__(self, values: Array) -> Floats:
+        held = values.astype(self.dtype)
+        result = np.where(low := self.refuses(values), -math.inf, held.astype(np.float64))
+        if (inside := np.isfinite(held) & ~low).any():
+            result[inside] = np.ravel(self.function(held[inside])).astype(self.dtype)
+        return result
+
+    def refuses(self, values: Array) -> Flags:
+        return values.astype(self.dtype).astype(np.float64) < self.least
+
+    def cuts(self, later: Floats) -> Floats:
+        """With those at which it stops being finite."""
+        limits = np.append(later, [-math.inf, doubles.LARGEST])
+        near = [last_below(self, limits)]
+        for _ in range(self.wobble):
+            near = [np.nextafter(near[0], -math.inf), *near, np.nextafter(near[-1], math.inf)]
+        passes = self(np.ravel(near)).reshape(len(near), -1) <= limits
+        turns = np.array(near[:-1])[passes[1:] != passes[:-1]]
+        return np.append(turns, [doubles.before(0.0)] if self.meaning and self.meaning.mirrored else [])
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from copy import copy
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
@@ -20,16 +21,20 @@ from sklearn.utils.validation import check_is_fitted
 from formalx.classifiers.tracing.operations import (
     Admit,
     Arithmetic,
+    Array,
     Encode,
     Fill,
     Flag,
     Operation,
+    Power,
     Rank,
     Replace,
+    Rising,
     Trace,
     is_nan,
     stranger,
 )
+from formalx.core import doubles
 from formalx.domains.library_input import is_na
 from formalx.errors import InputError
 
@@ -39,6 +44,11 @@ _WRAPPERS = {
     ),
     "FrozenEstimator": "estimator",
 }
+
+AFTER_THE_STEP = (
+    "to explain the model by the columns that come out of its steps, use "
+    "from_sklearn(pipeline[-1], pipeline[:-1].transform(data))"
+)
 
 
 class Matrix(NamedTuple):
@@ -191,6 +201,94 @@ def _one_hot(step: Any, given: Matrix) -> Matrix:
     return Matrix(columns, step.sparse_output)
 
 
+def _by_target(step: Any, given: Matrix) -> Matrix:
+    """Each column has one output, or one for each of three or more classes."""
+    means = np.split(_outputs(step, True).astype(np.float64).T, len(given.columns))
+    parts = zip(given.columns, step.categories_, means, strict=True)
+    return Matrix(
+        [
+            column.then(_encoding(known, own, True), dtype=float)
+            for column, known, table in parts
+            for own in table.tolist()
+        ]
+    )
+
+
+_ABOVE_ZERO = doubles.after(0.0)
+_FUNCTIONS: dict[Any, tuple[float, Power | None]] = {
+    np.log: (_ABOVE_ZERO, Power(0)),
+    np.log2: (_ABOVE_ZERO, Power(0, factor=1 / math.log(2))),
+    np.log10: (_ABOVE_ZERO, Power(0, factor=1 / math.log(10))),
+    np.log1p: (doubles.after(-1.0), Power(0, shift=1)),
+    np.sqrt: (0.0, Power(0.5, factor=0.5, offset=1)),
+    **dict.fromkeys([np.cbrt, np.exp, np.exp2, np.expm1, np.sinh, np.arcsinh, np.tanh, np.arctan], (-math.inf, None)),
+    **dict.fromkeys([np.floor, np.ceil, np.rint, np.trunc, np.sign], (-math.inf, None)),
+}
+"""numpy's rising functions: the least number that each takes, and what it is without rounding."""
+
+
+def _by_function(step: Any, given: Matrix) -> Matrix:
+    if not isinstance(step.func, np.ufunc) or step.func not in _FUNCTIONS or step.kw_args:
+        raise InputError(
+            f"from_sklearn cannot import a FunctionTransformer of {getattr(step.func, '__name__', 'this function')}: "
+            f"it takes numpy's {', '.join(function.__name__ for function in _FUNCTIONS)}; {AFTER_THE_STEP}"
+        )
+    columns = []
+    for column in given.columns:
+        own = given.precision if step.validate or column.parent else np.result_type(column.dtype, np.float16).type
+        if own != np.float64 and column.dtype.kind != "f" and not column.parent:
+            raise InputError(f"numpy's {step.func.__name__} loses digits on {column.dtype}; convert the data to floats")
+        rising = Rising(f"numpy's {step.func.__name__}", step.func, own, *_FUNCTIONS[step.func])
+        columns.append(column.then(Admit(gaps=not step.validate), rising, dtype=own))
+    return given._replace(columns=columns)
+
+
+def _one_column(step: Any, **own: Any) -> Callable[[Array], Any]:
+    """A step's own `transform`, with the attributes that it would have on one of its columns."""
+    alone = copy(step)
+    vars(alone).pop("feature_names_in_", None)
+    vars(alone).update(own, n_features_in_=1, copy=True, _sklearn_output_config={"transform": "default"})
+    return lambda numbers: alone.transform(numbers[:, None])[:, 0]
+
+
+def _powered(step: Any, given: Matrix) -> Matrix:
+    columns, dtype, any_sign = [], given.precision, step.method == "yeo-johnson"
+    for j, column in enumerate(given.columns):
+        function = _one_column(step, lambdas_=step.lambdas_[j : j + 1], standardize=False)
+        meaning = Power(float(step.lambdas_[j]), shift=any_sign, mirrored=any_sign)
+        rising = Rising("a PowerTransformer", function, dtype, -math.inf if any_sign else _ABOVE_ZERO, meaning)
+        columns.append(column.then(Admit(), rising, dtype=dtype))
+    return _scaled(step._scaler, Matrix(columns)) if step.standardize else Matrix(columns)
+
+
+_EDGE = 1e-7
+"""For a normal output, a number within this of the least or the greatest quantile counts as that one."""
+
+
+def _snapped(uniform: Callable[[Array], Any], quantiles: Array, numbers: Array) -> Any:
+    return np.select([numbers - _EDGE < quantiles[0], numbers + _EDGE > quantiles[-1]], [0, 1], uniform(numbers))
+
+
+def _normal(shares: Array) -> Any:
+    least = _EDGE - np.spacing(1)
+    return np.clip(stats.norm.ppf(np.clip(shares, 0, 1)), *stats.norm.ppf([least, 1 - least]))
+
+
+def _ranked(step: Any, given: Matrix) -> Matrix:
+    """The normal law's quantiles wobble with the last digits of the share, so they are an operation of their own."""
+    if given.sparse:
+        raise InputError(f"from_sklearn cannot import a QuantileTransformer of sparse input; {AFTER_THE_STEP}")
+    columns, dtype, name = [], given.precision, "a QuantileTransformer"
+    for j, column in enumerate(given.columns):
+        uniform = _one_column(step, quantiles_=step.quantiles_[:, j : j + 1], output_distribution="uniform")
+        operations = [Rising(name, uniform, dtype)]
+        if step.output_distribution == "normal":
+            snapped = Rising(name, partial(_snapped, uniform, step.quantiles_[:, j]), dtype)
+            operations = [snapped, Rising(name, _normal, dtype, wobble=256)]
+        columns.append(column.then(Admit(), *operations, dtype=dtype))
+    return Matrix(columns)
+
+
 def _selected(step: Any, given: Matrix) -> Matrix:
     admit = Admit(gaps=get_tags(step).input_tags.allow_nan, text=True)
     admitted = [column.then(admit) for column in given.columns]
@@ -224,6 +322,10 @@ _STEPS: dict[str, Callable[[Any, Matrix], Matrix]] = {
     "MissingIndicator": _indicated,
     "OrdinalEncoder": _ordinal,
     "OneHotEncoder": _one_hot,
+    "TargetEncoder": _by_target,
+    "FunctionTransformer": _by_function,
+    "PowerTransformer": _powered,
+    "QuantileTransformer": _ranked,
     "ColumnTransformer": _by_columns,
     "FeatureUnion": lambda step, given: _side_by_side(step, [(n, t, given) for n, t in step.transformer_list]),
 }
@@ -239,7 +341,7 @@ def through(pipeline: Any, given: Matrix) -> Matrix:
         if read is None:
             raise InputError(
                 f"from_sklearn cannot import the step {type(step).__name__}: it takes encoders, scalers, bins, "
-                "SimpleImputer and column selectors, which read one column at a time"
+                f"SimpleImputer and column selectors, which read one column at a time; {AFTER_THE_STEP}"
             )
         require_fitted(step)
         given = read(step, given)

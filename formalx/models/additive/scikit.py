@@ -18,8 +18,8 @@ from sklearn.svm import LinearSVC
 from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
 from formalx.classifiers.imported import Ties
 from formalx.classifiers.tracing.inputs import Inputs, Probe
-from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Flag, Floats, Rank, Trace, floats
-from formalx.classifiers.tracing.steps import Matrix, flattened, kind_of, through
+from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Flag, Floats, Rank, Rising, Trace, floats
+from formalx.classifiers.tracing.steps import AFTER_THE_STEP, Matrix, flattened, kind_of, through
 from formalx.errors import InputError
 from formalx.models.additive.model import Additive
 from formalx.models.catalogue import LINEAR
@@ -132,6 +132,10 @@ def _lines(trace: Trace, probe: Probe, numeric: bool) -> dict[int, Line]:
     if trace.parent is None or step.constant:
         return _constants(floats(probe.at(trace)))
     lines = _lines(trace.parent, probe, numeric)
+    if isinstance(step, Rising):
+        if any(slope for _, slope in lines.values()):
+            raise InputError(f"from_sklearn takes {step.name} before trees or bins only; {AFTER_THE_STEP}")
+        return _constants(probe.at(trace))
     if isinstance(step, Arithmetic):
         shift, slope = _ZERO, Fraction(1)
         for function, constant in step.meaning or step.terms:

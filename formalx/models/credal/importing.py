@@ -107,9 +107,9 @@ def read_estimator(bayes: Any, steps: Sequence[Any], inputs: Inputs, matrix: Mat
 
     Where the encoder has an `unknown_value` that the pipeline accepts, every unseen category is the value "(other)",
     and so is NaN. A credal model has no value for NaN alone, so one trained on NaN is left to the additive importer.
-    So is one that has a threshold.
+    So is one that has a threshold, or groups.
     """
-    if [*map(type, steps)] not in ([], [OrdinalEncoder]) or not inputs.decision.is_own:
+    if [*map(type, steps)] not in ([], [OrdinalEncoder]) or not inputs.decision.is_own or inputs.groups:
         return None
     encoder = steps[0] if steps else None
     if encoder and any(is_nan(value) or is_na(value) for values in encoder.categories_ for value in values):

@@ -13,7 +13,7 @@ from formalx.classifiers.bands import Bands
 from formalx.classifiers.deciding import Outputs
 from formalx.classifiers.imported import Ties
 from formalx.classifiers.tracing.inputs import Inputs
-from formalx.classifiers.tracing.operations import Arithmetic, Encode, Floats, Trace, last_below
+from formalx.classifiers.tracing.operations import Arithmetic, Encode, Floats, Rising, Trace, last_below
 from formalx.domains.cells import Cells
 from formalx.errors import InputError
 from formalx.games.forests import Ints, ranges
@@ -41,7 +41,7 @@ def coded(column: Trace, codes: Iterable[int], name: str) -> Trace:
     """A column that a library takes as the codes of categories. Any other whole number is a category too."""
     if column.stepped:
         return column
-    if any(isinstance(step.operation, Arithmetic) for step in column.path()):
+    if any(isinstance(step.operation, Arithmetic | Rising) for step in column.path()):
         raise InputError(f"{name} is scaled, and then taken for the codes of categories")
     known = [*codes]
     return column.then(Encode(known, known, -1.0, np.nan, whole=True))
