@@ -27,7 +27,7 @@ import traceback
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from decimal import Context
+from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
 from functools import cache, cached_property, cmp_to_key, lru_cache, partial, reduce
 from graphlib import CycleError, TopologicalSorter
@@ -1738,6 +1738,22 @@ class Imported:
 # A score is the base, plus a term for each feature: a polynomial of degree two at most, which depends on the cell.
 # The margin of one class over a rival is then a sum over the features, so it is an inequality of section 5. Within a
 # cell, a margin is least at an end or beside its turning point, and those are the values that a claim lists.
+#
+# A cell may have a *curve*, such as a logarithm. Its terms are then linear in the curve's value. That value is defined
+# by operations that are each monotone after rounding, so it is monotone too, and a margin is still least at an end.
+
+
+@lru_cache(2**16)
+def box_cox(z: Fraction, exponent: Fraction) -> Fraction:
+    """(z ** exponent - 1) / exponent, or at 0 the logarithm of z. Each operation is rounded to 40 decimal digits, and
+    the result to a finite double. A z below the least positive double counts as that."""
+    digits = Context(40, "ROUND_HALF_EVEN", MIN_EMIN, MAX_EMAX)
+    value, k = (
+        digits.ln(digits.divide(*max(z, 2 * TINY).as_integer_ratio())),
+        digits.divide(*exponent.as_integer_ratio()),
+    )
+    value = digits.divide(digits.subtract(digits.exp(digits.multiply(k, value)), 1), k) if k else value
+    return rounded(Fraction(min(max(value, -int(LARGEST)), int(LARGEST))))
 
 
 class Additive(Imported):
@@ -1759,6 +1775,16 @@ class Additive(Imported):
             [[*map(polynomial, sized(row, self.scored))] for row in sized(table, column.size)]
             for column, table in zip(self.columns, sized(document.get("terms"), len(self.columns)), strict=True)
         ]
+        self.curves: dict[tuple[int, int], list[Fraction]] = {}  # by feature and cell: z = a + b x, and the exponent
+        for name, own in shaped(
+            document.get("curves", {}) if document["version"] > 3 else {}, dict, '"curves"'
+        ).items():
+            i = find(name, self.names, "a feature with curves")
+            for cell, curve in enumerate(sized(own, self.columns[i].size)):
+                if curve is not None:
+                    self.curves[i, cell] = polynomial(sized(curve, 3))
+                    expect(abs(self.curves[i, cell][2]) <= 1000, "the exponent of a curve is too large")
+                    expect(not any(c for _, _, c in self.terms[i][cell]), "a term is not linear in its curve")
         self.limits = [double(n, meter) for n in self.thresholds]
         if self.thresholds:  # Class k has k times the terms. That adds the same to each score that is seen from y.
             meter.spend(100 * len(self.classes) * sum(map(len, self.terms)))
@@ -1777,14 +1803,20 @@ class Additive(Imported):
         """For a claim about y."""
         return self.seen_from(y, self.base[0], self.limits) if self.thresholds else dict(enumerate(self.base))
 
+    def variable(self, i: int, value: Value) -> Fraction:
+        """What the terms of a value's cell are polynomials in."""
+        curve = self.curves.get((i, value.cell))
+        return box_cox(curve[0] + curve[1] * value.number, curve[2]) if curve else value.number
+
     def term(self, i: int, value: Value, y: int) -> Fraction:
         a, b, c = self.terms[i][value.cell][y]
-        return a + value.number * (b + c * value.number) if b or c else a
+        return a + (n := self.variable(i, value)) * (b + c * n) if b or c else a
 
     def values(self, i: int, extent: Extent, y: int, rivals: list[int], marks: Marks, meter: Meter) -> list[Value]:
         """The observed value, and those at which the margin of y over some rival can be least."""
         seen, values, ranges = extent.seen, [*extent.singles], extent.ranges(marks)
         meter.spend((1 + len(values) + 4 * len(ranges)) * len(self.classes) * (500 + self.unit.bit_length() // 50))
+        meter.spend((1 + len(values) + 2 * len(ranges)) * 3000 * bool(self.curves))
         for cell, low, high in ranges:
             terms = self.terms[i][cell]
             bent = [r for r in rivals if terms[y][2] > terms[r][2]]
@@ -1802,7 +1834,8 @@ class Additive(Imported):
             return Outscored(self, x, y, marks, meter).claim(words)
         values = [self.values(i, extent, y, rivals, marks, meter) for i, extent in enumerate(x)]
         terms = {k: [[self.term(i, v, k) for v in own] for i, own in enumerate(values)] for k in [y, *rivals]}
-        scale = self.unit * max((v.number.denominator for own in values for v in own), default=1) ** 2
+        bottoms = (self.variable(i, v).denominator for i, own in enumerate(values) for v in own)
+        scale = self.unit * max(bottoms, default=1) ** 2
 
         def scaled(n: Fraction) -> int:
             return n.numerator * (scale // n.denominator)
@@ -1839,6 +1872,7 @@ class Outscored(RegionBound):
     def __init__(self, model: Additive, extents: list[Extent], y: int, marks: Marks, meter: Meter) -> None:
         self.model, self.extents, self.y, self.meter, self.base = model, extents, y, meter, model.bases(y)
         self.rivals, self.cost = [r for r in model.classes.values() if r != y], 300 + model.unit.bit_length() // 20
+        self.cost += 1000 * bool(model.curves)
         self.values: list[list[Value]] = []
         self.lows: list[list[Fraction]] = []  # the least number that each value stands for
         for extent in extents:
@@ -1879,7 +1913,8 @@ class Outscored(RegionBound):
             terms, mix = self.model.terms[i][cell], [*zip(multipliers, self.rivals, strict=False)]
             a, b, c = (sum((k * (terms[self.y][p] - terms[r][p]) for k, r in mix), Fraction(0)) for p in range(3))
             turns = [turn for turn in [Fraction(-b, 2 * c or 1)] if c < 0 and low < turn < high]
-            found += [(a + n * (b + c * n), Value("", cell, n)) for n in (low, high, *turns)]
+            values = (Value("", cell, n) for n in (low, high, *turns))
+            found += [(a + (n := self.model.variable(i, value)) * (b + c * n), value) for value in values]
         return max(found)
 
     def outweighed(self, multipliers: Sequence[int], box: Box) -> bool:

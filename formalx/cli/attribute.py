@@ -35,7 +35,7 @@ def _against_baseline(loaded: Source, where: Given, own: Given, reading: Given) 
         option("--mobius", is_flag=True, help="Add the Möbius transform."),
         option("--baseline", metavar="B", help="Explain a model's score against this table, or a Choquet integral."),
         option("--of", metavar="CLASS", help="With --baseline: the class whose score is explained."),
-        option("--verify", is_flag=True, help="Set the closed form, a solver and the table against one another."),
+        option("--verify", is_flag=True, help="Set the engines against one another on these values."),
         option("--axioms", is_flag=True, help="Check each value against Labreuche's properties."),
         option("--monotone-cover", is_flag=True, help="Give each coalition the worth of its best subset."),
     ],
@@ -49,7 +49,10 @@ def _against_baseline(loaded: Source, where: Given, own: Given, reading: Given) 
 def attribute(
     source: Given, own: Given, where: Given, claim: Given, how: Given, out: Given, fitting: Given, reading: Given
 ) -> int:
-    """Show what each player counts for, in a game, a Boolean function or a classifier's decision."""
+    """Show what each player counts for, in a game, a Boolean function or a classifier's decision.
+
+    A decision's Shapley values are those of its explanation game, and are not SHAP values. For those, give --baseline.
+    """
     loaded = Source(source, where, fitting, reading, how.pop("timeout", None), of_games="baseline" in own)
 
     def cover(game: AnyGame) -> AnyGame:

@@ -47,13 +47,24 @@ class _Check:
         """That of the data. Integers are tried as doubles, since the features range over those, unless their type
         can decide whether a step computes in float32."""
 
+    def _is_single(self, layout: Layout) -> bool:
+        return self.library.single or _SINGLE in layout.types
+
+    def _estimates(self, codes: Codes, layout: Layout) -> Estimates:
+        """With an error for each score."""
+        ours = self.model.estimates(codes, self._is_single(layout))
+        return ours._replace(error=np.broadcast_to(ours.error.reshape(len(ours.scores), -1), ours.scores.shape))
+
     def _compared(self, points: Points, layout: Layout) -> tuple[Estimates, NDArray[np.float64], NDArray[np.bool_]]:
         """Our scores, the library's, and where they differ by more than rounding."""
-        ours = self.model.estimates(points.codes, self.library.single or _SINGLE in layout.types)
-        theirs = self.library.scores(points.given)
-        own = ours.scores[:, -theirs.shape[1] :]
-        with np.errstate(invalid="ignore"):
-            return ours, theirs, np.isfinite(own) & ~(np.abs(own - theirs) <= ours.error[:, None])
+        ours, theirs = self._estimates(points.codes, layout), self.library.scores(points.given)
+        with np.errstate(all="ignore"):
+            if self.library.decided:  # the one score may be a difference, in which the library's rounding stays
+                rounding = np.abs(theirs).sum(axis=1, keepdims=True) * 2.0 ** (-20 if self._is_single(layout) else -46)
+                ours = ours._replace(error=ours.error + rounding * (theirs.shape[1] > 1))
+                theirs = theirs @ np.array(self.library.decided[1].weights)[-theirs.shape[1] :, None]
+            own, error = (part[:, -theirs.shape[1] :] for part in (ours.scores, ours.error))
+            return ours, theirs, np.isfinite(own) & ~(np.abs(own - theirs) <= error)
 
     def _by_class(self, ours: Estimates) -> Estimates:
         """With bands, a class is scored by how far inside its band the one score lies."""
@@ -61,7 +72,7 @@ class _Check:
             return ours
         with np.errstate(all="ignore"):
             inside = np.minimum(ours.scores - [-np.inf, *bands.starts], [*bands.starts, np.inf] - ours.scores)
-        return ours._replace(scores=np.clip(inside, -1e300, 1e300))
+        return Estimates(np.clip(inside, -1e300, 1e300), np.broadcast_to(ours.error, inside.shape), ours.replayed)
 
     def _agree(self, points: Points, where: Callable[[int], str]) -> NDArray[np.intp]:
         """Refuse the import if it differs at a point. Returns the near ties that the library's rounding breaks."""
@@ -89,14 +100,15 @@ class _Check:
         ranked, classes = np.sort(ours.scores, axis=1), self.model.classes
         best, second = ranked[:, -1], ranked[:, -2:][:, 0]
         with np.errstate(invalid="ignore"):
-            asked = ~(best - second > np.maximum(1e-5, 2 * ours.error))
+            asked = ~(best - second > np.maximum(1e-5, 2 * ours.error.max(axis=1)))
             asked[np.argsort(best - second)[:_CLASSES]] = asked[:_CLASSES] = True
         rows = np.flatnonzero(asked)
         places, labels = pd.factorize(self.library.labels(_some(points.given, rows)))
         picked = np.array([*map(self.model.schema.classes.index, labels)])[places]
         differing = ~self.model.predict_rows(points.codes[:, rows], Clock())[np.arange(len(rows)), picked]
         for row, y in zip(rows[differing].tolist(), picked[differing].tolist(), strict=True):
-            if (ours.replayed and identical[row]) or not best[row] - ours.scores[row, y] <= 2 * ours.error[row]:
+            beaten = ours.scores[row] - ours.scores[row, y] > ours.error[row] + ours.error[row, y]
+            if (ours.replayed and identical[row]) or beaten.any() or ours.scores[row, y] == -np.inf:
                 raise InputError(
                     f"the import is refused: at {where(row)}, the library predicts {classes[y]}, and the imported "
                     f"model {classes[self.model.predict_at(point_in(points.codes, row))[0]]}"
@@ -182,10 +194,10 @@ class _Check:
         except Refused as error:
             return f"an error ({error})"
         codes = np.array([self.model.schema.point(point)], dtype=np.int64).T
-        ours = self.model.estimates(codes, self.library.single or _SINGLE in self.layout.types)
-        (scores,), (rounding,), replayed = self._by_class(ours)
-        best, second = np.sort(scores)[:-3:-1] if len(scores) > 1 else (1, 0)
-        return name if replayed or not best - second <= 2 * rounding else None
+        (scores,), (errors,), replayed = self._by_class(self._estimates(codes, self.layout))
+        with np.errstate(invalid="ignore"):
+            is_clear = np.count_nonzero(~(scores.max() - scores > errors + errors[scores.argmax()])) == 1
+        return name if replayed or is_clear else None
 
     def differs_on(self, layout: Layout, cuts: int) -> bool:
         """Whether the library takes input of another layout, and then scores otherwise."""

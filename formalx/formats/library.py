@@ -62,10 +62,9 @@ class Library(NamedTuple):
         return scores.reshape(len(scores), -1)
 
     def scores(self, rows: Any) -> NDArray[np.float64]:
-        """By row, the scores of all the classes, or of the last alone, or the one score of the bands."""
+        """By row, the scores of all the classes, or of the last alone."""
         with _asking():
-            scores = self._raw(self._transformed(rows))
-            return scores @ np.array(self.decided[1].weights)[-scores.shape[1] :, None] if self.decided else scores
+            return self._raw(self._transformed(rows))
 
     def follows_link(self, rows: Any) -> bool:
         """Whether its probability or prediction is the function of its score that the import takes it for."""

@@ -39,7 +39,8 @@ class ExactSums(Protocol):
 
     def sag(self, feature: int, one: int, other: int, y: int, rival: int) -> int:
         """For two numbers of one cell: twice the most by which a margin between them lies above its chord. It is
-        negative if the margin lies below, and 0 if the margin is linear."""
+        negative if the margin lies below, and 0 if the margin is linear. For a curve that is no parabola, it is enough
+        that the margin stays within the triangle of its two ends and the point so far above the chord's middle."""
 
     def candidates(self, feature: int, side: Subset, mix: Mapping[int, int], tilt: Fraction | int = 0) -> Iterator[int]:
         """The values at which a weighted sum of some classes' terms, plus `tilt` times the number, can be least."""
@@ -78,7 +79,7 @@ class Estimates(NamedTuple):
     scores: NDArray[np.float64]
     """By row and class."""
     error: NDArray[np.float64]
-    """For each row, how far rounding can take the library's scores from these."""
+    """By row, and perhaps by class: how far rounding can take the library's scores from these."""
     replayed: bool = False
     """Whether these floats decide the class, as the library's do. Otherwise exact numbers decide it."""
 

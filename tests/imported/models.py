@@ -160,6 +160,14 @@ ADDITIVE = {
     ),
     "one against rest": ("", lambda: OneVsRestClassifier(make_pipeline(pre.StandardScaler(), LOGISTIC()))),
     "target logistic": ("text", lambda: make_pipeline(by_type(pre.StandardScaler(), pre.TargetEncoder()), LOGISTIC())),
+    "log linear": (
+        "gaps",
+        lambda: filled(pre.FunctionTransformer(np.log1p), pre.StandardScaler(), LOGISTIC(), add_indicator=True),
+    ),
+    "root linear": ("array", lambda: make_pipeline(pre.MinMaxScaler(), pre.FunctionTransformer(np.sqrt), LOGISTIC())),
+    "power linear": ("", lambda: make_pipeline(pre.RobustScaler(), pre.PowerTransformer(), LOGISTIC())),
+    "power linear float32": ("float32", lambda: make_pipeline(pre.PowerTransformer(), LOGISTIC())),
+    "quantile linear": ("", lambda: make_pipeline(pre.QuantileTransformer(n_quantiles=9), LOGISTIC())),
     "dropped": ("text", lambda: make_pipeline(make_column_transformer(("passthrough", NUMBERS[:2])), LOGISTIC())),
 }
 

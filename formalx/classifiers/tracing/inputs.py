@@ -307,7 +307,7 @@ class Inputs:
         with np.errstate(all="ignore"):
             for trace, cuts in tested.items():
                 for step in reversed(trace.path()):
-                    cuts = step.operation.cuts(cuts)
+                    cuts = np.append(step.operation.cuts(cuts), step.operation.bends if curved else [])
                 found.append(cuts)
         cuts = np.unique(np.concatenate(found)) + 0.0
         cuts = cuts[np.abs(cuts) < doubles.LARGEST]

@@ -91,6 +91,11 @@ class Operation:
         """Cuts of its input, between which it does one thing and its output crosses none of the later cuts."""
         return later
 
+    @property
+    def bends(self) -> Floats:
+        """Further cuts of its input, between which it has one formula. Only a score that varies with it needs them."""
+        return np.zeros(0)
+
     def refuses(self, values: Array) -> Flags:
         """Where the library raises an error."""
         return np.zeros(len(values), dtype=bool)
@@ -150,6 +155,13 @@ class Power(NamedTuple):
     """As Yeo and Johnson have it: below 0 it is minus that of -x, at 2 less the exponent."""
 
 
+class Knots(NamedTuple):
+    """Straight lines through some points. It is level outside them, and may jump where several have one x."""
+
+    xs: Floats
+    ys: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Rising(Operation):
     """A library's function that never falls, but for rounding. It is only ever given finite numbers that it takes."""
@@ -159,7 +171,7 @@ class Rising(Operation):
     dtype: type[np.floating[Any]]
     least: float = -math.inf
     """The least number that it takes."""
-    meaning: Power | None = None
+    meaning: Power | Knots | None = None
     """What it is without rounding, if that is known."""
     wobble: int = 8
     """Rounding may take it back and forth over a threshold, within so many doubles."""
@@ -181,8 +193,15 @@ class Rising(Operation):
         for _ in range(self.wobble):
             near = [np.nextafter(near[0], -math.inf), *near, np.nextafter(near[-1], math.inf)]
         passes = self(np.ravel(near)).reshape(len(near), -1) <= limits
-        turns = np.array(near[:-1])[passes[1:] != passes[:-1]]
-        return np.append(turns, [doubles.before(0.0)] if self.meaning and self.meaning.mirrored else [])
+        turns: Floats = np.array(near[:-1])[passes[1:] != passes[:-1]]
+        return turns
+
+    @property
+    def bends(self) -> Floats:
+        if isinstance(self.meaning, Knots):
+            xs = self.meaning.xs
+            return np.append(xs, np.nextafter([*xs[1:][np.diff(xs) == 0], xs[-1]], -math.inf))
+        return np.array([doubles.before(0.0)] if self.meaning and self.meaning.mirrored else [])
 
 
 @dataclass(frozen=True)

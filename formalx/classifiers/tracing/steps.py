@@ -25,6 +25,7 @@ from formalx.classifiers.tracing.operations import (
     Encode,
     Fill,
     Flag,
+    Knots,
     Operation,
     Power,
     Rank,
@@ -281,8 +282,11 @@ def _ranked(step: Any, given: Matrix) -> Matrix:
     columns, dtype, name = [], given.precision, "a QuantileTransformer"
     for j, column in enumerate(given.columns):
         uniform = _one_column(step, quantiles_=step.quantiles_[:, j : j + 1], output_distribution="uniform")
-        operations = [Rising(name, uniform, dtype)]
+        operations = [
+            Rising(name, uniform, dtype, meaning=Knots(step.quantiles_[:, j].astype(np.float64), step.references_))
+        ]
         if step.output_distribution == "normal":
+            name = "a QuantileTransformer to the normal law"
             snapped = Rising(name, partial(_snapped, uniform, step.quantiles_[:, j]), dtype)
             operations = [snapped, Rising(name, _normal, dtype, wobble=256)]
         columns.append(column.then(Admit(), *operations, dtype=dtype))

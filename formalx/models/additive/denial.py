@@ -45,14 +45,17 @@ class AdditiveDenial(Denial):
     def _mean(self, box: Box, points: list[Point], weights: list[float]) -> Point:
         """A feature whose values are not all in its range takes that of the heaviest point."""
 
-        def mean(side: Subset, codes: Sequence[int]) -> int:
+        def mean(feature: int, side: Subset, codes: Sequence[int]) -> int:
             if side.span is None or any(code in side.codes for code in codes):
                 return codes[weights.index(max(weights))]
-            pairs = zip(weights, map(doubles.from_bits, codes), strict=True)
+            curve, *others = {self._scores.curve(feature, code) for code in codes}
+            numbers = (curve.at(own) if curve and not others else own for own in map(doubles.from_bits, codes))
+            pairs = zip(weights, numbers, strict=True)
             number = sum(Fraction(weight) * Fraction(own) for weight, own in pairs) / sum(map(Fraction, weights))
-            return doubles.bits(side.span.nearest(float(round(number) if side.whole else number)) + 0.0)
+            near = side.span.nearest(curve.inverse(float(number)) if curve and not others else float(number))
+            return doubles.bits((float(round(near)) if side.whole else near) + 0.0)
 
-        return tuple(map(mean, box, zip(*points, strict=True)))
+        return tuple(map(mean, range(len(box)), box, zip(*points, strict=True)))
 
     def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
         from scipy.optimize import linprog

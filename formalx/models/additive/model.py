@@ -19,16 +19,18 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document, Format, field, shaped, written
 from formalx.core.exact import rational
 from formalx.domains.boxes import Box, Codes, Point, Subset
-from formalx.domains.cells import cells_in
+from formalx.domains.cells import Cells, Numbers, cells_in
 from formalx.domains.schema import Schema
 from formalx.errors import InputError
 from formalx.games.circuit import Builder, Circuit
+from formalx.games.forests import Ints
 from formalx.games.models import Assertion, Compiled, Fixes
 from formalx.games.scores import Estimates, Score, SummedMargins
 from formalx.games.simple import Form, Offers
 from formalx.games.terms import Terms
+from formalx.models.additive.curves import MOST_EXPONENT, Curve
 from formalx.models.additive.denial import AdditiveDenial
-from formalx.models.additive.scores import Polynomial, Polynomials, Scores
+from formalx.models.additive.scores import Curves, Polynomial, Polynomials, Scores
 
 
 class CompiledMargins(Compiled):
@@ -108,9 +110,11 @@ def _rounded(number: Fraction) -> float:
 class Additive(Imported):
     title = "additive model"
 
-    def __init__(self, schema: Schema, ties: Ties, bands: Bands | None, base: Polynomial, terms: Polynomials) -> None:
+    def __init__(
+        self, schema: Schema, ties: Ties, bands: Bands | None, base: Polynomial, terms: Polynomials, curves: Curves
+    ) -> None:
         super().__init__(schema, ties, bands)
-        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms, bands)
+        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms, curves, bands)
         self._base, self._terms = base, terms
 
     def scores_at(self, z: Point) -> Sequence[int | Fraction]:
@@ -146,26 +150,35 @@ class Additive(Imported):
         padded = ([[[*map(_rounded, p), 0, 0, 0][:3] for p in row] for row in table] for table in self._scores.terms)
         return [np.array(table, dtype=np.float64).transpose(2, 0, 1).copy() for table in padded]
 
+    def _float_variables(self, feature: int, codes: Codes) -> tuple[Ints, Floats, Floats]:
+        """By row: a feature's cell, what its terms are polynomials in, and a size that bounds the rounding of that."""
+        cells, x = self._scores.domains[feature].cells(codes), np.nan_to_num(codes.view(np.float64))
+        sizes, curves = np.abs(x), self._scores.curves.get(feature, ())
+        for curve in filter(None, {*curves}):
+            own = np.take([other == curve for other in curves], cells)
+            x[own], sizes[own] = curve.in_floats(x[own])
+        return cells, x[:, None], sizes[:, None]
+
     def _float_terms(self, feature: int, codes: Codes) -> tuple[Floats, Floats]:
         """By row and class: a feature's term, and the sum of the sizes of its parts."""
-        cells, x = self._scores.domains[feature].cells(codes), np.nan_to_num(codes.view(np.float64))[:, None]
         terms, sizes = np.zeros((2, len(codes), len(self.classes)))
         with np.errstate(all="ignore"):
+            cells, x, size = self._float_variables(feature, codes)
             for power, table in enumerate(self._floats[feature]):
                 if table.any():
-                    terms += (part := table.take(cells, axis=0) * x**power)
-                    sizes += np.abs(part)
+                    terms += (own := table.take(cells, axis=0)) * x**power
+                    sizes += np.abs(own) * size**power
         return terms, sizes
 
     def _float_scores(self, codes: Codes, base: Polynomial) -> tuple[Floats, Floats]:
-        """Each row's scores in floats, and the sum of the sizes of what was added."""
+        """By row and class: the score in floats, and the sum of the sizes of what was added."""
         scores = np.tile([*map(_rounded, base)], (codes.shape[1], 1))
         sizes = np.abs(scores)
         with np.errstate(all="ignore"):
             for terms, more in map(self._float_terms, range(len(codes)), codes):
                 scores += terms
                 sizes += more
-        return scores, sizes.max(axis=1, keepdims=True) + 1e-100
+        return scores, sizes + 1e-100
 
     def _float_worst(self, feature: int, codes: Codes, y: int, rivals: Sequence[int]) -> Floats:
         """By row and rival. The values inside the domain all leave it as it is, and so share an answer."""
@@ -194,22 +207,47 @@ class Additive(Imported):
             clock.check()
             scores, sizes = self._float_scores(codes[:, start : start + _CHUNK], self._scores.base)
             with np.errstate(invalid="ignore"):
-                beaten = scores.max(axis=1, keepdims=True) - scores > sizes * (len(codes) + 4) * 2.0**-49
+                beaten = (
+                    scores.max(axis=1, keepdims=True) - scores
+                    > sizes.max(axis=1, keepdims=True) * (len(codes) + 4) * 2.0**-49
+                )
             kept[start : start + _CHUNK] = ~beaten
         close = np.flatnonzero(kept.sum(axis=1) != 1)
         kept[close] = super().predict_rows(codes[:, close], clock)
         return kept
 
+    def _cancelled(self, feature: int, codes: Codes) -> Floats:
+        """By row and class: how much of the sizes of a parabola's parts is due only to its being multiplied out.
+
+        The library squares a distance. Its rounding is a share of that square, and of the slope times the numbers.
+        """
+        domain, tables = self._scores.domains[feature], self._floats[feature]
+        if not tables[2].any() or not isinstance(domain, Numbers):
+            return np.zeros((len(codes), 1))
+        cells, x, size = self._float_variables(feature, codes)
+        a, b, c = tables.take(cells, axis=1)
+        needed = np.abs(a + x * (b + c * x)) + np.abs(b + 2 * c * x) * (size + max(map(abs, domain.bounds)))
+        spare: Floats = np.maximum(np.abs(a) + np.abs(b) * size + np.abs(c) * size**2 - needed, 0)
+        return spare
+
     def estimates(self, codes: Codes, single: bool) -> Estimates:
+        """The error is the library's rounding, and that of these floats."""
         base = [k * self._base[0] for k in range(len(self.classes))] if self.bands else self._base
         scores, sizes = self._float_scores(codes, base)
-        scores = scores[:, 1:2] if self.bands else scores
-        return Estimates(scores, sizes[:, 0] * 2.0 ** (-18 if single else -32) + 1e-30 * single)
+        with np.errstate(all="ignore"):
+            theirs = sizes - sum(map(self._cancelled, range(len(codes)), codes))
+            error = theirs * 2.0 ** (-18 if single else -36) + sizes * (len(codes) + 4) * 2.0 ** (
+                -45 if single else -50
+            )
+        own = slice(1, 2) if self.bands else slice(None)
+        return Estimates(scores[:, own], error[:, own] + 1e-30 * single)
 
     @cached_property
     def _document(self) -> Document:
         terms = [[[[*map(written, polynomial)] for polynomial in row] for row in table] for table in self._terms]
-        return FORMAT.document(self._head() | {"base": [*map(written, self._base)], "terms": terms})
+        body = self._head() | {"base": [*map(written, self._base)], "terms": terms}
+        curves = {self.features[i]: [c and [*map(written, c)] for c in own] for i, own in self._scores.curves.items()}
+        return FORMAT.document(body | ({"curves": curves} if curves else {}))
 
 
 def _sized(value: object, size: int, what: str, each: str) -> list[Any]:
@@ -224,6 +262,19 @@ def _polynomial(value: object, what: str) -> list[Fraction]:
     return [rational(number, what) for number in numbers]
 
 
+def _curves(stored: object, domain: Cells, table: Sequence[Sequence[Polynomial]]) -> list[Curve | None]:
+    what, curves = f"the curves of {domain.name}", list[Curve | None]()
+    for cell, (own, row) in enumerate(zip(_sized(stored, domain.size, what, "cell"), table, strict=True)):
+        curves.append(curve := None if own is None else Curve(*_polynomial(_sized(own, 3, what, "parameter"), what)))
+        if curve and (not domain.is_numeric or cell == domain.size - 1 or max(map(len, row)) > 2):
+            raise InputError(f"only a cell of numbers whose terms are linear can have one of {what}")
+        if curve and not (
+            1e-300 < abs(curve.slope) < 1e300 > abs(curve.shift) and abs(curve.exponent) <= MOST_EXPONENT
+        ):
+            raise InputError(f"{what} need a slope, and an exponent from -{MOST_EXPONENT} to {MOST_EXPONENT}")
+    return curves
+
+
 def read_model(document: Document) -> Additive:
     schema, ties, bands = read_head(document)
     count, domains = 1 if bands else len(schema.classes), cells_in(schema.domains)
@@ -235,7 +286,14 @@ def read_model(document: Document) -> Additive:
         what = f"the terms of {domain.name}"
         rows = (_sized(row, count, what, "class") for row in _sized(table, domain.size, what, "cell"))
         terms.append([[_polynomial(polynomial, what) for polynomial in row] for row in rows])
-    return Additive(schema, ties, bands, base, terms)
+    stored = {
+        schema.features.index(name): own for name, own in shaped(document.get("curves", {}), dict, '"curves"').items()
+    }
+    return Additive(
+        schema, ties, bands, base, terms, {i: _curves(own, domains[i], terms[i]) for i, own in stored.items()}
+    )
 
 
-FORMAT = Format("formalx/additive", ("classes ties features base terms", *HEAD_KEYS), read_model)
+FORMAT = Format(
+    "formalx/additive", ("classes ties features base terms", *HEAD_KEYS[:2], f"{HEAD_KEYS[2]} curves"), read_model
+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from fractions import Fraction
 from functools import partial, reduce
@@ -18,16 +18,37 @@ from sklearn.svm import LinearSVC
 from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
 from formalx.classifiers.imported import Ties
 from formalx.classifiers.tracing.inputs import Inputs, Probe
-from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Flag, Floats, Rank, Rising, Trace, floats
+from formalx.classifiers.tracing.operations import (
+    Admit,
+    Arithmetic,
+    Encode,
+    Flag,
+    Floats,
+    Knots,
+    Power,
+    Rank,
+    Rising,
+    Trace,
+    floats,
+)
 from formalx.classifiers.tracing.steps import AFTER_THE_STEP, Matrix, flattened, kind_of, through
 from formalx.errors import InputError
+from formalx.models.additive.curves import Curve
 from formalx.models.additive.model import Additive
 from formalx.models.catalogue import LINEAR
 
-Line = tuple[Fraction, Fraction]
-"""A column within one cell: a constant, plus a multiple of the user's number."""
-
 _ZERO = Fraction(0)
+
+
+class Line(NamedTuple):
+    """A column within one cell: a constant, plus a multiple of the user's number or of a curve of it."""
+
+    constant: Fraction = _ZERO
+    slope: Fraction = _ZERO
+    curve: Curve | None = None
+
+    def scaled(self, shift: Fraction, factor: Fraction) -> Line:
+        return Line(shift + factor * self.constant, factor * self.slope, self.curve)
 
 
 class _Scores(NamedTuple):
@@ -121,28 +142,56 @@ def _scores(estimator: Any, matrix: Matrix) -> _Scores:
 
 def _constants(values: Floats) -> dict[int, Line]:
     cells = np.flatnonzero(np.isfinite(values) & (values != 0))
-    return {cell: (Fraction(value), _ZERO) for cell, value in zip(cells.tolist(), values[cells].tolist(), strict=True)}
+    return {cell: Line(Fraction(value)) for cell, value in zip(cells.tolist(), values[cells].tolist(), strict=True)}
+
+
+def _risen(step: Rising, line: Line, given: float) -> Line | None:
+    """A rising step of a column, in the cell in which that has this value. None where the step is constant."""
+    if isinstance(step.meaning, Power) and not line.curve:
+        exponent, shift, factor, offset = map(Fraction, step.meaning[:4])
+        sign = -1 if step.meaning.mirrored and given < 0 else 1
+        curve = Curve(shift + sign * line.constant, sign * line.slope, exponent if sign > 0 else 2 - exponent)
+        return Line(offset, sign * factor, curve)
+    if isinstance(step.meaning, Knots):
+        xs, ys = step.meaning
+        k = int(np.searchsorted(xs, given))
+        if k == 0 or given >= xs[-1] or given == xs[k] == xs[k + 1]:
+            return None
+        slope = Fraction(float((ys[k] - ys[k - 1]) / (xs[k] - xs[k - 1])))
+        return line.scaled(Fraction(ys[k - 1]) - slope * Fraction(xs[k - 1]), slope)
+    what = f"{step.name} after another power or logarithm" if step.meaning else step.name
+    raise InputError(f"from_sklearn takes {what} before trees or bins, and not before a linear model; {AFTER_THE_STEP}")
+
+
+def _curves(name: str, size: int, lines: Sequence[Mapping[int, Line]], is_linear: bool) -> list[Curve | None]:
+    """The one curve of each cell, given each column that is made from a feature."""
+    found = [{own[cell].curve for own in lines if own.get(cell, Line()).slope} or {None} for cell in range(size)]
+    if any(len(own) > 1 or (any(own) and not is_linear) for own in found):
+        problem = (
+            f"{name} beside a power or logarithm of it" if is_linear else "a power or logarithm before a GaussianNB"
+        )
+        raise InputError(f"from_sklearn cannot import {problem}; {AFTER_THE_STEP}")
+    return [own.pop() for own in found]
 
 
 def _lines(trace: Trace, probe: Probe, numeric: bool) -> dict[int, Line]:
     """The column in each cell in which it is not 0."""
     step = trace.operation
     if trace.parent is None and numeric:
-        return dict.fromkeys(range(len(probe.refused) - 1), (_ZERO, Fraction(1)))
+        return dict.fromkeys(range(len(probe.refused) - 1), Line(slope=Fraction(1)))
     if trace.parent is None or step.constant:
         return _constants(floats(probe.at(trace)))
     lines = _lines(trace.parent, probe, numeric)
     if isinstance(step, Rising):
-        if any(slope for _, slope in lines.values()):
-            raise InputError(f"from_sklearn takes {step.name} before trees or bins only; {AFTER_THE_STEP}")
-        return _constants(probe.at(trace))
+        given = floats(probe.at(trace.parent)).tolist()
+        found = {cell: _risen(step, line, given[cell]) for cell, line in lines.items() if line.slope}
+        return _constants(probe.at(trace)) | {cell: line for cell, line in found.items() if line}
     if isinstance(step, Arithmetic):
         shift, slope = _ZERO, Fraction(1)
         for function, constant in step.meaning or step.terms:
             by = Fraction(float(constant))
             shift, slope = function(shift, by), function(slope, by) if function in (np.multiply, np.divide) else slope
-        before = ((cell, lines.get(cell, (_ZERO, _ZERO))) for cell in range(len(probe.refused)))
-        return {cell: (shift + slope * a, slope * b) for cell, (a, b) in before}
+        return {cell: lines.get(cell, Line()).scaled(shift, slope) for cell in range(len(probe.refused))}
     if isinstance(step, Admit) or not (replaced := step.replaces(probe.at(trace.parent))).any():
         return lines
     kept = {cell: line for cell, line in lines.items() if not replaced[cell]}
@@ -150,7 +199,7 @@ def _lines(trace: Trace, probe: Probe, numeric: bool) -> dict[int, Line]:
 
 
 def _add(polynomial: list[Fraction], line: Line, weight: float, variance: float | None) -> None:
-    a, b = line
+    a, b, _ = line
     if variance is None:
         parts = [a and a * Fraction(weight), b and b * Fraction(weight)] if weight else []
     else:
@@ -173,15 +222,19 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
     curved = {column.source for column, varies in zip(columns, varying, strict=True) if varies and not column.stepped}
     features, probes = inputs.cut(dict.fromkeys(columns, np.zeros(0)), curved)
     terms = [[[[_ZERO] * 3 for _ in base] for _ in range(feature.size)] for feature in features]
+    made: dict[int, list[dict[int, Line]]] = {source: [] for source in curved}
     for j in np.flatnonzero(varying).tolist():
         feature, table = features[source := columns[j].source], terms[source]
         lines, spreads = _lines(columns[j], probes[source], feature.is_numeric), [None] * len(base)
         if variances is not None:
-            lines, spreads = dict.fromkeys(range(feature.size), (_ZERO, _ZERO)) | lines, variances[:, j].tolist()
+            lines, spreads = dict.fromkeys(range(feature.size), Line()) | lines, variances[:, j].tolist()
+        made.get(source, []).append(lines)
         for cell, line in lines.items():
             if cell < feature.size - 1 or feature.missing != "refused":
                 for polynomial, weight, variance in zip(table[cell], weights[:, j].tolist(), spreads, strict=True):
                     _add(polynomial, line, weight, variance)
+    bent = (i for i, own in sorted(made.items()) if any(line.curve for lines in own for line in lines.values()))
+    curves = {i: _curves(features[i].name, features[i].size, made[i], variances is None) for i in bent}
     constants, outputs = [*map(Fraction, base.tolist())], _outputs(estimator)
     if decided := inputs.decide(outputs):
         mixed = partial(_mixed, decided.weights)
@@ -193,8 +246,8 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
         while polynomial and not polynomial[-1]:
             polynomial.pop()
     if decided:
-        return Additive(inputs.schema(decided.classes, features), "last", decided.bands, constants, terms)
-    return Additive(inputs.schema(estimator.classes_, features), _ties(estimator), None, constants, terms)
+        return Additive(inputs.schema(decided.classes, features), "last", decided.bands, constants, terms, curves)
+    return Additive(inputs.schema(estimator.classes_, features), _ties(estimator), None, constants, terms, curves)
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:

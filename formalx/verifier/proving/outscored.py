@@ -17,6 +17,7 @@ from fractions import Fraction
 import numpy as np
 
 from formalx.checker import Box, Outscored, Region, Value, decimal, rounded
+from formalx.core import doubles
 from formalx.errors import Unsupported
 from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, Unlisted, step
 
@@ -56,8 +57,15 @@ def _solved(bound: Outscored, columns: Sequence[Sequence[Value]]) -> tuple[list[
 def _inside(bound: Outscored, i: int, side: Sequence[int], weighted: Weighted) -> tuple[int, Value]:
     """The value nearest to the mean of those in the heaviest cell, and the listed value that stands for it."""
     cell = max(weighted, key=lambda pair: pair[1])[0].cell
-    own = [(value.number, Fraction(weight)) for value, weight in weighted if value.cell == cell]
-    mean = sum(number * weight for number, weight in own) / sum(weight for _, weight in own)
+    own = [(value, Fraction(weight)) for value, weight in weighted if value.cell == cell]
+    mean = sum(bound.model.variable(i, value) * weight for value, weight in own) / sum(weight for _, weight in own)
+    if (i, cell) in bound.model.curves:  # the mean is of the curve's values, so the number that gives it is sought
+        ends = sorted((bound.model.variable(i, value), doubles.rank(float(value.number))) for value, _ in own)
+
+        def is_below(rank: int) -> bool:
+            return bound.model.variable(i, Value("", cell, Fraction(doubles.from_rank(rank)))) < mean
+
+        mean = Fraction(doubles.from_rank(doubles.last(is_below, ends[0][1], ends[-1][1])))
     mean = rounded(Fraction(round(mean) if bound.model.columns[i].whole else mean))
     ranges = ((k, bound.lows[i][k], bound.values[i][k].number) for k in side if bound.values[i][k].cell == cell)
     options = [(k, min(max(mean, low), high)) for k, low, high in ranges]
