@@ -1753,7 +1753,7 @@ def box_cox(z: Fraction, exponent: Fraction) -> Fraction:
         digits.divide(*exponent.as_integer_ratio()),
     )
     value = digits.divide(digits.subtract(digits.exp(digits.multiply(k, value)), 1), k) if k else value
-    return rounded(Fraction(min(max(value, -int(LARGEST)), int(LARGEST))))
+    return rounded(Fraction(value)) if value.copy_abs() < int(LARGEST) else LARGEST * (1 if value > 0 else -1)
 
 
 class Additive(Imported):

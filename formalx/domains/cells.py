@@ -123,7 +123,8 @@ class Numbers(Cells):
             return doubles.bits(number)
         if math.isnan(number):
             return self.left_out()
-        raise InputError(f"{self.name} = {doubles.text(number)} is too large for this model's library")
+        size = "small" if -1e25 < number < self.accepts.low else "large"  # as it can be for a logarithm
+        raise InputError(f"{self.name} = {doubles.text(number)} is too {size} for this model's library")
 
     def _labelled(self, text: str, gaps: Gaps) -> int:
         if gaps.hold(text, True) or LOOKS_MISSING.fullmatch(text):

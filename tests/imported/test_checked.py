@@ -2,6 +2,7 @@
 
 import math
 from copy import deepcopy
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn import preprocessing as pre
 from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import formalx as fx
@@ -142,6 +144,8 @@ OTHER_FAULTS = [
     ("complement", steps, "Encode", lambda code: operations.Encode(code.categories[::-1], code.codes, code.unknown)),
     ("logistic", additive, "_scores", first_weight_off),
     ("gaussian", additive, "_scores", lambda scores: scores._replace(variances=scores.variances * 1.001)),
+    ("log linear", additive, "Curve", lambda curve: curve._replace(shift=curve.shift * Fraction(1.0001))),
+    ("quantiles", operations, "last_below", lambda cuts: cuts + 1e-9),
     ("imputed zeros", steps, "Admit", lambda admit: operations.Admit(text=True)),
     ("xgboost sparse", xgboost, "_Use", lambda use: use._replace(sparse=False)),
     ("xgboost missing=0", xgboost, "_Use", lambda use: use._replace(missing=None)),
@@ -221,3 +225,16 @@ def test_a_near_tie_in_the_data_gets_a_note():
     estimator.coef_, estimator.intercept_ = np.array([[1.0, 1.0]]), np.array([0.30000000000000004])
     with pytest.warns(fx.DataWarning, match="near tie in row 2"):
         assert fx.from_sklearn(estimator, rows).predict(rows.iloc[1]) == {"yes"}
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32"])
+def test_a_gaussian_far_from_zero_is_checked_as_closely_as_any(kind, monkeypatch):
+    """Multiplied out, its parabolas have huge parts that cancel. So has one class, in which a column is constant."""
+    x, y = loans(3, "")
+    x = x.assign(age=x["age"] + 20_000, debts=x["debts"] * (y > 0)).astype(kind)
+    bayes = GaussianNB().fit(x, y)
+    fx.from_sklearn(bayes, x)
+    right, shift = additive._scores, [0, 0, 1e-6 if kind == "float64" else 0.1]
+    monkeypatch.setattr(additive, "_scores", lambda *given: (own := right(*given))._replace(base=own.base + shift))
+    with pytest.raises(fx.InputError, match="the import is refused"):
+        fx.from_sklearn(bayes, x)

@@ -178,23 +178,28 @@ class Rising(Operation):
 
     def __call__(self, values: Array) -> Floats:
         held = values.astype(self.dtype)
-        result = np.where(low := self.refuses(values), -math.inf, held.astype(np.float64))
+        result = np.where(low := held.astype(np.float64) < self.least, -math.inf, held.astype(np.float64))
         if (inside := np.isfinite(held) & ~low).any():
             result[inside] = np.ravel(self.function(held[inside])).astype(self.dtype)
         return result
 
+    @property
+    def _far(self) -> float:
+        """A greater result is refused, as the steps after this one could overflow."""
+        return 1e100 if self.dtype is np.float64 else 1e25
+
     def refuses(self, values: Array) -> Flags:
-        return values.astype(self.dtype).astype(np.float64) < self.least
+        with np.errstate(all="ignore"):
+            return np.abs(self(values)) > self._far
 
     def cuts(self, later: Floats) -> Floats:
-        """With those at which it stops being finite."""
-        limits = np.append(later, [-math.inf, doubles.LARGEST])
+        """With those at which it starts to refuse."""
+        limits = np.append(later, [doubles.before(-self._far), self._far])
         near = [last_below(self, limits)]
         for _ in range(self.wobble):
             near = [np.nextafter(near[0], -math.inf), *near, np.nextafter(near[-1], math.inf)]
         passes = self(np.ravel(near)).reshape(len(near), -1) <= limits
-        turns: Floats = np.array(near[:-1])[passes[1:] != passes[:-1]]
-        return turns
+        return np.append(near[self.wobble], np.array(near[:-1])[passes[1:] != passes[:-1]])
 
     @property
     def bends(self) -> Floats:

@@ -13,15 +13,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from formalx.checker import Box, Outscored, Region, Value, decimal, rounded
-from formalx.core import doubles
 from formalx.errors import Unsupported
 from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, Unlisted, step
 
-_ROUNDS = 40
+_ROUNDS = _HALVINGS = 40
 _SCALE = 720720 * 2**20
 """Shares become whole multipliers on this scale, on which the simple fractions are exact."""
 
@@ -60,12 +60,12 @@ def _inside(bound: Outscored, i: int, side: Sequence[int], weighted: Weighted) -
     own = [(value, Fraction(weight)) for value, weight in weighted if value.cell == cell]
     mean = sum(bound.model.variable(i, value) * weight for value, weight in own) / sum(weight for _, weight in own)
     if (i, cell) in bound.model.curves:  # the mean is of the curve's values, so the number that gives it is sought
-        ends = sorted((bound.model.variable(i, value), doubles.rank(float(value.number))) for value, _ in own)
-
-        def is_below(rank: int) -> bool:
-            return bound.model.variable(i, Value("", cell, Fraction(doubles.from_rank(rank)))) < mean
-
-        mean = Fraction(doubles.from_rank(doubles.last(is_below, ends[0][1], ends[-1][1])))
+        ordered = sorted((value for value, _ in own), key=partial(bound.model.variable, i))
+        below, above = ordered[0].number, ordered[-1].number
+        for _ in range(_HALVINGS):
+            middle = Value("", cell, rounded((below + above) / 2))
+            below, above = (middle.number, above) if bound.model.variable(i, middle) < mean else (below, middle.number)
+        mean = above
     mean = rounded(Fraction(round(mean) if bound.model.columns[i].whole else mean))
     ranges = ((k, bound.lows[i][k], bound.values[i][k].number) for k in side if bound.values[i][k].cell == cell)
     options = [(k, min(max(mean, low), high)) for k, low, high in ranges]
