@@ -41,15 +41,15 @@ def test_trees_after_each_function(name):
 
 
 def test_where_rounding_takes_a_step_back_and_forth_each_double_goes_as_in_the_library():
-    x = np.random.default_rng(0).normal(size=(3000, 1))
-    trees = ensemble.HistGradientBoostingRegressor(max_iter=1, max_leaf_nodes=255, min_samples_leaf=1)
-    pipeline = make_pipeline(normal(), trees).fit(x, x[:, 0])
-    model = fx.from_sklearn(pipeline, threshold=0)
-    cuts = np.array(model.stored()["features"][0]["cuts"])
-    near = np.unique((cuts.view(np.int64)[:, None] + np.arange(-12, 13)).view(np.float64))
-    theirs = pipeline.predict(near[:, None])
-    assert (np.diff(theirs) < 0).any()  # though the prediction otherwise rises with x
-    assert [model.score_at(model.schema.point([n])).value for n in near.tolist()] == theirs.tolist()
+    x = np.random.default_rng(0).normal(size=(300, 1))
+    pipeline = make_pipeline(normal(), ensemble.HistGradientBoostingRegressor(max_iter=1, max_depth=1)).fit(x, x[:, 0])
+    near = (np.array([1.0]).view(np.int64) - np.arange(3000)).view(np.float64)[:, None] * -1.1
+    after = pipeline[0].transform(near)[:, 0]
+    pipeline[1]._predictors[0][0].nodes["num_threshold"][0] = after[np.flatnonzero(np.diff(after) < 0)[0] + 1]
+    expected = pipeline.predict(near) >= (middle := float(x.mean()))
+    assert np.count_nonzero(np.diff(expected)) > 1
+    model = fx.from_sklearn(pipeline, threshold=middle)
+    assert ((predicted(model, near) == model.classes[1]) == expected).all()
 
 
 @pytest.mark.parametrize("last", [xgb, LOGISTIC])

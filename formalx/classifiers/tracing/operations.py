@@ -151,8 +151,8 @@ class Power(NamedTuple):
     shift: float = 0.0
     factor: float = 1.0
     offset: float = 0.0
-    mirrored: bool = False
-    """As Yeo and Johnson have it: below 0 it is minus that of -x, at 2 less the exponent."""
+    mirrored: float | None = None
+    """As Yeo and Johnson have it: below 0 it is minus that of -x, at this other exponent."""
 
 
 class Knots(NamedTuple):
@@ -206,7 +206,7 @@ class Rising(Operation):
         if isinstance(self.meaning, Knots):
             xs = self.meaning.xs
             return np.append(xs, np.nextafter([*xs[1:][np.diff(xs) == 0], xs[-1]], -math.inf))
-        return np.array([doubles.before(0.0)] if self.meaning and self.meaning.mirrored else [])
+        return np.array([doubles.before(0.0)] if self.meaning and self.meaning.mirrored is not None else [])
 
 
 @dataclass(frozen=True)

@@ -149,8 +149,10 @@ def _risen(step: Rising, line: Line, given: float) -> Line | None:
     """A rising step of a column, in the cell in which that has this value. None where the step is constant."""
     if isinstance(step.meaning, Power) and not line.curve:
         exponent, shift, factor, offset = map(Fraction, step.meaning[:4])
-        sign = -1 if step.meaning.mirrored and given < 0 else 1
-        curve = Curve(shift + sign * line.constant, sign * line.slope, exponent if sign > 0 else 2 - exponent)
+        sign = 1
+        if step.meaning.mirrored is not None and given < 0:
+            sign, exponent = -1, Fraction(step.meaning.mirrored)
+        curve = Curve(shift + sign * line.constant, sign * line.slope, exponent)
         return Line(offset, sign * factor, curve)
     if isinstance(step.meaning, Knots):
         xs, ys = step.meaning
