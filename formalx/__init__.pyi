@@ -35,6 +35,8 @@ from formalx.queries.counts import count as count
 from formalx.queries.counts import count_bounds as count_bounds
 from formalx.queries.counts import count_by_size as count_by_size
 from formalx.queries.counts import sample as sample
+from formalx.queries.precision import precision as precision
+from formalx.queries.precision import shorten as shorten
 from formalx.queries.rules import widen as widen
 from formalx.queries.searches import null_players as null_players
 from formalx.queries.searches import prime_blocks as prime_blocks

@@ -16,6 +16,8 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps
 from formalx.core.files import FilePath, replacing
 from formalx.core.names import braced, listed, require_keywords, several
+from formalx.core.text import table_html
+from formalx.domains.assumptions import extent_in_words
 from formalx.domains.boxes import Point
 from formalx.domains.rows import Rows, table_for
 from formalx.domains.schema import Observation, Schema
@@ -223,6 +225,12 @@ class Classifier(Model):
             raise Unsupported(f"this {self.title} cannot be saved")
         with replacing(path) as file:
             file.write(dumps(self._document, indent=self._indent) + "\n")
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.title[0].upper()}{self.title[1:]}, with the classes {listed(self.classes)}"
+        return table_html(
+            caption, ["feature", "ranges over"], ((own.name, extent_in_words(own)) for own in self.domains)
+        )
 
     def __repr__(self) -> str:
         return (

@@ -4,8 +4,8 @@ from click import FloatRange, option
 
 from formalx.classifiers.base import Classifier
 from formalx.cli import options
-from formalx.cli.options import READING, Given, command, exit_code, outputs, workers
-from formalx.cli.search import keywords, search_one
+from formalx.cli.options import READING, Given, command, exit_code, is_page, outputs, workers
+from formalx.cli.search import counts_rows, keywords, search_one
 from formalx.cli.sources import Source
 from formalx.errors import InputError
 
@@ -17,6 +17,10 @@ from formalx.errors import InputError
     search=[
         option("--all", is_flag=True, help="List every explanation."),
         option("--rule", is_flag=True, help="Widen the explanation into a rule, and count the rows that it covers."),
+        option("--shorten", is_flag=True, help="Add the few of its features that keep the claim in most of the data."),
+        option("--precision", metavar="P", help="The share of the data, for --shorten or a page.  [default: 0.95]"),
+        option("--precision-of", metavar="NAME", multiple=True, help="Add the share of the data that these keep."),
+        *options.MOVES,
         option("--summary", is_flag=True, help="Over a table: each feature's part in each class."),
         option("--critical-s", is_flag=True, help="Also give the largest s that the claim survives."),
         option("--most-robust", is_flag=True, help="Find the explanation that survives the largest s."),
@@ -45,10 +49,12 @@ def explain(
     SOURCE is a saved model, a table (fitted on the spot, with --target) or a Boolean function. With no claim
     named, the claim is the prediction itself. With neither --at nor --row, every row is explained.
     """
-    loaded, engine = (
-        Source(source, where, fitting, reading, how.get("timeout"), "rule" in search),
-        how.get("engine", "auto"),
-    )
+    loaded = Source(source, where, fitting, reading, how.get("timeout"), counts_rows(search, out))
+    engine = how.get("engine", "auto")
+    if not (loaded.single and is_page(out)):
+        search.refuse("is for the page of one observation, with -o FILE.html", "names", "up", "down")
+        if "shorten" not in search:
+            search.refuse("goes with --shorten, or with a page", "precision")
     model = loaded.model
     if search.pop("summary", False):
         from formalx.tasks.overview import explain_summary
@@ -67,7 +73,7 @@ def explain(
         return search_one(loaded, loaded.game(claim), search, False, engine, out)
     from formalx.tasks.explanations import explain_table
 
-    search.refuse("needs one observation, from --at or --row", "export", "critical_s", "most_robust")
+    search.refuse("needs one observation, from --at or --row", "export", "critical_s", "most_robust", "precision_of")
     rows = None if search.typed("all", "by_size", "max_size") and "count" not in search else search.pop("limit", None)
     asked = {"patience": search.pop("patience", None)} | loaded.question(claim)
     asked |= keywords(search, model.features if isinstance(model, Classifier) else model.players, False, out)

@@ -106,6 +106,10 @@ def outputs(out: Given) -> Outputs:
     return [screen, Plot(out["output"], out["plot"]) if "plot" in out else out["output"]]
 
 
+def is_page(out: Given) -> bool:
+    return str(out.get("output", "")).lower().endswith(".html")
+
+
 def exit_code(result: Result, out: Given) -> int:
     if "output" in out:
         click.echo(f"Written to {out['output']}{' (INCOMPLETE)' * (not result.complete)}.", err=True)
@@ -190,6 +194,11 @@ POINT = [
     option("--row", type=click.IntRange(1), metavar="N", help="One data row, counted from 1."),
 ]
 OBSERVATION = [*POINT, option("--data", metavar="FILE", help="The table that has the rows, if it is not SOURCE.")]
+MOVES = [
+    option("--up", metavar="NAME", multiple=True, help="Features that may only rise, on the way to another class."),
+    option("--down", metavar="NAME", multiple=True, help="Features that may only fall."),
+    option("--names", metavar="FILE", help="A JSON object: what a page calls features, values and classes."),
+]
 DUAL = [
     option("--blocking", "--contrastive", "contrastive", is_flag=True, help="The dual: minimal sets that break it.")
 ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from formalx.classifiers.base import Classifier
-from formalx.cli.options import Given, exit_code, outputs, pairs
+from formalx.cli.options import Given, exit_code, is_page, outputs, pairs
 from formalx.cli.sources import Source, names
 from formalx.core.files import refuse_input
 from formalx.core.names import Names
@@ -26,6 +26,8 @@ _PASSED = (
     "verify",
     "certificate",
     "rule",
+    "shorten",
+    "precision",
     "probability",
     "critical_s",
     "most_robust",
@@ -60,11 +62,19 @@ def keywords(search: Given, known: Iterable[str], listing: bool, out: Given) -> 
     }
 
 
+def counts_rows(search: Given, out: Given) -> bool:
+    """Whether a table is of use beside one observation."""
+    return bool(search.keys() & {"rule", "shorten", "precision_of"}) or is_page(out)
+
+
 def search_one(source: Source, game: AnyGame, search: Given, listing: bool, engine: str, out: Given) -> int:
     clock, unknown = source.clock, source.point[1] if source.where else {}
     simple = simple_game(game, clock, literals=True)
     how = keywords(search, [*simple.players, *simple.primal.absent], listing, out)
-    if "rule" in search and isinstance(source.loaded, Classifier) and source.has_table:
+    how |= source.moves(search)
+    if "precision_of" in search:
+        how["precision_of"] = names(Names(simple.players, "feature"), search["precision_of"], "--precision-of")
+    if counts_rows(search, out) and isinstance(source.loaded, Classifier) and source.has_table:
         how["data"] = source.table
     if "export" in search:
         from formalx.formats.export import export

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from formalx.classifiers.base import Classifier
 from formalx.cli.options import Given, items, pairs
 from formalx.core.clock import Clock
+from formalx.core.documents import parse, shaped
+from formalx.core.files import blaming, decode, read_bytes
 from formalx.core.labels import quantity
 from formalx.core.names import Names
 from formalx.core.table import Table
@@ -169,6 +171,16 @@ class Source:
         asked["allowed"] = {n: _allowed(text) for n, text in pairs(claim.get("allow", ()), "--allow").items()} or None
         given = claim.get("given", ())
         return asked | {"given": " & ".join(f"({text})" for text in given) if given[1:] else next(iter(given), None)}
+
+    def moves(self, given: Given) -> dict[str, Any]:
+        """The options of `MOVES`, as keywords. They are taken out of `given`."""
+        asked: dict[str, Any] = {}
+        for key in given.keys() & {"up", "down"}:
+            asked[key] = names(self.model.schema.features, given.pop(key), f"--{key}")
+        if (path := given.pop("names", None)) is not None:
+            with blaming(path):
+                asked["names"] = shaped(parse(decode(read_bytes(path), None)), dict, "the names")
+        return asked
 
     def game(self, claim: Given, change: Callable[[AnyGame], AnyGame] = lambda game: game) -> AnyGame:
         """The one game that the options name. `change` comes before any --contrastive."""

@@ -11,6 +11,8 @@ from itertools import islice
 from typing import Any
 
 _NOTEBOOK_ROWS = 60
+_NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
+"""These classes keep MathJax from reading dollar signs in names as formulas."""
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -82,6 +84,14 @@ def json_number(value: Any) -> float | str:
     return float(value) if abs(value) < 1e308 else str(value if abs(value) < math.inf else float(value))
 
 
+def text_html(text: str, tag: str = "p") -> str:
+    """A paragraph as a notebook shows it. Aligned lines keep their spaces."""
+    from html import escape
+
+    tag = "pre" if "\n" in text else tag
+    return f'<{tag} class="{_NO_FORMULAS}">{escape(text)}</{tag}>'
+
+
 def table_html(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A table as a notebook shows it."""
     from html import escape
@@ -92,8 +102,7 @@ def table_html(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]
     shown = [row("td", cells) for cells in islice(rows, _NOTEBOOK_ROWS + 1)]
     if len(shown) > _NOTEBOOK_ROWS:
         shown[-1] = row("td", ["more rows are not shown"])
-    # The class keeps MathJax from reading dollar signs in names as formulas.
-    opening = f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>'
+    opening = f'<table class="{_NO_FORMULAS}"><caption>{escape(caption)}</caption>'
     return f"{opening}{row('th', header)}{''.join(shown)}</table>"
 
 

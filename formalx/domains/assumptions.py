@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from formalx.core import doubles
 from formalx.core.documents import Document
+from formalx.core.names import listed
 from formalx.core.text import joined
 from formalx.domains.boxes import GAP, Box, Codes, Ends, Subset, outside
 from formalx.domains.cells import MISSING, Categories, Cells, Numbers
@@ -29,6 +30,15 @@ def _numbers_in_words(domain: Numbers, side: Subset) -> str:
         return ""
     ways = [*([_range_in_words(ends)] if ends else []), *map(domain.text, side.codes)]
     return f"{domain.name} is {' or '.join('missing' if way == MISSING else way for way in ways)}"
+
+
+def extent_in_words(domain: Domain) -> str:
+    """What a feature ranges over."""
+    if not isinstance(domain, Numbers):
+        return listed(domain.labels())
+    ends, kind = domain.ends(domain.everything), "whole numbers" if domain.whole else "numbers"
+    limits = f", {_range_in_words(ends)}" if ends and any(map(math.isfinite, ends)) else ""
+    return kind + limits + ", or missing" * (domain.missing == "possible")
 
 
 def _are(names: Sequence[str], one: str, several: str) -> list[str]:
@@ -69,6 +79,18 @@ class Assumptions(NamedTuple):
 
     def clauses(self) -> list[str]:
         return [*self.limits, *_are(self.absent, "stays missing", "stay missing")]
+
+    def in_brief(self, most: int) -> list[str]:
+        """The clauses, without naming more than so many ranges, or whole numbers."""
+        clauses = self.clauses()
+        if len(self.ranges) > most:
+            about = tuple(f"{name} is {word} " for name in self.ranges for word in ("from", "at"))
+            clauses = ["numbers stay within the model's bounds", *(own for own in clauses if not own.startswith(about))]
+        if len(self.whole) > most:
+            clauses = [
+                own.replace(f"{joined(self.whole)} are whole numbers", "whole numbers stay whole") for own in clauses
+            ]
+        return clauses
 
     def in_json(self) -> Document:
         ranges = {name: ends.in_json() for name, ends in self.ranges.items()}

@@ -43,13 +43,13 @@ class Contrast:
 
 
 class Lead(NamedTuple):
-    """What a page opens with. None stands for what was not found in time."""
+    """What a page opens with."""
 
-    reason: int | None
+    reason: int
     """A prime."""
-    vetoes: int | None
+    vetoes: int
     changes: list[tuple[int, Contrast]] | None
-    """Some of the smallest contrasts."""
+    """Some contrasts, if the page shows any."""
     more: bool
     """Whether there are other contrasts."""
 

@@ -13,7 +13,7 @@ from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.core.names import braced
-from formalx.core.text import fixing, visible
+from formalx.core.text import fixing, table_html, visible
 from formalx.domains.boxes import Codes, Ends, Subset
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
@@ -81,19 +81,28 @@ class Allowed:
         slack = min(abs(end - kept), domain.width(domain.everything) * 1e-3, max(abs(end), abs(end - kept)) * 1e-3)
         return min(end + slack, kept) if end < kept else max(end - slack, kept)
 
+    def printed_ends(self) -> tuple[tuple[str, str], tuple[str, str]]:
+        """For each end of the range: the sign that a number inside has to it, and its text. An open end has neither."""
+        assert self.range is not None
+        (low, high), kept = self.range, self._kept or self.range
+        if low == high:
+            return (">=", doubles.text(low)), ("<=", doubles.text(low))
+
+        def printed(end: float, kept: float, sign: str) -> tuple[str, str]:
+            if math.isinf(end):
+                return "", ""
+            closed, text = _limit(end, self._inner(end, kept), 1 if sign == "<" else -1)
+            return sign + "=" * closed, text
+
+        return printed(low, kept.low, ">"), printed(high, kept.high, "<")
+
     def _range_in_words(self, low: float, high: float) -> str:
         if low == high:
             return fixing(self.name, doubles.text(low))
-        below, above, kept = "", "", self._kept or Ends(low, high)
-        if high < math.inf:
-            closed, text = _limit(high, self._inner(high, kept.high), 1)
-            below = f" <{'=' * closed} {text}"
-        if low > -math.inf:
-            closed, text = _limit(low, self._inner(low, kept.low), -1)
-            above = f"{text} <{'=' * closed} "
-            if not below:
-                return f"{self.name} >{'=' * closed} {text}"
-        return f"{above}{self.name}{below or ' is any number'}"
+        (above, least), (below, most) = self.printed_ends()
+        if not below:
+            return f"{self.name} {above} {least}" if above else f"{self.name} is any number"
+        return f"{least} {above.replace('>', '<')} " * bool(above) + f"{self.name} {below} {most}"
 
     def __repr__(self) -> str:
         ways, values = [self._range_in_words(*self.range)] if self.range else [], self.values
@@ -131,6 +140,12 @@ class Rule(Mapping[str, Allowed]):
 
     def __repr__(self) -> str:
         return f"{self.conditions}, provided that: {self.assumes}" if self.assumes else self.conditions
+
+    def _repr_html_(self) -> str:
+        said = ["The claim holds wherever all of these do." if self else "The claim always holds."]
+        said += [f"Assumed: {self.assumes}."] * bool(self.assumes)
+        said += ["That covers {:,} of the {:,} rows.".format(*self.covers)] if self.covers else []
+        return table_html(" ".join(said), ["feature", "condition"], ((name, repr(part)) for name, part in self.items()))
 
     def as_dict(self) -> Document:
         """As JSON: each feature's `range`, with null for an open end, its other `values`, and `whole` if it is."""

@@ -19,6 +19,7 @@ from formalx.domains.boxes import GAP, Box, Ends, Point, Subset, box_at
 from formalx.domains.cells import Categories, Numbers
 from formalx.domains.domain import Domain
 from formalx.domains.order import is_ordered, rank_of
+from formalx.domains.schema import Schema
 from formalx.errors import Inapplicable, InputError
 from formalx.games.claims import Claim
 
@@ -41,6 +42,17 @@ class Moves(NamedTuple):
         if costs is not None and not hasattr(costs, "items"):
             raise InputError(f"costs must map features to positive numbers, not {shown(costs)}")
         return cls(None if costs is None else dict(costs.items()), [*several(up)], [*several(down)])
+
+
+def directions(schema: Schema, moves: Moves) -> tuple[set[int], set[int]]:
+    """The features that may only rise, and those that may only fall."""
+    up, down = ({*map(schema.features.index, names)} for names in (moves.up, moves.down))
+    if unordered := [schema.features[i] for i in sorted(up | down) if not is_ordered(schema.domains[i])]:
+        raise InputError(
+            f"the values of {listed(unordered)} have no order, so up and down do not apply; "
+            "list the values that are allowed instead"
+        )
+    return up, down
 
 
 def _closed(ends: Ends, fallback: Ends | None) -> Ends:
@@ -91,12 +103,7 @@ class Problem:
         self.claim, self.moves, self.model, self.x = claim, moves, claim.model, claim.x
         self.domains, (self.wanted,) = claim.model.domains, claim.assertion.classes
         features = claim.model.schema.features
-        self.up, self.down = ({*map(features.index, names)} for names in (moves.up, moves.down))
-        if unordered := [features[i] for i in sorted(self.up | self.down) if not is_ordered(self.domains[i])]:
-            raise InputError(
-                f"the values of {listed(unordered)} have no order, so up and down do not apply; "
-                "list the values that are allowed instead"
-            )
+        self.up, self.down = directions(claim.model.schema, moves)
         sides = [self._side(i) for i in range(len(features))]
         if unbounded := [name for name, side in zip(features, sides, strict=True) if side is None]:
             raise NoRange(

@@ -25,19 +25,14 @@ _GRACE = 1.0
 
 @dataclass(frozen=True, repr=False)
 class Way:
-    """Changes after which the wanted class alone is predicted. It is one item of what `Classifier.recourse` returns.
+    """Changes after which the wanted class alone is predicted."""
 
-    >>> model = fx.fit("instances/animals.csv", target="animal")
-    >>> way = model.recourse({"ears": "long", "tail": "short", "hair": "long"}, "cat")[0]
-    >>> sorted(way.changes), way.cost
-    """
-
-    changes: dict[str, object]
+    changes: dict[str, object] = field(hash=False)
     """The new values, in the user's own types, and for an imported model under its library's columns."""
     cost: float
-    steps: dict[str, tuple[str, str]]
+    steps: dict[str, tuple[str, str]] = field(hash=False)
     """For each feature that changes, the old value and the new one, as they are printed."""
-    point: Point = field(compare=False)
+    point: Point
 
     def in_words(self) -> str:
         return ", ".join(f"{name} from {visible(old)} to {visible(new)}" for name, (old, new) in self.steps.items())
@@ -86,11 +81,7 @@ def _way(problem: Problem, point: Point, clock: Clock) -> Way:
 
 
 class Ways(list[Way]):
-    """The list that `Classifier.recourse` returns, cheapest first. It is empty only where there is no way.
-
-    >>> model = fx.fit("instances/animals.csv", target="animal")
-    >>> model.recourse({"ears": "long", "tail": "short", "hair": "long"}, "cat", fixed=["ears", "tail", "hair"])
-    """
+    """The list that `Classifier.recourse` returns, cheapest first. It is empty only where there is no way."""
 
     verification: Any = None
     """The verifier's report, if one was asked for."""
@@ -100,6 +91,10 @@ class Ways(list[Way]):
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+
+    @property
+    def wanted(self) -> str:
+        return self.problem.model.classes[self.problem.wanted]
 
     @property
     def assumes(self) -> list[str]:
@@ -122,8 +117,7 @@ class Ways(list[Way]):
             self.engine, self.family = relaxation.name, relaxation.family
 
     def heading(self) -> str:
-        wanted = self.problem.model.classes[self.problem.wanted]
-        return f"The cheapest way{'s' * (len(self) > 1)} to {wanted}" if self else f"There is no way to {wanted}"
+        return f"{'The cheapest' if self else 'There is no'} way{'s' * (len(self) > 1)} to {self.wanted}"
 
     def closing(self) -> list[str]:
         notes = [DIFFERING] * (len(self) > 1) + ["No further way differs in that sense."] * (

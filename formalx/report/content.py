@@ -15,6 +15,8 @@ from formalx.core.text import fixing, printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from formalx.verifier.report import Report
+
 Stop = Literal["limit", "timeout", "interrupt"]
 
 Record = dict[str, Any]
@@ -29,7 +31,7 @@ class Figure(NamedTuple):
     alt: str
     draw: Callable[[Axes], object]
     rows: float
-    """How many rows of labels it has. One of 0, or of too many, is left out."""
+    """How many rows of labels it has. One of 0 is left out."""
     wide: bool = False
 
 
@@ -43,6 +45,8 @@ class Section(NamedTuple):
     figures: Sequence[Figure] = ()
     folded: bool = False
     """Whether it is for experts."""
+    minor: bool = False
+    """Whether it is a part of the section before it."""
 
 
 class Batch(ABC):
@@ -174,3 +178,12 @@ class Content:
     def provenance(self) -> Document:
         """What produced the result: the version, the settings, and the SHA-256 of the model or the data."""
         return {"formalx": __version__, "settings": self.settings, **self.origin}
+
+
+def checks(report: Report | None) -> list[Section]:
+    """For experts: each check of a verification, if there was one."""
+    return (
+        []
+        if report is None
+        else [Section(report.title, table=[["check", "status", "detail"], *report.rows()], folded=True)]
+    )

@@ -14,9 +14,6 @@ from formalx.errors import Unsupported
 from formalx.report.content import Figure, Section
 from formalx.report.pictures import picture
 
-MOST_BARS = 100
-"""Rows of a picture. A taller one is left out, as its table says the same."""
-
 
 def _distinct(table: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
     """Without the columns that are empty. Those that repeat one another are joined."""
@@ -31,7 +28,7 @@ def _distinct(table: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
 def render(title: str, sections: Sequence[Section], alert: str, provenance: Document) -> str:
     def pictures(section: Section) -> list[tuple[Figure, str]]:
         drawn = []
-        for figure in (figure for figure in section.figures if 0 < figure.rows <= MOST_BARS):
+        for figure in (figure for figure in section.figures if figure.rows):
             with suppress(Unsupported):  # no font has its letters, and the table says the same
                 drawn.append((figure, base64.b64encode(picture(figure)).decode()))
         return drawn

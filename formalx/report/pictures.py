@@ -21,6 +21,9 @@ from formalx.core.text import printable
 from formalx.errors import Unsupported
 from formalx.report.content import Figure
 
+MOST_ROWS, _MOST_INCHES = 40, 13
+"""Of one picture. A table has the rest."""
+
 _COLUMNS = 40
 
 
@@ -64,7 +67,7 @@ def picture(figure: Figure, kind: str = "png") -> bytes:
     if lacking := lettered(canvas):
         raise Unsupported(f"no installed font has the letters {lacking[:10]}; install one, such as Noto Sans")
     lines = max((text.get_text().count("\n") for text in ax.get_yticklabels()), default=0)
-    canvas.set_size_inches(9 if figure.wide else 6.4, min(200, 1 + (0.27 + 0.17 * lines) * figure.rows))
+    canvas.set_size_inches(9 if figure.wide else 6.4, min(_MOST_INCHES, 1 + (0.27 + 0.17 * lines) * figure.rows))
     with matplotlib.rc_context({"svg.hashsalt": "formalx"}):
         canvas.savefig(buffer, format=kind, dpi=130, metadata=_UNDATED[kind], bbox_inches="tight")
     return buffer.getvalue()

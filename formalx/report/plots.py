@@ -18,7 +18,7 @@ from formalx.engines.closed.inequality import terms
 from formalx.errors import InputError
 from formalx.games.claims import Claim
 from formalx.queries import searches
-from formalx.report.pictures import lettered, literal
+from formalx.report.pictures import MOST_ROWS, lettered, literal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,8 +39,12 @@ def axes_for(ax: Axes | None) -> Axes:
 
 
 def label_rows(ax: Axes, names: Sequence[str]) -> None:
-    ax.set_yticks(range(len(names)), [*map(literal, names)])
-    ax.set_ylim(max(1, len(names)) - 0.4, -0.6)
+    """Rows past `MOST_ROWS` lie outside the picture, which then says so."""
+    shown = names[:MOST_ROWS]
+    ax.set_yticks(range(len(shown)), [*map(literal, shown)])
+    ax.set_ylim(max(1, len(shown)) - (0.5 if names[MOST_ROWS:] else 0.4), -0.6)
+    if names[MOST_ROWS:]:
+        ax.set_ylabel(f"only the first {MOST_ROWS} of {len(names):,} rows")
     lettered(ax)
 
 
@@ -76,7 +80,10 @@ def plot_posterior(model: Classifier, x: Observation, ax: Axes | None = None) ->
     if not (posterior := model.posterior_at(model.schema.point(x))):
         raise InputError(f"this {model.title} has no posterior intervals")
     ax, kept = axes_for(ax), model.predict(x)
-    for row, (name, bounds) in enumerate(zip(model.classes, posterior, strict=True)):
+    rows = [*zip(model.classes, posterior, strict=True)]
+    if rows[MOST_ROWS:]:  # the picture is to keep the likeliest
+        rows.sort(key=lambda row: -max(row[1] or [0]))
+    for row, (name, bounds) in enumerate(rows):
         if bounds is not None:
             colour = STRONG if name in kept else FAINT
             ax.plot(
@@ -88,7 +95,7 @@ def plot_posterior(model: Classifier, x: Observation, ax: Axes | None = None) ->
                 markersize=12,
                 solid_capstyle="butt",
             )
-    label_rows(ax, model.classes)
+    label_rows(ax, [name for name, _ in rows])
     ax.set(xlim=(-0.02, 1.02), xlabel="posterior probability")
     return ax
 
@@ -194,6 +201,8 @@ def plot_values(values: Mapping[str, Mapping[str, Any]], ax: Axes | None = None)
     if len({frozenset(value) for value in values.values()}) > 1:
         raise InputError("the values to plot must all have the same players")
     ax, players, height = axes_for(ax), [*next(iter(values.values()))], 0.8 / len(values)
+    if players[MOST_ROWS:]:  # the picture is to keep the greatest
+        players.sort(key=lambda player: -max(abs(value[player]) for value in values.values()))
     bars = [
         ax.barh(np.arange(len(players)) - 0.4 + (place + 0.5) * height, [float(value[p]) for p in players], height)
         for place, value in enumerate(values.values())
@@ -218,6 +227,6 @@ def plot_summary(summary: pd.DataFrame, share: str = "smallest", ax: Axes | None
     mesh = ax.imshow(grid.to_numpy(), cmap="Blues", vmin=0, vmax=1, aspect="auto")
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, grid.columns)) > 24 else {}
     ax.set_xticks(range(grid.shape[1]), [*map(literal, grid.columns)], **slanted)
-    ax.figure.colorbar(mesh, ax=ax, label=f"share of rows: {share}")
+    ax.figure.colorbar(mesh, ax=ax, label=f"share of rows: {share}" + " (flips it alone)" * (share == "necessary"))
     label_rows(ax, [*grid.index])
     return ax

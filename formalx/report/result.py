@@ -13,6 +13,7 @@ from typing import IO, NamedTuple, TypeVar
 
 from formalx.core.files import FilePath, as_path, replacing
 from formalx.core.signals import sigterm_as_interrupt, uninterrupted
+from formalx.core.text import table_html, text_html
 from formalx.errors import InputError, Timeout
 from formalx.report.content import Batch, Content, Record
 from formalx.report.writers import PICTURES, WRITERS, Drawing, Json, Page, Text, Writer
@@ -75,6 +76,21 @@ class Result(Content):
         rows = "".join(batch.text() for batch in self.kept or ()).splitlines() if self.shows(listing) else []
         return "\n".join([*self.opening(listing), *rows, *self.closing()])
 
+    def _repr_html_(self) -> str | None:
+        """The tables of its page, with all that the text says around them. It starts no search."""
+        if self.kept is None or "html" not in self.kinds:
+            return None
+        sections = [section for section in self.parts(self.kept, ()) if not section.folded]
+        said = {text for section in sections for text in section.paragraphs}
+        warning = "DISAGREEMENT." if self.disagreed else "Not verified." * (self.ok is False)
+        pieces = [
+            text_html(text) for text in (self.alert(), warning, *self.opening(False)) if text and text not in said
+        ]
+        for heading, paragraphs, table, *_ in sections:
+            pieces += [text_html(heading, "h4"), *map(text_html, paragraphs)]
+            pieces += [table_html("", table[0], table[1:])] if table else []
+        return "".join(pieces)
+
 
 R = TypeVar("R", bound=Result)
 
@@ -116,7 +132,10 @@ def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output])
             result.notes = getattr(error, "__notes__", ())
         if result.for_page and any(type(writer) is Page for writer in writers):
             step, result.for_page = result.for_page, None
-            step()
+            try:
+                step()
+            except Timeout:
+                result.stop = "timeout"
         for writer in writers:
             if not written:
                 writer.begin()

@@ -21,6 +21,7 @@ from formalx.games.masks import pack
 from formalx.games.simple import SimpleGame
 from formalx.queries.incumbent import in_words
 from formalx.queries.searches import AnyGame, simple_game
+from formalx.recourse.moves import Moves, directions
 from formalx.report.content import Batch, Records, Section
 from formalx.report.primes import Primes, Wording
 from formalx.report.result import Outputs, Result, run
@@ -28,6 +29,7 @@ from formalx.tasks.findings import Findings
 from formalx.tasks.observations import Observations
 from formalx.tasks.request import Request, What
 from formalx.tasks.search import add_for_page, describe, judge, search
+from formalx.tasks.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from formalx.tasks.observations import Data
@@ -83,6 +85,10 @@ class Answer(Findings, Result):
             )
         )
         lines = [rule, self.covers and "That covers {:,} of the {:,} rows.".format(*self.covers)]
+        return [*filter(None, lines), *map(printable, self.short_reason()), *self._conclusions()]
+
+    def _conclusions(self) -> list[str]:
+        lines = []
         if self.critical is not None:
             lines.append(f"The dominance holds {_up_to(self.critical)}.")
         if self.holds_to is not None:
@@ -139,22 +145,27 @@ class Answer(Findings, Result):
             fields["bound"] = int(bound) if bound == int(bound) else json_number(bound)
         fields |= {} if self.rule is None else {"rule": self.rule.as_dict()}
         fields |= {"covers": self.covers[0], "of": self.covers[1]} if self.covers else {}
+        if (short := self.short) is not None:
+            fields["short"] = short._asdict() | {"precision": float(short.precision)}
         fields |= {} if self.critical is None else {"critical_s": json_number(self.critical)}
         fields |= {} if self.holds_to is None else {"explanation_critical_s": json_number(self.holds_to)}
         fields |= {} if self.top is None else {"probability": float(self.top)}
         fields |= {"caveat": self.game.caveat} if self.game.caveat else {}
         return fields | ({} if self.verification is None else {"verification": self.verification.as_dict()})
 
-    def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
-        from formalx.tasks.answer_page import opening, title
+    def _on_a_page(self, lines: Sequence[str]) -> list[str]:
+        return [text.replace(f" ({self.engine} engine)", "") for text in lines]
 
-        return title(self), [*opening(self), *self.parts(first, note)]
+    def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
+        from formalx.tasks.answer_page import page
+
+        asked = self.short_reason() if self.request.precision_of is not None else []
+        return page(self, self._on_a_page([*asked, *self._conclusions(), *note]), self.complete)
 
     def parts(self, first: Sequence[Batch], note: Sequence[str]) -> list[Section]:
-        from formalx.tasks.answer_page import sections
+        from formalx.tasks.answer_page import parts
 
-        ending = [text.replace(f" ({self.engine} engine)", "") for text in self.ending()]
-        return [*sections(self, [*ending, *note], self.complete)]
+        return parts(self, self._on_a_page([*self.ending(), *note]), self.complete)
 
 
 def _up_to(s: float) -> str:
@@ -212,9 +223,12 @@ def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bo
                 report.certificate.save(request.certificate)
 
 
-def _for_page(answer: Answer) -> None:
-    add_for_page(answer)
-    _judge(answer)
+def _for_page(answer: Answer, table: Observations | None, clock: Clock) -> None:
+    """A page that is saved later gets the timeout anew."""
+    try:
+        add_for_page(answer, table, clock if answer.kept is None else Clock(clock.seconds))
+    finally:
+        _judge(answer)
 
 
 def explain(
@@ -229,7 +243,13 @@ def explain(
     without: Iterable[object] = (),
     containing: object = None,
     rule: bool = False,
+    shorten: bool = False,
+    precision: object = None,
+    precision_of: Iterable[object] | None = None,
     data: Data | None = None,
+    names: Mapping[Any, str] | None = None,
+    up: Iterable[object] = (),
+    down: Iterable[object] = (),
     probability: bool = False,
     critical_s: bool = False,
     most_robust: bool = False,
@@ -250,6 +270,12 @@ def explain(
         max_size: for a list or a count, the most players that a prime may have.
         rule: whether to widen the one explanation into a rule. With `data`, it is chosen to cover many rows, which
             are counted.
+        shorten: whether to add a short part of the one explanation, as from `shorten` over `data`, with this
+            `precision`: by default 0.95.
+        precision_of: some features, whose `precision` over `data` is to be added.
+        data: a table. Even alone, it gives a page its main reasons.
+        names: what a page calls features, values and classes. A key may also be "feature=value".
+        up: features that may only rise in a page's ways. Those in `down` may only fall.
         probability: whether to give that of the top event and of each cut set, and to list the most probable first.
         critical_s: whether to give the largest s that the claim survives, and that its one explanation does.
         most_robust: with `what="one"`, whether to find the explanation that survives the largest s.
@@ -267,9 +293,14 @@ def explain(
     if certificate is not None:
         refuse_input(certificate, output)
     answer = Answer(simple_game(game, clock, literals=True), request)
-    answer.unknown, answer.for_page = dict(unknown or {}), partial(_for_page, answer)
-    if data is not None:
-        if answer.classifier is None or not rule:
-            raise InputError("data is for counting the rows that a classifier's rule covers")
+    if data is not None or request.counts_rows:
+        if answer.classifier is None or data is None:
+            raise InputError("data goes with a classifier's claim, and a precision is counted over data")
         table = Observations(answer.classifier.model, data)
+    if names is not None or request.up or request.down:
+        if answer.claim is None:
+            raise InputError("names, up and down are for the page of a claim about one observation")
+        answer.vocabulary = Vocabulary(answer.claim.model.schema, names)
+        directions(answer.claim.model.schema, Moves.of(None, request.up, request.down))
+    answer.unknown, answer.for_page = dict(unknown or {}), partial(_for_page, answer, table, clock)
     return run(answer, _work(answer, table, clock, progress), output, streams=what == "all")

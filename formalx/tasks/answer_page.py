@@ -1,4 +1,4 @@
-"""The page of an answer. It opens with the decision, one reason, what all reasons share, and what would change it."""
+"""The page of an answer. For a claim, `decision_page` gives its top."""
 
 from __future__ import annotations
 
@@ -7,87 +7,20 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from formalx.classifiers.base import Classifier
-from formalx.core.text import fixing, joined, scientific
+from formalx.core.text import scientific
 from formalx.games.claims import Claim
 from formalx.games.masks import members
-from formalx.queries.contrasts import Contrast, Lead
-from formalx.report import plots
-from formalx.report.content import Figure, Section
-from formalx.report.page import MOST_BARS
+from formalx.report import pictures, plots
+from formalx.report.content import Figure, Section, checks
 from formalx.report.primes import Wording
 from formalx.report.writers import MOST_ROWS
+from formalx.tasks.decision_page import DecisionPage
 from formalx.tasks.findings import Findings
 
 _DRAWN_PRIMES = 50
 
 
-def _decision(classes: Sequence[str]) -> str:
-    return classes[0] if len(classes) == 1 else f"open between {joined(classes)}"
-
-
-def title(answer: Findings) -> str:
-    if (claim := answer.classifier) is None:
-        return f"Why {answer.claim.claim}" if answer.claim else f"{answer.noun.capitalize()}s"
-    first, *others = claim.classes
-    alone = " alone" * (first in answer.prediction)
-    return {
-        "prediction": f"The decision is {_decision(answer.prediction)}",
-        "not": f"The decision is {_decision(answer.prediction)}, and not {first}{alone}",
-        "dominates": f"Why {first} is preferred to {joined(others) or 'every other class'}",
-        "does not dominate": f"Why {first} is not preferred to {joined(others)}",
-        "undecided": f"Why neither of {joined([first, *others])} is preferred to the other",
-    }[claim.assertion.kind]
-
-
-def _is(name: str, value: str) -> str:
-    words = fixing(name, value).removeprefix(name)
-    for sign, plain in (" = ", ""), (" <= ", "at most "), (" >= ", "at least "), (" < ", "under "), (" > ", "over "):
-        if words.startswith(sign):
-            return f"{name} is {plain}{words.removeprefix(sign)}"
-    return "{} is from {} to under {}".format(name, *value[1:-1].split(", "))
-
-
-def _change(change: Contrast) -> str:
-    result = (
-        "the value flips" if change.prediction is None else f"the decision is {_decision(sorted(change.prediction))}"
-    )
-    return f"If {joined([*map(_is, change.changes, change.changes.values())])}, then {result}."
-
-
-def _values(claim: Claim, mask: int) -> str:
-    seen = claim.observation
-    return joined([_is(name, seen[name]) for name in claim.names(mask)])
-
-
-def _lead(answer: Findings, claim: Claim, lead: Lead) -> Iterator[Section]:
-    late = ["This was not found in the few seconds that a page allows for it."]
-    notes, knowledge = [*answer.remarks(), *filter(None, [claim.caveat])], claim.constraints.words
-    notes += [f"Assumed throughout: {knowledge}."] * bool(knowledge)
-    notes += [f"The decision is {_decision(answer.prediction)}."] * (claim.assertion.kind not in ("prediction", "not"))
-    within = Wording(claim).within.replace("above", "below")
-    if lead.reason:
-        reason = [
-            f"It is enough that {_values(claim, lead.reason)}. With that, no other value can change this{within}."
-        ]
-    else:
-        reason = late if lead.reason is None else [f"This holds whatever the values are{within}."]
-    yield Section("One reason", [*reason, *notes])
-    within = Wording(claim).within
-    if lead.vetoes:
-        shared = [f"Every reason includes that {_values(claim, lead.vetoes)}."]
-    else:
-        shared = [f"No one value is in every reason, so no change of one feature alters this{within}."]
-    yield Section("What every reason shares", late if lead.vetoes is None else shared)
-    ways = [_change(change) for _, change in lead.changes or ()] + ["There are other ways too."] * lead.more
-    ways += [f"Each new value must also meet this: {knowledge}."] * bool(ways and knowledge)
-    none = late if lead.changes is None else [f"No change of these features would{within}."]
-    yield Section("What would change the outcome", ways or none)
-
-
-def opening(answer: Findings) -> Iterator[Section]:
-    """The sections that only a page has."""
-    if answer.claim and answer.lead:
-        yield from _lead(answer, answer.claim, answer.lead)
+def _fault_tree(answer: Findings) -> Iterator[Section]:
     if answer.top_event:
         yield Section("Top event", [answer.top_event])
     if answer.game.primal.fault_tree and answer.by_size and answer.request.what != "count":
@@ -96,6 +29,7 @@ def opening(answer: Findings) -> Iterator[Section]:
 
 
 def _list(answer: Findings, ending: Sequence[str], complete: bool) -> Section:
+    """`ending` is what is said below the list."""
     primes, names = answer.first, Wording(answer.game).members
     words = [", ".join(names[i] for i in members(prime)) or "(nothing is needed)" for prime in primes]
     table = [[answer.size, answer.noun], *([str(p.bit_count()), text] for p, text in zip(primes, words, strict=True))]
@@ -151,20 +85,35 @@ def _classifier(answer: Findings, claim: Claim) -> Iterator[Section]:
         yield Section("Posterior intervals", about, answer.posterior_rows(), figures, folded=True)
 
 
-def sections(answer: Findings, ending: Sequence[str], complete: bool) -> Iterator[Section]:
-    """`ending` is what is said below the list."""
-    yield _list(answer, ending, complete)
+def _for_experts(answer: Findings) -> Iterator[Section]:
     if answer.classifier and (graph := answer.classifier.model.graph(answer.classifier.x)):
         prime = answer.game.names(answer.first[0]) if answer.first else []
         draw = partial(plots.plot_network, answer.classifier, prime)
-        drawn = Figure("network", "The network", draw, len(graph) + 2, wide=True)
+        drawn = Figure("network", "The network", draw, (len(graph) + 2) * (len(graph) <= pictures.MOST_ROWS), wide=True)
         about = f"The variables that the claim rests on, with the first {answer.noun} marked."
-        about = about if drawn.rows <= MOST_BARS else f"{len(graph)} variables are too many to draw."
+        about = about if drawn.rows else f"{len(graph)} variables are too many to draw."
         yield Section("The network", [about], figures=[drawn], folded=True)
     if answer.classifier:
         yield from _classifier(answer, answer.classifier)
     method = [f"The claim is that {answer.claim.claim}."] if answer.claim else []
     yield Section("Method", [*method, f"The answer is that of the {answer.engine} engine."], folded=True)
-    if (report := answer.verification) is not None:
-        yield Section(report.title, [*report.disagreements, *report.left_unchecked()])
-        yield Section("Checks", table=[["check", "status", "detail"], *report.rows()], folded=True)
+    yield from checks(answer.verification)
+
+
+def parts(answer: Findings, ending: Sequence[str], complete: bool) -> list[Section]:
+    """What was asked for, and no more."""
+    report = answer.verification
+    judged = [] if report is None else [Section(report.title, [*report.disagreements, *report.left_unchecked()])]
+    return [_list(answer, ending, complete), *judged, *_for_experts(answer)]
+
+
+def page(answer: Findings, ending: Sequence[str], complete: bool) -> tuple[str, list[Section]]:
+    """The top of a decision's page says all that a list of one explanation would, so only the `ending` is kept."""
+    if answer.claim is None:
+        return f"{answer.noun.capitalize()}s", [*_fault_tree(answer), *parts(answer, ending, complete)]
+    top, listed = DecisionPage(answer, answer.claim), _list(answer, ending, complete)
+    if answer.request.single:
+        table = listed.table if answer.contrastive and answer.decision.ways else ()
+        listed = Section(listed.heading, ending, table, folded=True)
+    remarks = [Section("Assumptions in full", answer.remarks(), folded=True)] * bool(answer.remarks())
+    return top.title(), [*top.sections(), listed, *remarks, *_for_experts(answer)]

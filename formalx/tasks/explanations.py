@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Unpack
@@ -46,7 +47,8 @@ class Explanations(ByRow):
     def opening(self, listing: bool) -> list[str]:
         lines = [printable(f"Claim in each row: {self.claim}.")] if self.claim else []
         lines += ["Each explanation is a contrast: features whose change can break the claim."] * self.contrastive
-        return [*lines, *super().opening(listing)]
+        short = "`short` need not force the claim. Put into each row of the table, it keeps it in that share of them."
+        return [*lines, *[short] * ("short" in self.columns), *super().opening(listing)]
 
     def fields(self) -> Document:
         return ({"claim": self.claim, "contrastive": self.contrastive} if self.claim else {}) | super().fields()
@@ -174,6 +176,8 @@ class _Rows:
         last |= {"count": found.count} if request.what == "count" else {}
         if request.rule and found.rule is not None and found.covers:
             last |= {"rule": found.rule.conditions, "covers": found.covers[0]}
+        if found.short is not None:
+            last |= {"short": found.short.features, "precision": math.floor(found.short.precision * 10**4) / 10**4}
         if request.judged:
             judge(found, self._clock, table=self._seen)
             last |= self._verdict(found, [*shown, last])
@@ -232,6 +236,8 @@ def explain_table(
     without: Iterable[object] = (),
     containing: object = None,
     rule: bool = False,
+    shorten: bool = False,
+    precision: object = None,
     recourse: object = None,
     up: Iterable[object] = (),
     down: Iterable[object] = (),
@@ -251,7 +257,9 @@ def explain_table(
 
     The claim is the prediction, or that `prefer` dominates `over`, or that two classes are `undecided`, or that of
     `why_not`. `fixed`, `allowed` and `given` are as in `why`. With `contrastive`, its contrasts are found. A row where
-    the claim is false gets a note. `rule` adds each row's rule, and how many rows it covers. `verify` checks each row
+    the claim is false gets a note. `rule` adds each row's rule, and how many rows it covers. `shorten` adds a `short`
+    part of each explanation, as from `shorten` over this table, and its `precision`, rounded down.
+    `verify` checks each row
     as it is shown, and `certificate` names a JSON Lines file for the proofs. `patience` is the seconds for one row's
     search; a row that runs out shows the best found, with `complete` false. `.to_frame()` gives a DataFrame.
 
@@ -270,10 +278,12 @@ def explain_table(
             raise InputError("n_jobs does not go with recourse")
         ways = RecourseByRow(seen, rows, request)
         return run(ways, batches(ways, ways.records(clock), len(seen), clock, progress), output, streams=True)
+    if request.up or request.down or (precision is not None and not shorten):
+        raise InputError("up and down go only with recourse, and precision only with shorten")
     result = Explanations(seen, rows)
     if certificate is not None:
         refuse_input(certificate, output)
-    usual = request.single and not (request.narrowed or rule or request.claim_settings())
+    usual = request.single and not (request.narrowed or rule or shorten or request.claim_settings())
     if not (in_bulk := usual and isinstance(model, Classifier)) and n_jobs is not None:
         raise InputError("several jobs serve one explanation of each prediction, with no other request")
     work, constrained = _Rows(result, model, seen, request, clock), request.fixed or allowed or given is not None
@@ -287,6 +297,7 @@ def explain_table(
             "prediction",
             *(["count"] if what == "count" else ["explanation", "size"]),
             *["rule", "covers"] * rule,
+            *["short", "precision"] * shorten,
         ],
         *["unknown", *["note"] * (not in_bulk), *["assumes"] * bool(constrained or work.unusual.any())],
         *["complete"] * (patience is not None),

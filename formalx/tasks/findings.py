@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from formalx.core.names import braced
 from formalx.core.text import fixing, interval, plural
 from formalx.engines.base import Incumbent, Objective
 from formalx.engines.closed.inequality import Terms
@@ -14,11 +15,14 @@ from formalx.errors import InputError
 from formalx.games.claims import Claim, claim_of
 from formalx.games.masks import Spool
 from formalx.games.simple import SimpleGame
-from formalx.queries.contrasts import Contrast, Lead
+from formalx.queries.contrasts import Contrast
+from formalx.queries.precision import Short
 from formalx.queries.rules import Rule
 from formalx.queries.searches import objective_for
 from formalx.report.content import Record
+from formalx.tasks.lead import Decision
 from formalx.tasks.request import Request
+from formalx.tasks.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from formalx.verifier.printed import Checked
@@ -54,6 +58,7 @@ class Findings:
     changes: list[Contrast] = field(default_factory=list)
     """Those of the contrasts that are in `first`, or in `shown`."""
     rule: Rule | None = None
+    short: Short | None = None
     count: int | None = None
     by_size: dict[int, int] | None = None
     bounds: tuple[int, int] | None = None
@@ -64,7 +69,8 @@ class Findings:
     """The probability of a fault tree's top event."""
 
     # What only a page shows.
-    lead: Lead | None = None
+    decision: Decision = field(default_factory=Decision)
+    vocabulary: Vocabulary | None = None
     top_event: str = ""
 
     verification: Report | None = None
@@ -74,6 +80,8 @@ class Findings:
         self.objective = objective_for(game, request.costs, request.without, request.containing)
         if request.rule and claim is not game:
             raise InputError("a rule is made from an explanation of one observation, and not from a contrast")
+        if request.counts_rows and claim is not game:
+            raise InputError("precision is that of an explanation of one observation, and not of a contrast")
         if request.probability and (claim or game.primal is not game):
             raise InputError("probabilities go with the cut sets of a fault tree, or the primes of a function")
         self.prediction = claim.prediction_at(claim.x) if claim else []
@@ -135,6 +143,13 @@ class Findings:
             return f"None is {'cheaper' if self.objective.costs else 'smaller'} ({self.engine} engine)."
         whole = "; the list is complete" * (self.count is None)
         return f"{plural(total, self.noun)}{within}{whole} ({self.engine} engine)."
+
+    def short_reason(self) -> list[str]:
+        if (short := self.short) is None or self.claim is None:
+            return []
+        values = braced(fixing(name, self.claim.at[name]) for name in short.features)
+        share = f"{short.kept:,} of the {short.counted:,} rows that count ({short.percent})"
+        return [f"In short, with no guarantee: {values}. Put into the data's rows, this keeps the claim in {share}."]
 
     def between(self) -> str:
         return "there are between {:,} and {:,} {}s".format(*self.bounds or (), self.noun)

@@ -35,10 +35,13 @@ if TYPE_CHECKING:
 
 _SHARES = ("smallest", "necessary", "relevant")
 _COMMONEST = 5
-_MEANING = (
-    "Shares of the rows that get that class alone. Smallest: the feature is in the smallest explanation found. "
-    "Necessary: it is in every explanation. Relevant: it is in some."
-)
+_MEANINGS = {
+    "smallest": "the feature is in the one smallest explanation that was found; another may do without it",
+    "necessary": "changing it alone can change the class, which is the same as being in every explanation",
+    "relevant": "it is in some explanation; it may matter only together with other changes, and never alone",
+}
+_MEANING = ["Shares of the rows that get that class alone:", *(f"{s.capitalize()}: {m}." for s, m in _MEANINGS.items())]
+_HEADINGS = ["class", "feature", "rows", "smallest", "necessary (flips it alone)", "relevant"]
 
 
 class Overview(Result):
@@ -72,13 +75,13 @@ class Overview(Result):
         import pandas as pd
 
         frame = pd.DataFrame(self.records(), columns=[*self.columns]).set_index(["class", "feature"])
-        frame.attrs |= {"commonest": self.commonest(), "assumes": self._assumed}
+        frame.attrs |= {"commonest": self.commonest(), "assumes": self._assumed, "meanings": _MEANINGS}
         return frame
 
     def _shares(self) -> list[list[str]]:
         rows = sorted(self.records(), key=lambda r: (self._model.classes.index(r["class"]), -r["smallest"]))
         cells = ([r["class"], r["feature"], f"{r['rows']:,}", *(_percent(r[s]) for s in _SHARES)] for r in rows)
-        return [[*self.columns], *cells]
+        return [_HEADINGS, *cells]
 
     def _usual(self) -> list[list[str]]:
         return [["class", "rows", "explanation"], *([*map(str, row.values())] for row in self.commonest())]
@@ -96,7 +99,7 @@ class Overview(Result):
 
     def closing(self) -> list[str]:
         usual = ["", "The commonest smallest explanations:", aligned(self._usual())]
-        return [_MEANING, aligned(self._shares()), *usual, *self._left(), *super().closing()]
+        return [*_MEANING, aligned(self._shares()), *usual, *self._left(), *super().closing()]
 
     def fields(self) -> Document:
         return {"commonest": self.commonest()}
@@ -108,7 +111,7 @@ class Overview(Result):
         maps = [Figure(s, f"Share of rows: {s}", partial(plot_summary, self.frame(), s), rows) for s in _SHARES]
         return "What explains each class", [
             Section("The commonest smallest explanations", self._left(), self._usual()),
-            Section("Each feature's part", [_MEANING], self._shares(), maps),
+            Section("Each feature's part", _MEANING, self._shares(), maps),
         ]
 
 
@@ -185,7 +188,8 @@ def summarize(
     **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """By class and feature, over the `rows` that are predicted as that class alone: the shares of them in which the
-    feature is in the `smallest` explanation, is `necessary` (a veto player) and is `relevant` (not null).
+    feature is in the `smallest` explanation found, is `necessary` (changing it alone can change the class) and is
+    `relevant` (it is in some explanation, though it may never matter alone).
 
     `attrs["commonest"]` has each class's commonest smallest explanations, and `attrs["assumes"]` what they assume.
 

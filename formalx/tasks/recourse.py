@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,14 +17,20 @@ from formalx.domains.schema import Observation
 from formalx.errors import ClaimError, Inapplicable, InputError, Timeout
 from formalx.recourse.moves import Moves, Problem
 from formalx.recourse.ways import DIFFERING, Way, Ways
-from formalx.report.content import Batch, Record, Records, Section
+from formalx.report.content import Batch, Record, Records, Section, checks
 from formalx.report.result import Outputs, Result, run
 from formalx.tasks.by_row import ByRow
+from formalx.tasks.findings import Findings
+from formalx.tasks.lead import Decision
 from formalx.tasks.observations import Observations
 from formalx.tasks.request import Request
+from formalx.tasks.search import add_for_page
+from formalx.tasks.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from formalx.tasks.observations import Data
 
 
 def _ways(model: Classifier, x: Observation, request: Request) -> Ways:
@@ -63,6 +70,8 @@ class Recourse(Result):
 
     def __init__(self, ways: Ways, request: Request) -> None:
         self.ways, claim = ways, ways.problem.claim
+        self.found = Findings(claim, Request(what="one"), decision=Decision(ways=[ways]))
+        """What a page shows beside the ways."""
         self.settings, self.origin = {"at": claim.at} | request.settings(), claim.origin()
         self.judges, self.ok = request.verify, False if request.verify else None
 
@@ -75,6 +84,12 @@ class Recourse(Result):
     def closing(self) -> list[str]:
         return [*[repr(self.ways)] * bool(self.ways or self.complete), *super().closing()]
 
+    def parts(self, first: Sequence[Batch], note: Sequence[str]) -> list[Section]:
+        rows = ([str(place), way.in_words(), f"{way.cost:.6g}"] for place, way in enumerate(self.ways, 1))
+        return [Section(self.ways.heading(), self.ways.closing(), [[*self.columns], *rows])] * bool(
+            self.ways or self.complete
+        )
+
     def fields(self) -> Document:
         ways, claim = self.ways, self.ways.problem.claim
         fields = {"to": claim.classes[0], "prediction": claim.prediction_at(claim.x), "observation": claim.at}
@@ -86,9 +101,27 @@ class Recourse(Result):
         return fields | {"assumes": ways.assumes, "engine": ways.engine} | (late or {}) | checked
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
-        from formalx.tasks.decision_page import recourse_page
+        from formalx.tasks.decision_page import DecisionPage
 
-        return recourse_page(self.ways, self.complete)
+        top = DecisionPage(self.found, self.ways.problem.claim)
+        costs = [["way", "cost"], *([str(place), f"{way.cost:.6g}"] for place, way in enumerate(self.ways, 1))]
+        method = Section(
+            "Method",
+            [*self.ways.closing(), f"The ways are those of the {self.ways.engine} engine."],
+            costs,
+            folded=True,
+        )
+        return top.title(), [*top.sections(), method, *checks(self.ways.verification)]
+
+    def judge(self) -> None:
+        if (report := self.ways.verification) is not None:
+            self.found.verification, self.ok, self.disagreed = report, report.ok, bool(report.disagreements)
+
+    def add_for_page(self, table: Observations | None, clock: Clock) -> None:
+        try:
+            add_for_page(self.found, table, clock)
+        finally:
+            self.judge()
 
 
 def _one(result: Recourse, request: Request, clock: Clock) -> Iterator[Batch]:
@@ -101,13 +134,16 @@ def _one(result: Recourse, request: Request, clock: Clock) -> Iterator[Batch]:
         yield _WayRecords(result.columns, [_record(*pair) for pair in enumerate(result.ways, 1)])
     if request.verify:
         _verify(result.ways, clock)
-        report = result.ways.verification
-        result.ok, result.disagreed = bool(report), bool(report is not None and report.disagreements)
+        result.judge()
 
 
-def explain_recourse(model: Classifier, x: Observation, request: Request, clock: Clock, output: Outputs) -> Recourse:
-    """What `formalx recourse` does for one observation."""
+def explain_recourse(
+    model: Classifier, x: Observation, request: Request, clock: Clock, output: Outputs, data: Data | None, names: Any
+) -> Recourse:
+    """What `formalx recourse` does for one observation. `data` and `names` are for its page, as in `explain`."""
     result = Recourse(_ways(model, x, request), request)
+    result.found.vocabulary = Vocabulary(model.schema, names)
+    result.for_page = partial(result.add_for_page, None if data is None else Observations(model, data), clock)
     return run(result, _one(result, request, clock), output)
 
 

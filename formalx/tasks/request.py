@@ -18,13 +18,25 @@ from formalx.errors import InputError
 from formalx.functions.function import BooleanFunction
 from formalx.games.claims import Claim, in_words
 from formalx.games.simple import SimpleGame
+from formalx.queries.precision import least_precision
 from formalx.queries.searches import size_limit
 
 Explainable = Classifier | BooleanFunction
 What = Literal["smallest", "one", "all", "count", "sample"]
 
-_MOVES = {"recourse", "up", "down", "count"}
-_WITH_RECOURSE = {"fixed", "allowed", "given", "costs", "engine", "patience", "verify"}
+_WITH_RECOURSE = {
+    "recourse",
+    "up",
+    "down",
+    "count",
+    "fixed",
+    "allowed",
+    "given",
+    "costs",
+    "engine",
+    "patience",
+    "verify",
+}
 
 
 def _differs(value: object, default: object) -> bool:
@@ -57,6 +69,9 @@ class Request:
     without: Iterable[object] = ()
     containing: object = None
     rule: bool = False
+    shorten: bool = False
+    precision: object = None
+    precision_of: Iterable[object] | None = None
     probability: bool = False
     critical_s: bool = False
     most_robust: bool = False
@@ -77,12 +92,13 @@ class Request:
         """From those of a task's arguments that are fields."""
         given: dict[str, Any] = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
         given |= {key: [*several(given[key])] for key in ("fixed", "without", "up", "down") if key in given}
+        given |= {"precision_of": [*several(own)]} if (own := given.get("precision_of")) is not None else {}
         return cls(**given)
 
     def __post_init__(self) -> None:
         require_seconds(self.patience, "patience")
         asked = {each.name for each in fields(self) if _differs(getattr(self, each.name), each.default)}
-        if stray := asked & _MOVES if self.recourse is None else asked - _MOVES - _WITH_RECOURSE:
+        if stray := asked & {"count"} if self.recourse is None else asked - _WITH_RECOURSE:
             raise InputError(f"{min(stray)} {'goes only' if self.recourse is None else 'does not go'} with recourse")
         if self.what not in get_args(What):
             raise InputError(f'what must be "smallest", "one", "all", "count" or "sample", not {shown(self.what)}')
@@ -96,6 +112,9 @@ class Request:
             raise InputError('what="sample" takes its size as limit, and nothing else takes a seed')
         if self.most_robust and self.what != "one":
             raise InputError('most_robust picks one explanation, so it goes with what="one"')
+        if self.counts_rows and (not self.single or (self.shorten and self.precision_of is not None)):
+            raise InputError("shorten and precision_of each go with one explanation, and not with one another")
+        least_precision(self.precision)
         if self.rule and not self.single:
             raise InputError("a rule is made from one explanation, and not from a list or a count")
         if self.limit is not None and not (isinstance(self.limit, int) and self.limit >= 0):
@@ -110,12 +129,22 @@ class Request:
         return self.costs is not None or bool([*several(self.without)]) or self.containing is not None
 
     @property
+    def counts_rows(self) -> bool:
+        """Whether a precision is asked for."""
+        return self.shorten or self.precision_of is not None
+
+    @property
+    def prices(self) -> Mapping[Any, object] | None:
+        """The costs of changes. Those of an explanation's members say nothing of them."""
+        return None if self.recourse is None else self.costs
+
+    @property
     def judged(self) -> bool:
         return self.verify or self.certificate is not None
 
     def for_any_prime(self) -> Request:
         """What is still claimed of the best prime of a search that was cut short."""
-        return replace(self, what="one", costs=None, without=(), containing=None, rule=False)
+        return replace(self, what="one", costs=None, without=(), containing=None, rule=False, shorten=False)
 
     def claim_settings(self) -> Document:
         keys = ("prefer", "over", "undecided", "why_not", "fixed", "recourse", "up", "down")
@@ -161,6 +190,7 @@ class Request:
             "costs": self.costs is not None and {label(name): str(cost) for name, cost in self.costs.items()},
             "without": sorted(map(label, several(self.without))),
             "containing": label(self.containing),
+            "shorten": self.shorten and str(least_precision(self.precision)),
             "count": self.count > 1 and self.count,
             "certify": self.certificate is not None,
         }

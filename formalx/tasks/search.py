@@ -4,34 +4,33 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from formalx import engines
 from formalx.classifiers.caution import Robustness
-from formalx.core.clock import Clock
+from formalx.core.clock import Budget, Clock, Work
 from formalx.core.progress import Progress, silent
 from formalx.core.text import scientific
 from formalx.domains.boxes import Codes
 from formalx.engines.base import Family, Query
 from formalx.engines.closed.inequality import terms
 from formalx.errors import DataWarning, InputError, Timeout, Unsupported
-from formalx.games.claims import Claim
 from formalx.games.factors import naive_factors
-from formalx.games.masks import Block, pack, unpack
+from formalx.games.masks import Block, members, pack, unpack
 from formalx.games.simple import SimpleGame
-from formalx.queries import searches
-from formalx.queries.contrasts import Contrast, Lead, contrast
+from formalx.queries.contrasts import Contrast, contrast
 from formalx.queries.counts import drawn
 from formalx.queries.incumbent import salvaged, watched
+from formalx.queries.precision import Precision, Short, least_precision
 from formalx.queries.rules import Rule, rule_of
 from formalx.queries.searches import no_prime
 from formalx.report.primes import Primes, Wording
 from formalx.report.writers import MOST_ROWS
 from formalx.tasks.findings import Findings
+from formalx.tasks.lead import check_decision, find_decision
 from formalx.tasks.observations import Observations
 
 if TYPE_CHECKING:
@@ -46,10 +45,8 @@ _LONG = 500_000
 _ROWS = 1 << 12
 """Primes written at a time, which bounds the text held in memory."""
 
-T = TypeVar("T")
-
-_SECONDS, _CHANGES = 3, 3
-"""For each search that only a page needs, and the changes that it opens with."""
+_FOR_TOP_EVENT = Budget(2**22, Work.NODES)
+"""What a page may spend on a probability that was not asked for."""
 
 
 def describe(found: Findings) -> None:
@@ -65,7 +62,7 @@ def describe(found: Findings) -> None:
 def _top_probability(game: SimpleGame, clock: Clock) -> Fraction:
     from formalx.engines.diagram.engine import Diagram
 
-    return Diagram("diagram", game.primal, Clock(clock.remaining)).chance(False)[0]
+    return Diagram("diagram", game.primal, clock).chance(False)[0]
 
 
 def _listed(found: Findings, primes: Family) -> Iterator[Block]:
@@ -164,6 +161,14 @@ def _rule(found: Findings, prime: int, rows: Codes | None, clock: Clock) -> Rule
     return None
 
 
+def _short(found: Findings, rows: Codes, clock: Clock) -> Short:
+    assert found.claim is not None
+    counter, request = Precision(found.claim, rows, clock), found.request
+    if request.precision_of is not None:
+        return counter.of(members(found.claim.mask(request.precision_of)))
+    return counter.shortened(found.first[0], least_precision(request.precision))
+
+
 def search(
     found: Findings, clock: Clock, rows: Codes | None = None, unasked: bool = True
 ) -> Iterator[tuple[Block, list[Contrast]]]:
@@ -190,7 +195,9 @@ def search(
             found.cut = True
             return
     if found.request.single and found.first and (unasked or found.request.rule):
-        found.rule = _rule(found, found.first[0], rows, clock)
+        found.rule = _rule(found, found.first[0], rows if found.request.rule else None, clock)
+    if found.request.counts_rows and rows is not None:
+        found.short = _short(found, rows, clock)
 
 
 def judge(found: Findings, clock: Clock, progress: Progress = silent, table: Observations | None = None) -> Report:
@@ -216,6 +223,8 @@ def judge(found: Findings, clock: Clock, progress: Progress = silent, table: Obs
         )
     if found.rule is not None:
         checks.rule(found.rule, found.first[0], None if table is None else table.cells)
+    if found.short is not None and table is not None:
+        checks.short(found.short, table.cells)
     numbers = {
         "the posterior intervals": found.posterior,
         "C and G": found.terms,
@@ -227,41 +236,18 @@ def judge(found: Findings, clock: Clock, progress: Progress = silent, table: Obs
     return checks.report
 
 
-def _in_time(find: Callable[[], T]) -> T | None:
-    with suppress(Timeout, Unsupported):
-        return find()
-    return None
-
-
-def _lead(found: Findings, claim: Claim) -> Lead:
-    """What the answer does not hold is searched for here."""
-
-    def reason() -> int:
-        if found.first and not found.contrastive:
-            return min(found.first, key=int.bit_count)
-        return claim.mask(next(searches.primes(claim, timeout=_SECONDS)))
-
-    def changes() -> list[tuple[int, Contrast]]:
-        if found.changes:
-            return [*dict(zip(found.first, found.changes, strict=False)).items()][: _CHANGES + 1]
-        sets = islice(searches.primes(claim.dual(), "size", timeout=_SECONDS), _CHANGES + 1)
-        return [(claim.mask(names), contrast(claim, names, timeout=_SECONDS)) for names in sets]
-
-    vetoes, ways = _in_time(lambda: claim.mask(searches.veto_players(claim, timeout=_SECONDS))), _in_time(changes)
-    return Lead(_in_time(reason), vetoes, ways and ways[:_CHANGES], len(ways or ()) > _CHANGES)
-
-
-def add_for_page(found: Findings) -> None:
+def add_for_page(found: Findings, table: Observations | None, clock: Clock) -> None:
     """Find what only a page shows. If the answer was checked, so is this."""
-    if found.claim:
-        found.lead = _lead(found, found.claim)
-    if found.claim and found.lead and found.verification is not None:
-        from formalx.verifier.verification import Verification
-
-        Verification(found.claim, Clock(), report=found.verification).lead(found.lead)
     if found.game.primal.fault_tree:
         try:
-            top = _top_probability(found.game, Clock(_SECONDS)) if found.top is None else found.top
+            with clock.limited(_FOR_TOP_EVENT):
+                top = _top_probability(found.game, clock) if found.top is None else found.top
             found.top_event = f"Its probability is {scientific(top)}, with the basic events independent."
         except (InputError, Timeout) as error:
             found.top_event = f"Its probability is not shown: {error}."
+    if found.claim:
+        try:
+            find_decision(found, found.claim, table, clock)
+        finally:
+            if found.verification is not None:
+                check_decision(found.decision, found.claim, table, found.verification, clock)

@@ -65,6 +65,16 @@ class Report:
         """Note that something was not checked."""
         self.unchecked += [what] * (what not in self.unchecked)
 
+    def include(self, check: str, other: Report) -> None:
+        """Take in the report on a further part of the answer, as one check."""
+        detail = "; ".join(f"{name}: {own.detail}" for name, own in (other.checks | other.engines).items())
+        self.checks[check] = Outcome(
+            "disagreed" if other.disagreements else "agreed" if other.ok else "skipped", detail
+        )
+        self.disagreements += other.disagreements
+        for what in other.unchecked:
+            self.leave(what)
+
     @property
     def level(self) -> Level:
         """How much is known: see `docs/verification.md`."""

@@ -73,7 +73,7 @@ def _names_values(name: str, part: Allowed) -> bool:
     return text.endswith(f" or {named})") if part.range else text == named
 
 
-def _text(domain: Domain, value: Read) -> str:
+def as_text(domain: Domain, value: Read) -> str:
     return domain.text(domain.left_out()) if value is None else repr(value) if isinstance(value, float) else value
 
 
@@ -86,7 +86,7 @@ def _fails_in(words: Words, sides: Mapping[str, Side]) -> bool:
         return not all(claim.holds_at(points))
     stated = {**statement["claim"]}
     for name, side in sides.items():
-        texts = [*{_text(words.domains[name], value): None for value in side.singles}]
+        texts = [*{as_text(words.domains[name], value): None for value in side.singles}]
         if words.domains[name].has_cells:
             own = {"values": texts} | ({"range": [*map(repr, side.span)]} if side.span else {})
             stated["allowed"] = stated.get("allowed", {}) | {name: own}
@@ -114,7 +114,7 @@ def _witnessed(words: Words, sides: Mapping[str, Side], name: str, value: Read) 
     claim, schema, box = words.claim, words.claim.model.schema, [*words.claim.box]
     for own, side in (sides | {name: Side([value])}).items():  # type: ignore[operator]
         i = schema.features.index(own)
-        codes = tuple(schema.code(i, _text(words.domains[own], each)) for each in side.singles)
+        codes = tuple(schema.code(i, as_text(words.domains[own], each)) for each in side.singles)
         box[i] = (box[i].between(*side.span) if side.span else Subset())._replace(codes=codes)
     if not all(box) or (point := claim.counterexample_in(box, words.clock)) is None:
         return False
@@ -175,7 +175,7 @@ def check_rule(words: Words, rule: Rule, prime: int, cells: TableCells | None) -
     for name, side in sides.items() if claim.assertion.kind != "value" else ():
         for value in _outside(words, name, side):
             if not _witnessed(words, sides, name, value) and not _fails_in(words, sides | {name: Side([value])}):
-                raise Refuted(f"the rule is not widest: {name} = {_text(words.domains[name], value)} can join it")
+                raise Refuted(f"the rule is not widest: {name} = {as_text(words.domains[name], value)} can join it")
     if rule.covers and cells is not None and rule.covers != (count := _covered(words, printed, cells), cells.size):
         raise Refuted(f"the rule covers {count:,} of {cells.size:,} rows")
     words.report.checks["rule"] = Outcome("agreed", "the claim holds throughout it, and no value can join it")

@@ -22,10 +22,12 @@ from formalx.games.oracle import shrunk
 from formalx.games.simple import Form, SimpleGame
 from formalx.games.tabulated import Game
 from formalx.queries.contrasts import Contrast, Lead
+from formalx.queries.precision import Short
 from formalx.queries.rules import Rule
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.verifier.certificates import certified
 from formalx.verifier.comparison import SAMPLE, STEP_SECONDS, Comparison
+from formalx.verifier.precision import check_short
 from formalx.verifier.proving import Refuted, prover_for
 from formalx.verifier.reading import TableCells, check_constraints, check_observation
 from formalx.verifier.report import Outcome, Report
@@ -116,6 +118,9 @@ class Verification:
 
     def rule(self, rule: Rule, prime: int, cells: TableCells | None) -> None:
         self.said("rule", "the rule", lambda words: check_rule(words, rule, prime, cells))
+
+    def short(self, short: Short, cells: TableCells) -> None:
+        self.said("precision", "the precision", lambda words: check_short(words, short, cells))
 
     def lead(self, lead: Lead) -> None:
         self.said("page", "the sentences that open the page", lambda words: words.lead(lead))

@@ -155,12 +155,11 @@ class Words:
 
     def lead(self, lead: Lead) -> None:
         claim, source = self.claim, self.source
-        if lead.reason is not None and (flaw := source.flaw(lead.reason)):
+        if flaw := source.flaw(lead.reason):
             raise Refuted(flaw)
-        if lead.vetoes is not None:
-            needed = mask_of(i for i in range(len(claim.players)) if not source.wins(claim.everyone ^ 1 << i))
-            if needed != lead.vetoes:
-                raise Refuted(f"every reason includes {claim.braces(needed)}, and not {claim.braces(lead.vetoes)}")
+        needed = mask_of(i for i in members(lead.reason) if not source.wins(claim.everyone ^ 1 << i))
+        if needed != lead.vetoes:
+            raise Refuted(f"every reason includes {claim.braces(needed)}, and not {claim.braces(lead.vetoes)}")
         if lead.changes is not None:
             if not lead.changes and not source.wins(0):
                 raise Refuted("some change would alter the outcome")

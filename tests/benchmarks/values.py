@@ -83,4 +83,6 @@ def run():
                 baseline = X[100 : 100 + size]
                 seconds, values = timed(partial(shapley_of, model, X[:ROWS], baseline), 5)
                 peer = against_shap(estimator, X[:ROWS], baseline, seconds, values) if find_spec("shap") else [""] * 3
-                row(name, X.shape[1], size, milliseconds(seconds / ROWS), *peer, sigma(model.score_game(X[0], baseline)))
+                row(
+                    name, X.shape[1], size, milliseconds(seconds / ROWS), *peer, sigma(model.score_game(X[0], baseline))
+                )
