@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,6 +91,11 @@ class Operation:
         """Cuts of its input, between which it does one thing and its output crosses none of the later cuts."""
         return later
 
+    @property
+    def bends(self) -> Floats:
+        """Further cuts of its input, between which it has one formula. Only a score that varies with it needs them."""
+        return np.zeros(0)
+
     def refuses(self, values: Array) -> Flags:
         """Where the library raises an error."""
         return np.zeros(len(values), dtype=bool)
@@ -137,6 +142,71 @@ class Arithmetic(Operation):
 
     def cuts(self, later: Floats) -> Floats:
         return last_below(self, later)
+
+
+class Power(NamedTuple):
+    """`offset + factor * ((x + shift) ** exponent - 1) / exponent`, which at an exponent of 0 is a logarithm."""
+
+    exponent: float
+    shift: float = 0.0
+    factor: float = 1.0
+    offset: float = 0.0
+    mirrored: float | None = None
+    """As Yeo and Johnson have it: below 0 it is minus that of -x, at this other exponent."""
+
+
+class Knots(NamedTuple):
+    """Straight lines through some points. It is level outside them, and may jump where several have one x."""
+
+    xs: Floats
+    ys: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Rising(Operation):
+    """A library's function that never falls, but for rounding. It is only ever given finite numbers that it takes."""
+
+    name: str
+    function: Callable[[Array], Any]
+    dtype: type[np.floating[Any]]
+    least: float = -math.inf
+    """The least number that it takes."""
+    meaning: Power | Knots | None = None
+    """What it is without rounding, if that is known."""
+    wobble: int = 8
+    """Rounding may take it back and forth over a threshold, within so many doubles."""
+
+    def __call__(self, values: Array) -> Floats:
+        held = values.astype(self.dtype)
+        result = np.where(low := held.astype(np.float64) < self.least, -math.inf, held.astype(np.float64))
+        if (inside := np.isfinite(held) & ~low).any():
+            result[inside] = np.ravel(self.function(held[inside])).astype(self.dtype)
+        return result
+
+    @property
+    def _far(self) -> float:
+        """A greater result is refused, as the steps after this one could overflow."""
+        return 1e100 if self.dtype is np.float64 else 1e25
+
+    def refuses(self, values: Array) -> Flags:
+        with np.errstate(all="ignore"):
+            return np.abs(self(values)) > self._far
+
+    def cuts(self, later: Floats) -> Floats:
+        """With those at which it starts to refuse."""
+        limits = np.append(later, [doubles.before(-self._far), self._far])
+        near = [last_below(self, limits)]
+        for _ in range(self.wobble):
+            near = [np.nextafter(near[0], -math.inf), *near, np.nextafter(near[-1], math.inf)]
+        passes = self(np.ravel(near)).reshape(len(near), -1) <= limits
+        return np.append(near[self.wobble], np.array(near[:-1])[passes[1:] != passes[:-1]])
+
+    @property
+    def bends(self) -> Floats:
+        if isinstance(self.meaning, Knots):
+            xs = self.meaning.xs
+            return np.append(xs, np.nextafter([*xs[1:][np.diff(xs) == 0], xs[-1]], -math.inf))
+        return np.array([doubles.before(0.0)] if self.meaning and self.meaning.mirrored is not None else [])
 
 
 @dataclass(frozen=True)
