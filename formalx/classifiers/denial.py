@@ -11,19 +11,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from formalx.classifiers.imported import contest
+from formalx.classifiers.imported import Imported
 from formalx.core import doubles, limits
 from formalx.core.clock import Clock
 from formalx.domains.boxes import Box, Point, box_splitting, with_side
 from formalx.domains.halving import halves
 from formalx.errors import Unsupported
-from formalx.games.models import Assertion, Compiled, Model
+from formalx.games.models import Assertion, Compiled
 
 
 class Denial(Compiled):
-    def __init__(self, model: Model, assertion: Assertion, x: Point) -> None:
+    def __init__(self, model: Imported, assertion: Assertion, x: Point) -> None:
         super().__init__(model, assertion, x)
-        self._wanted, self._rivals = contest(assertion, len(model.classes))
+        self._wanted, self._rivals = model.contest(assertion)
         self._bars = [model.compile(Assertion("bars", (rival, self._wanted)), x) for rival in self._rivals]
 
     def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
@@ -44,10 +44,8 @@ class Denial(Compiled):
             cells = [[*map(domain.cell, own)] for domain, own in zip(self.model.domains, values, strict=True)]
             i = max(range(len(box)), key=lambda i: (len(values[i]), cells[i][-1] - cells[i][0]))
             if values[i][1:]:
-                return [
-                    with_side(box, i, side)
-                    for side in halves(self.model.domains[i], box[i], values[i][0], values[i][-1])
-                ]
+                sides = halves(self.model.domains[i], box[i], values[i][0], values[i][-1])
+                return [with_side(box, i, side) for side in sides]
         return []
 
     def _wins(self, point: Point) -> bool:

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from formalx.classifiers.base import Classifier
 from formalx.cli.options import Given, items, pairs
 from formalx.core.clock import Clock
+from formalx.core.documents import parse, shaped
+from formalx.core.files import blaming, decode, read_bytes
 from formalx.core.labels import quantity
 from formalx.core.names import Names
 from formalx.core.table import Table
@@ -25,6 +27,7 @@ from formalx.tasks.request import Explainable, Request
 T = TypeVar("T")
 
 _OF_FILES = ("top", "quota", "mission_time")
+_OF_IMPORTS = ("threshold", "trained_on", "group", "bounds", "whole")
 _KNOWN = ("fixed", "allow", "given")
 
 
@@ -35,7 +38,7 @@ def names(known: Names, texts: Iterable[str], option: str) -> list[str]:
 
 def _refuse_options_of_files(source: Given, what: str) -> None:
     """Loading may run in another thread, where `Given.refuse` has no command to look at."""
-    for key in source.keys() & {*_OF_FILES, "bounds", "whole"}:
+    for key in source.keys() & {*_OF_FILES, *_OF_IMPORTS}:
         raise InputError(f"--{key.replace('_', '-')} does not apply to {what}")
 
 
@@ -50,6 +53,24 @@ def _bounds(text: str) -> object:
     if not isinstance(ends := _allowed(text), tuple):
         raise InputError(f"--bounds takes NAME=LOW..HIGH, not {text}")
     return ends
+
+
+def _threshold(text: str) -> float:
+    if (number := quantity(text.strip())) is None or text.startswith("00"):
+        raise InputError(f"--threshold takes numbers with commas between them, as in 0.3 or 100000,250000; not {text}")
+    return float(number)
+
+
+def import_keywords(source: Given) -> dict[str, Any]:
+    """Those of `load` that the options for a booster's file stand for."""
+    bounds, groups = (pairs(source.get(key, ()), f"--{key}") for key in ("bounds", "group"))
+    return {
+        "data": source.get("trained_on"),
+        "bounds": {name: _bounds(text) for name, text in bounds.items()} or None,
+        "whole": items(source["whole"], "--whole") if "whole" in source else None,
+        "threshold": [*map(_threshold, items(source["threshold"], "--threshold"))] if "threshold" in source else None,
+        "groups": {name: items([text], "--group") for name, text in groups.items()} or None,
+    }
 
 
 def in_time(clock: Clock, read: Callable[[], T]) -> T:
@@ -108,9 +129,7 @@ class Source:
             raise InputError(f"{unused[0]} applies only when a table is fitted, with --target")
         if files and not (len(files) == 1 and BRACKETS.fullmatch(files[0])):
             own: dict[str, Any] = {key: source.get(key) for key in _OF_FILES}
-            whole = items(source["whole"], "--whole") if "whole" in source else None
-            bounds = {name: _bounds(text) for name, text in pairs(source.get("bounds", ()), "--bounds").items()}
-            return load(files, None, bounds or None, whole=whole, **own, target=fitting.get("target"), **self._reading)
+            return load(files, **import_keywords(source), **own, target=fitting.get("target"), **self._reading)
         _refuse_options_of_files(source, "a formula")
         return expression(source["formula"] if "formula" in source else files[0])
 
@@ -169,6 +188,16 @@ class Source:
         asked["allowed"] = {n: _allowed(text) for n, text in pairs(claim.get("allow", ()), "--allow").items()} or None
         given = claim.get("given", ())
         return asked | {"given": " & ".join(f"({text})" for text in given) if given[1:] else next(iter(given), None)}
+
+    def moves(self, given: Given) -> dict[str, Any]:
+        """The options of `MOVES`, as keywords. They are taken out of `given`."""
+        asked: dict[str, Any] = {}
+        for key in given.keys() & {"up", "down"}:
+            asked[key] = names(self.model.schema.features, given.pop(key), f"--{key}")
+        if (path := given.pop("names", None)) is not None:
+            with blaming(path):
+                asked["names"] = shaped(parse(decode(read_bytes(path), None)), dict, "the names")
+        return asked
 
     def game(self, claim: Given, change: Callable[[AnyGame], AnyGame] = lambda game: game) -> AnyGame:
         """The one game that the options name. `change` comes before any --contrastive."""

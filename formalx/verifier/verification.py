@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from typing import Any
 
 from formalx import engines as registry
 from formalx.core.clock import Clock
@@ -21,10 +22,12 @@ from formalx.games.oracle import shrunk
 from formalx.games.simple import Form, SimpleGame
 from formalx.games.tabulated import Game
 from formalx.queries.contrasts import Contrast, Lead
+from formalx.queries.precision import Short
 from formalx.queries.rules import Rule
 from formalx.queries.searches import AnyGame, simple_game
 from formalx.verifier.certificates import certified
 from formalx.verifier.comparison import SAMPLE, STEP_SECONDS, Comparison
+from formalx.verifier.precision import check_short
 from formalx.verifier.proving import Refuted, prover_for
 from formalx.verifier.reading import TableCells, check_constraints, check_observation
 from formalx.verifier.report import Outcome, Report
@@ -115,6 +118,9 @@ class Verification:
 
     def rule(self, rule: Rule, prime: int, cells: TableCells | None) -> None:
         self.said("rule", "the rule", lambda words: check_rule(words, rule, prime, cells))
+
+    def short(self, short: Short, cells: TableCells) -> None:
+        self.said("precision", "the precision", lambda words: check_short(words, short, cells))
 
     def lead(self, lead: Lead) -> None:
         self.said("page", "the sentences that open the page", lambda words: words.lead(lead))
@@ -233,6 +239,13 @@ class Verification:
         return None
 
 
+def verified(game: AnyGame, clock: Clock, limit: int = CERTIFIED_PRIMES, **options: Any) -> Report:
+    """The report on a game's primes, or on its values if it has none. The `options` are those of `Verification`."""
+    if isinstance(game, Game) and not game.is_boolean(clock):
+        return verify_values(game, None, clock, options.get("named", "auto"))
+    return Verification(simple_game(game, clock, literals=True), clock, **options).all_primes(limit)
+
+
 def verify(
     game: AnyGame,
     *,
@@ -259,11 +272,7 @@ def verify(
     >>> fx.verify(fx.formula("a & (b | c)"), engines=["sat", "milp"]).level
     'sampled'
     """
-    clock = Clock(timeout)
     try:
-        if isinstance(game, Game) and not game.is_boolean(clock):
-            return verify_values(game, None, clock)
-        simple = simple_game(game, clock, literals=True)
-    except Timeout:
+        return verified(game, Clock(timeout), limit, only=engines, thorough=thorough)
+    except Timeout:  # each later step reports its own
         return Report(checks={"model": Outcome("out of time", "could not decide whether the function is monotone")})
-    return Verification(simple, clock, only=engines, thorough=thorough).all_primes(limit)

@@ -13,21 +13,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.classifiers.imported import Imported, Ties, contest, read_head
+from formalx.classifiers.bands import Bands
+from formalx.classifiers.imported import HEAD_KEYS, Imported, Ties, read_head
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, Format, field, shaped, written
 from formalx.core.exact import rational
 from formalx.domains.boxes import Box, Codes, Point, Subset
-from formalx.domains.cells import cells_in
+from formalx.domains.cells import Cells, Numbers, cells_in
 from formalx.domains.schema import Schema
 from formalx.errors import InputError
 from formalx.games.circuit import Builder, Circuit
-from formalx.games.models import Assertion, Compiled, Fixes, Model
+from formalx.games.forests import Ints
+from formalx.games.models import Assertion, Compiled, Fixes
 from formalx.games.scores import Estimates, Score, SummedMargins
 from formalx.games.simple import Form, Offers
 from formalx.games.terms import Terms
+from formalx.models.additive.curves import MOST_EXPONENT, Curve
 from formalx.models.additive.denial import AdditiveDenial
-from formalx.models.additive.scores import Polynomial, Polynomials, Scores
+from formalx.models.additive.scores import Curves, Polynomial, Polynomials, Scores
 
 
 class CompiledMargins(Compiled):
@@ -35,9 +38,9 @@ class CompiledMargins(Compiled):
 
     form = Form.ADDITIVE
 
-    def __init__(self, model: Model, assertion: Assertion, x: Point, scores: Scores) -> None:
+    def __init__(self, model: Imported, assertion: Assertion, x: Point, scores: Scores) -> None:
         super().__init__(model, assertion, x)
-        self._scores, (self._winner, self._rivals) = scores, contest(assertion, len(model.classes))
+        self._scores, (self._winner, self._rivals) = scores, model.contest(assertion)
 
     @cached_property
     def _seen(self) -> list[list[int]]:
@@ -107,14 +110,20 @@ def _rounded(number: Fraction) -> float:
 class Additive(Imported):
     title = "additive model"
 
-    def __init__(self, schema: Schema, ties: Ties, base: Polynomial, terms: Polynomials) -> None:
-        super().__init__(schema, ties)
-        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms)
+    def __init__(
+        self, schema: Schema, ties: Ties, bands: Bands | None, base: Polynomial, terms: Polynomials, curves: Curves
+    ) -> None:
+        super().__init__(schema, ties, bands)
+        self.exact_sums = self._scores = Scores(cells_in(schema.domains), ties, base, terms, curves, bands)
+        self._base, self._terms = base, terms
 
-    def scores_at(self, z: Point) -> list[int]:
-        return self._scores.at(z)
+    def scores_at(self, z: Point) -> Sequence[int | Fraction]:
+        scores = self._scores.at(z)
+        return [Fraction(scores[1], self._scores.one) + Fraction(self.bands.starts[0])] if self.bands else scores
 
     def score_at(self, z: Point) -> Score | None:
+        if self.bands:
+            return self.bands.in_users_terms(float(min(max(self.scores_at(z)[0], -1e308), 1e308)))
         first, second, *others = self._scores.at(z)
         return None if others else Score("score", (second - first) / self._scores.one, (0.0,))
 
@@ -122,8 +131,8 @@ class Additive(Imported):
         scores, rows = self._scores, baseline.shape[1]
         firsts = [scores.base[0], *(number for table in scores.terms for row in table for number in row[0])]
         is_opposed = len(self.classes) == 2 and y == 0 and not any(firsts)
-        y, unit = y + is_opposed, Fraction(-1 if is_opposed else 1, rows * scores.one)
-        products = {(0, 0): unit * rows * scores.at(x)[y]}
+        y, unit = 1 if self.bands else y + is_opposed, Fraction(-1 if is_opposed else 1, rows * scores.one)
+        products = {(0, 0): unit * rows * (self.scores_at(x)[0] * scores.one if self.bands else scores.at(x)[y])}
         for feature, (seen, others) in enumerate(zip(x, baseline.tolist(), strict=True)):
             own, *theirs = (next(scores.terms_at(feature, code, [y])) for code in [seen, *others])
             products[0, 1 << feature] = unit * (sum(theirs) - rows * own)
@@ -133,8 +142,7 @@ class Additive(Imported):
         return self._scores.flat[feature]
 
     def compile(self, assertion: Assertion, x: Point) -> Compiled:
-        denial = assertion.kind == "not" and self.classes[2:]
-        return (AdditiveDenial if denial else CompiledMargins)(self, assertion, x, self._scores)
+        return (AdditiveDenial if self.is_denial(assertion) else CompiledMargins)(self, assertion, x, self._scores)
 
     @cached_property
     def _floats(self) -> list[Floats]:
@@ -142,26 +150,35 @@ class Additive(Imported):
         padded = ([[[*map(_rounded, p), 0, 0, 0][:3] for p in row] for row in table] for table in self._scores.terms)
         return [np.array(table, dtype=np.float64).transpose(2, 0, 1).copy() for table in padded]
 
+    def _float_variables(self, feature: int, codes: Codes) -> tuple[Ints, Floats, Floats]:
+        """By row: a feature's cell, what its terms are polynomials in, and a size that bounds the rounding of that."""
+        cells, x = self._scores.domains[feature].cells(codes), np.nan_to_num(codes.view(np.float64))
+        sizes, curves = np.abs(x), self._scores.curves.get(feature, ())
+        for curve in filter(None, {*curves}):
+            own = np.take([other == curve for other in curves], cells)
+            x[own], sizes[own] = curve.in_floats(x[own])
+        return cells, x[:, None], sizes[:, None]
+
     def _float_terms(self, feature: int, codes: Codes) -> tuple[Floats, Floats]:
         """By row and class: a feature's term, and the sum of the sizes of its parts."""
-        cells, x = self._scores.domains[feature].cells(codes), np.nan_to_num(codes.view(np.float64))[:, None]
         terms, sizes = np.zeros((2, len(codes), len(self.classes)))
         with np.errstate(all="ignore"):
+            cells, x, size = self._float_variables(feature, codes)
             for power, table in enumerate(self._floats[feature]):
                 if table.any():
-                    terms += (part := table.take(cells, axis=0) * x**power)
-                    sizes += np.abs(part)
+                    terms += (own := table.take(cells, axis=0)) * x**power
+                    sizes += np.abs(own) * size**power
         return terms, sizes
 
-    def _float_scores(self, codes: Codes) -> tuple[Floats, Floats]:
-        """Each row's scores in floats, and the sum of the sizes of what was added."""
-        scores = np.tile([*map(_rounded, self._scores.base)], (codes.shape[1], 1))
+    def _float_scores(self, codes: Codes, base: Polynomial) -> tuple[Floats, Floats]:
+        """By row and class: the score in floats, and the sum of the sizes of what was added."""
+        scores = np.tile([*map(_rounded, base)], (codes.shape[1], 1))
         sizes = np.abs(scores)
         with np.errstate(all="ignore"):
             for terms, more in map(self._float_terms, range(len(codes)), codes):
                 scores += terms
                 sizes += more
-        return scores, sizes.max(axis=1, keepdims=True) + 1e-100
+        return scores, sizes + 1e-100
 
     def _float_worst(self, feature: int, codes: Codes, y: int, rivals: Sequence[int]) -> Floats:
         """By row and rival. The values inside the domain all leave it as it is, and so share an answer."""
@@ -188,22 +205,49 @@ class Additive(Imported):
         kept = np.zeros((codes.shape[1], len(self.classes)), dtype=bool)
         for start in range(0, len(kept), _CHUNK):
             clock.check()
-            scores, sizes = self._float_scores(codes[:, start : start + _CHUNK])
+            scores, sizes = self._float_scores(codes[:, start : start + _CHUNK], self._scores.base)
             with np.errstate(invalid="ignore"):
-                beaten = scores.max(axis=1, keepdims=True) - scores > sizes * (len(codes) + 4) * 2.0**-49
+                beaten = (
+                    scores.max(axis=1, keepdims=True) - scores
+                    > sizes.max(axis=1, keepdims=True) * (len(codes) + 4) * 2.0**-49
+                )
             kept[start : start + _CHUNK] = ~beaten
         close = np.flatnonzero(kept.sum(axis=1) != 1)
         kept[close] = super().predict_rows(codes[:, close], clock)
         return kept
 
+    def _cancelled(self, feature: int, codes: Codes) -> Floats:
+        """By row and class: how much of the sizes of a parabola's parts is due only to its being multiplied out.
+
+        The library squares a distance. Its rounding is a share of that square, and of the slope times the numbers.
+        """
+        domain, tables = self._scores.domains[feature], self._floats[feature]
+        if not tables[2].any() or not isinstance(domain, Numbers):
+            return np.zeros((len(codes), 1))
+        cells, x, size = self._float_variables(feature, codes)
+        a, b, c = tables.take(cells, axis=1)
+        needed = np.abs(a + x * (b + c * x)) + np.abs(b + 2 * c * x) * (size + max(map(abs, domain.bounds)))
+        spare: Floats = np.maximum(np.abs(a) + np.abs(b) * size + np.abs(c) * size**2 - needed, 0)
+        return spare
+
     def estimates(self, codes: Codes, single: bool) -> Estimates:
-        scores, sizes = self._float_scores(codes)
-        return Estimates(scores, sizes[:, 0] * 2.0 ** (-18 if single else -32) + 1e-30 * single)
+        """The error is the library's rounding, and that of these floats."""
+        base = [k * self._base[0] for k in range(len(self.classes))] if self.bands else self._base
+        scores, sizes = self._float_scores(codes, base)
+        with np.errstate(all="ignore"):
+            theirs = sizes - sum(map(self._cancelled, range(len(codes)), codes))
+            error = theirs * 2.0 ** (-18 if single else -36) + sizes * (len(codes) + 4) * 2.0 ** (
+                -45 if single else -50
+            )
+        own = slice(1, 2) if self.bands else slice(None)
+        return Estimates(scores[:, own], error[:, own] + 1e-30 * single)
 
     @cached_property
     def _document(self) -> Document:
-        terms = [[[[*map(written, polynomial)] for polynomial in row] for row in table] for table in self._scores.terms]
-        return FORMAT.document(self._head() | {"base": [*map(written, self._scores.base)], "terms": terms})
+        terms = [[[[*map(written, polynomial)] for polynomial in row] for row in table] for table in self._terms]
+        body = self._head() | {"base": [*map(written, self._base)], "terms": terms}
+        curves = {self.features[i]: [c and [*map(written, c)] for c in own] for i, own in self._scores.curves.items()}
+        return FORMAT.document(body | ({"curves": curves} if curves else {}))
 
 
 def _sized(value: object, size: int, what: str, each: str) -> list[Any]:
@@ -218,9 +262,22 @@ def _polynomial(value: object, what: str) -> list[Fraction]:
     return [rational(number, what) for number in numbers]
 
 
+def _curves(stored: object, domain: Cells, table: Sequence[Sequence[Polynomial]]) -> list[Curve | None]:
+    what, curves = f"the curves of {domain.name}", list[Curve | None]()
+    for cell, (own, row) in enumerate(zip(_sized(stored, domain.size, what, "cell"), table, strict=True)):
+        curves.append(curve := None if own is None else Curve(*_polynomial(_sized(own, 3, what, "parameter"), what)))
+        if curve and (not domain.is_numeric or cell == domain.size - 1 or max(map(len, row)) > 2):
+            raise InputError(f"only a cell of numbers whose terms are linear can have one of {what}")
+        if curve and not (
+            1e-300 < abs(curve.slope) < 1e300 > abs(curve.shift) and abs(curve.exponent) <= MOST_EXPONENT
+        ):
+            raise InputError(f"{what} need a slope, and an exponent from -{MOST_EXPONENT} to {MOST_EXPONENT}")
+    return curves
+
+
 def read_model(document: Document) -> Additive:
-    schema, ties = read_head(document)
-    count, domains = len(schema.classes), cells_in(schema.domains)
+    schema, ties, bands = read_head(document)
+    count, domains = 1 if bands else len(schema.classes), cells_in(schema.domains)
     base = [rational(number, '"base"') for number in _sized(field(document, "base"), count, '"base"', "class")]
     terms = []
     for domain, table in zip(
@@ -229,7 +286,14 @@ def read_model(document: Document) -> Additive:
         what = f"the terms of {domain.name}"
         rows = (_sized(row, count, what, "class") for row in _sized(table, domain.size, what, "cell"))
         terms.append([[_polynomial(polynomial, what) for polynomial in row] for row in rows])
-    return Additive(schema, ties, base, terms)
+    stored = {
+        schema.features.index(name): own for name, own in shaped(document.get("curves", {}), dict, '"curves"').items()
+    }
+    return Additive(
+        schema, ties, bands, base, terms, {i: _curves(own, domains[i], terms[i]) for i, own in stored.items()}
+    )
 
 
-FORMAT = Format("formalx/additive", ("classes ties features base terms", "input", "whole data"), read_model)
+FORMAT = Format(
+    "formalx/additive", ("classes ties features base terms", *HEAD_KEYS[:2], f"{HEAD_KEYS[2]} curves"), read_model
+)

@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from formalx.checker import Box, Outscored, Region, Value, decimal, rounded
 from formalx.errors import Unsupported
 from formalx.verifier.proving.kernel import Counterexample, Evidence, Split, Strategy, Unlisted, step
 
-_ROUNDS = 40
+_ROUNDS = _HALVINGS = 40
 _SCALE = 720720 * 2**20
 """Shares become whole multipliers on this scale, on which the simple fractions are exact."""
 
@@ -38,7 +39,7 @@ def _solved(bound: Outscored, columns: Sequence[Sequence[Value]]) -> tuple[list[
 
     owners = [i for i, own in enumerate(columns) for _ in own]
     bound.meter.spend(20_000 + len(owners) * len(bound.rivals) * bound.cost)
-    base = [bound.model.base[bound.y] - bound.model.base[rival] for rival in bound.rivals]
+    base = [bound.base[bound.y] - bound.base[rival] for rival in bound.rivals]
     exact = [*(_margins(bound, i, value) for i, own in enumerate(columns) for value in own), base]
     top = max(abs(margin) for row in exact for margin in row) or 1
     *margins, start = np.array([[float(margin / top) for margin in row] for row in exact])
@@ -56,8 +57,15 @@ def _solved(bound: Outscored, columns: Sequence[Sequence[Value]]) -> tuple[list[
 def _inside(bound: Outscored, i: int, side: Sequence[int], weighted: Weighted) -> tuple[int, Value]:
     """The value nearest to the mean of those in the heaviest cell, and the listed value that stands for it."""
     cell = max(weighted, key=lambda pair: pair[1])[0].cell
-    own = [(value.number, Fraction(weight)) for value, weight in weighted if value.cell == cell]
-    mean = sum(number * weight for number, weight in own) / sum(weight for _, weight in own)
+    own = [(value, Fraction(weight)) for value, weight in weighted if value.cell == cell]
+    mean = sum(bound.model.variable(i, value) * weight for value, weight in own) / sum(weight for _, weight in own)
+    if (i, cell) in bound.model.curves:  # the mean is of the curve's values, so the number that gives it is sought
+        ordered = sorted((value for value, _ in own), key=partial(bound.model.variable, i))
+        below, above = ordered[0].number, ordered[-1].number
+        for _ in range(_HALVINGS):
+            middle = Value("", cell, rounded((below + above) / 2))
+            below, above = (middle.number, above) if bound.model.variable(i, middle) < mean else (below, middle.number)
+        mean = above
     mean = rounded(Fraction(round(mean) if bound.model.columns[i].whole else mean))
     ranges = ((k, bound.lows[i][k], bound.values[i][k].number) for k in side if bound.values[i][k].cell == cell)
     options = [(k, min(max(mean, low), high)) for k, low, high in ranges]
