@@ -42,6 +42,7 @@ _ON_LITERALS = Condition("it is not monotone", lambda shape: bool(shape.game.con
 _AT_A_POINT = Condition("it is a `why`", lambda shape: not shape.game.conflicts)
 _SEARCHABLE = Condition("that takes polynomial time", lambda shape: shape.searchable)
 _NARROW = Condition("its circuit is small", lambda shape: shape.narrow_graph)
+_CUTS = Condition("it is the contrasts of an additive model's `why_not`", lambda shape: shape.has_cuts)
 _CHAMBERS = Condition(
     "it is several weighted rules of over 40 players",
     lambda shape: shape.width > 40 and shape.rules > 0 and shape.weighted,
@@ -168,7 +169,10 @@ PLAN: dict[Form, dict[str, Sequence[Step]]] = {
         ],
         "power chance": [_DIAGRAM],
     },
-    Form.NONE: {"smallest cheapest holding one stream list count veto nulls roles": [_SAT]},
+    Form.NONE: {
+        "smallest cheapest": [Step("milp", when=[_wider(FEW), _CUTS]), _SAT],
+        "holding one stream list count veto nulls roles": [_SAT],
+    },
 }
 """By form, and then by the queries that share a row."""
 

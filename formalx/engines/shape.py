@@ -10,6 +10,7 @@ from formalx.core.clock import Clock
 from formalx.engines.base import FEW, Query
 from formalx.games.circuit import Circuit, Cube
 from formalx.games.graphs import Links
+from formalx.games.oracle import Cuts
 from formalx.games.simple import SimpleGame
 
 _FEW_SUMS, _QUICK_SUMS, _MANY_SUMS = 2_000, 100_000, 2**17
@@ -88,6 +89,10 @@ class Shape:
             if len(sums) > _MANY_SUMS:
                 return True
         return False
+
+    @property
+    def has_cuts(self) -> bool:
+        return self.game.primal is not self.game and Cuts in self.game.primal.offers
 
     @property
     def searchable(self) -> bool:

@@ -10,12 +10,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formalx.core.clock import Clock
 from formalx.games.masks import Block, members
+from formalx.games.threshold import Sum
 
 
 def deletion(mask: int, order: Iterable[int], core: Callable[[int], int | None]) -> int:
@@ -93,6 +95,13 @@ class Oracle(ABC):
     def idle(self, clock: Clock) -> list[int]:
         """Some players that are in no prime, as far as that shows without a search."""
         return []
+
+
+class Cuts(NamedTuple):
+    """Linear inequalities that the contrasts of a game meet, one at a time."""
+
+    against: Callable[[int, Clock], Sum | None]
+    """For some players that hold no contrast: an inequality over all the players that these fail, if one is found."""
 
 
 class Dual(Oracle):

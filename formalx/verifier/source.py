@@ -14,7 +14,7 @@ from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.games.claims import Claim
 from formalx.games.masks import members
-from formalx.games.simple import SimpleGame
+from formalx.games.simple import Form, SimpleGame
 from formalx.verifier.proving import prover_for
 
 
@@ -61,7 +61,7 @@ class _Definition:
     def counterexample(self, mask: int) -> dict[str, str] | None:
         claim = self.game.primal
         assert isinstance(claim, Claim)
-        if claim.offers or claim.points() > limits.FUNCTION_POINTS:
+        if claim.form is not Form.NONE or claim.points() > limits.FUNCTION_POINTS:
             point = claim.counterexample(mask, self.clock)
             return None if point is None else claim.named(point)
         points, agreeing = self._failures

@@ -17,7 +17,10 @@ from formalx.classifiers.imported import Imported, keeps_ties
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.domains.boxes import Box, Point, Subset
-from formalx.games.models import Assertion
+from formalx.games.models import Assertion, Fixes
+from formalx.games.oracle import Cuts
+from formalx.games.simple import Offers
+from formalx.games.threshold import Sum
 from formalx.models.additive.scores import Scores
 
 _ROUNDS = 60
@@ -57,11 +60,30 @@ class AdditiveDenial(Denial):
 
         return tuple(map(mean, range(len(box)), box, zip(*points, strict=True)))
 
-    def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
+    def _gains(self, feature: int, code: int) -> list[int]:
+        """What a value adds to the margin over each rival."""
+        own, *theirs = self._scores.terms_at(feature, code, [self._wanted, *self._rivals])
+        return [own - term for term in theirs]
+
+    def _disputed(self, points: list[Point], weights: list[float], mean: Point) -> list[Point]:
+        """The mean with the points' values of one feature: that in which it falls furthest short of their mix."""
+        shares = [round(weight * 2**50) for weight in weights]
+
+        def shortfall(feature: int) -> int:
+            gains = zip(*(self._gains(feature, point[feature]) for point in [mean, *points]), strict=True)
+            return max(sum(k * (gain - own) for k, gain in zip(shares, others, strict=True)) for own, *others in gains)
+
+        mixed = [i for i, codes in enumerate(zip(*points, strict=True)) if self._distinct(i, codes)[1:]]
+        if (i := max(mixed, key=shortfall, default=None)) is None:
+            return [*points, mean]
+        return [(*mean[:i], point[i], *mean[i + 1 :]) for point in points]
+
+    def _mixed(self, box: Box, points: list[Point], clock: Clock) -> tuple[list[int] | None, list[Point]]:
+        """The rivals' shares in a mix that bars the class from the box. Or else points at which it does well."""
         from scipy.optimize import linprog
 
-        leads, count, used = [*map(self._margins_at, points)], len(self._rivals), points
-        for _ in range(_ROUNDS):
+        leads, count = [*map(self._margins_at, points)], len(self._rivals)
+        for left in reversed(range(_ROUNDS)):
             clock.check()
             top = max(abs(lead) for row in leads for lead in row) or 1
             table = np.array([[-lead / top for lead in row] for row in leads] + [[1.0] * count]).T
@@ -72,14 +94,33 @@ class AdditiveDenial(Denial):
             used, weights = map(
                 list, zip(*((p, w) for p, w in zip(points, solved.x, strict=False) if w > 0), strict=True)
             )
-            used.append(mean := self._mean(box, used, weights))
-            if self._wins(mean):
-                break
+            if self._wins(mean := self._mean(box, used, weights)):
+                return None, [mean]
             shares = [max(0, round(-float(dual) * 720720 * 2**20)) for dual in solved.ineqlin.marginals]
             best = self._best(box, shares)
             if sum(map(int.__mul__, own := self._margins_at(best), shares)) < 0:
-                return None
-            if best in points:
-                break
+                return shares, []
+            if best in points or not left:
+                return None, self._disputed(used, weights, mean)
             points, leads = [*points, best], [*leads, own]
-        return used
+        return None, points
+
+    def offers(self, boxes: Sequence[Box], fixes: Fixes) -> Offers:
+        return {} if boxes[1:] else {Cuts: lambda _: Cuts(partial(self._cut, boxes[0], fixes))}
+
+    def _cut(self, box: Box, fixes: Fixes, freed: int, clock: Clock) -> Sum | None:
+        """A mix that bars the class while some players are free must be made up for by any change that reaches it."""
+        held = {feature: Subset((code,)) for player, (feature, code) in enumerate(fixes) if not freed >> player & 1}
+        part = [held.get(feature, side) for feature, side in enumerate(box)]
+        if (shares := self._mixed(part, [self._best(part, [1] * len(self._rivals))], clock)[0]) is None:
+            return None
+
+        def mixed(margins: list[int]) -> int:
+            return sum(map(int.__mul__, margins, shares))
+
+        best = self._best(box, shares)
+        gains = [mixed(self._gains(i, best[i])) - mixed(self._gains(i, code)) for i, code in fixes]
+        return Sum((*gains,), sum(gains) - mixed(self._margins_at(best)))
+
+    def _together(self, box: Box, points: list[Point], clock: Clock) -> list[Point] | None:
+        return self._mixed(box, points, clock)[1] or None
