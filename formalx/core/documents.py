@@ -24,7 +24,7 @@ _SHAPE = bytes.maketrans(b"123456789E", b"000000000e")
 _LONG_EXPONENT = re.compile(rb"e(?<=0e)[+-]?0{4,}+(?=[\s,\]}]|$)")
 
 
-def _object(pairs: list[tuple[str, Any]]) -> Document:
+def json_object(pairs: list[tuple[str, Any]]) -> Document:
     result: Document = {}
     for key, value in pairs:
         if key in result:
@@ -43,12 +43,12 @@ def parse(text: str) -> Any:
     """JSON with decimals kept exact. Equal ones mostly share an object."""
     try:
         if not _may_be_long(text):
-            return json.loads(text, parse_float=lru_cache(2**12)(Decimal), object_pairs_hook=_object)
+            return json.loads(text, parse_float=lru_cache(2**12)(Decimal), object_pairs_hook=json_object)
         return json.loads(
             text,
             parse_float=lambda digits: decimal(digits, "a number"),
             parse_int=lambda digits: int(decimal(digits, "a number") or 0),
-            object_pairs_hook=_object,
+            object_pairs_hook=json_object,
         )
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}") from None

@@ -146,8 +146,12 @@ class Numbers(Cells):
         taken = np.where(absent, self.missing != "refused", (self.accepts[0] <= values) & (values <= self.accepts[1]))
         return np.where(absent, doubles.NAN, values.view(np.int64)).tolist() if taken.all() else None
 
+    @cached_property
+    def _cut_array(self) -> NDArray[np.float64]:
+        return np.array(self.cuts, dtype=np.float64)
+
     def cells(self, codes: NDArray[Any]) -> NDArray[Any]:
-        return np.where(codes == doubles.NAN, self.size - 1, np.searchsorted(self.cuts, codes.view(np.float64)))
+        return np.where(codes == doubles.NAN, self.size - 1, np.searchsorted(self._cut_array, codes.view(np.float64)))
 
     def text(self, code: int) -> str:
         return MISSING if code == doubles.NAN else doubles.text(doubles.from_bits(code))

@@ -80,13 +80,9 @@ def double(value: object, what: str) -> float:
 
 
 def many_doubles(values: Sequence[Any], what: str) -> NDArray[np.float64]:
-    """`double` of each, in bulk. Where one object comes many times, it is converted once."""
-    _, firsts, inverse = np.unique(np.fromiter(map(id, values), np.uint64), return_index=True, return_inverse=True)
-    distinct = [*map(values.__getitem__, firsts.tolist())]
-    if {*map(type, distinct)} <= {float, Decimal} and np.isfinite(
-        found := np.fromiter(map(float, distinct), float)
-    ).all():
-        return found.take(inverse)
+    """`double` of each, in bulk."""
+    if {*map(type, values)} <= {float, Decimal} and np.isfinite(found := np.fromiter(values, float, len(values))).all():
+        return found
     return np.array([double(value, what) for value in values])
 
 

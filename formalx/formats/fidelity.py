@@ -23,7 +23,7 @@ from formalx.domains.rows import Rows, frame_for
 from formalx.errors import DataWarning, InputError
 from formalx.formats.library import Library, Refused
 from formalx.formats.probes import CHUNK, Layout, Points, Probes, coded
-from formalx.games.scores import Estimates
+from formalx.games.scores import Aimer, Estimates
 
 _CLASSES = 250
 """Of the points that are compared at a time, the library gives the class of so many close ones, and so many others."""
@@ -50,14 +50,14 @@ class _Check:
     def _is_single(self, layout: Layout) -> bool:
         return self.library.single or _SINGLE in layout.types
 
-    def _estimates(self, codes: Codes, layout: Layout) -> Estimates:
+    def _estimates(self, points: Points, layout: Layout) -> Estimates:
         """With an error for each score."""
-        ours = self.model.estimates(codes, self._is_single(layout))
+        ours = self.model.estimates(points.codes, self._is_single(layout), points.aimer)
         return ours._replace(error=np.broadcast_to(ours.error.reshape(len(ours.scores), -1), ours.scores.shape))
 
     def _compared(self, points: Points, layout: Layout) -> tuple[Estimates, NDArray[np.float64], NDArray[np.bool_]]:
         """Our scores, the library's, and where they differ by more than rounding."""
-        ours, theirs = self._estimates(points.codes, layout), self.library.scores(points.given)
+        ours, theirs = self._estimates(points, layout), self.library.scores(points.given)
         with np.errstate(all="ignore"):
             if self.library.decided:  # the one score may be a difference, in which the library's rounding stays
                 rounding = np.abs(theirs).sum(axis=1, keepdims=True) * 2.0 ** (-20 if self._is_single(layout) else -46)
@@ -128,7 +128,7 @@ class _Check:
                 model.schema, frame_for(model.schema, data.set_axis([*model.schema.columns], axis=1)), lenient=True
             ).codes
             given = given if isinstance(given, np.ndarray) and not self.inputs.named else data
-            if size > limits.CHECKED_ROWS and model.estimates(codes[:, :1], False).replayed:
+            if size > limits.CHECKED_ROWS and model.estimates(codes[:, :1], False, Aimer()).replayed:
                 rows = np.sort(np.random.default_rng(0).permutation(size)[: limits.CHECKED_ROWS])
         for start in range(0, len(rows), step):
             some = _some(given, own := rows[start : start + step])
@@ -194,7 +194,7 @@ class _Check:
         except Refused as error:
             return f"an error ({error})"
         codes = np.array([self.model.schema.point(point)], dtype=np.int64).T
-        (scores,), (errors,), replayed = self._by_class(self._estimates(codes, self.layout))
+        (scores,), (errors,), replayed = self._by_class(self._estimates(Points(given, codes), self.layout))
         with np.errstate(invalid="ignore"):
             is_clear = np.count_nonzero(~(scores.max() - scores > errors + errors[scores.argmax()])) == 1
         return name if replayed or is_clear else None

@@ -50,6 +50,8 @@ class Points(NamedTuple):
     """As the library takes them."""
     codes: Codes
     """As the model reads them."""
+    aimer: Aimer = Aimer()
+    """It must be told what they reach before further points are asked for."""
 
 
 def _numbers(column: Numbers, kind: np.dtype[Any]) -> NDArray[Any]:
@@ -141,7 +143,8 @@ class Probes:
 
     def _drawn(self, values: Any, size: int) -> NDArray[np.intp]:
         """A trial value for each of some points. Each comes once before any comes twice."""
-        drawn = self._random.permutation(np.resize(self._random.permutation(len(values)), size))
+        once = self._random.choice(len(values), min(size, len(values)), replace=False)
+        drawn = self._random.permutation(np.resize(once, size))
         if self._layout.zeros and len(zero := np.flatnonzero(values == 0)):
             drawn[self._random.random(size) < 0.5] = zero[0]
         return drawn
@@ -177,23 +180,23 @@ class Probes:
                 return None
         return self._given(columns)
 
-    def _completed(self, aims: Aims, remember: bool) -> Iterator[Points]:
+    def _completed(self, aims: Aims) -> Iterator[Points]:
         step = max(1, CHUNK // len(self._codes))
         for start in range(0, aims.size, step):
             chosen = np.array([self._drawn(values, min(step, aims.size - start)) for values in self._values])
             own = (start <= aims.point) & (aims.point < start + step)
             chosen[aims.feature[own], aims.point[own] - start] = aims.value[own]
-            if remember:
-                self._aimer.tried(chosen)
             given = self._given([values[own] for values, own in zip(self._values, chosen, strict=True)])
-            yield Points(given, np.array([codes[own] for codes, own in zip(self._codes, chosen, strict=True)]))
+            yield Points(
+                given, np.array([codes[own] for codes, own in zip(self._codes, chosen, strict=True)]), self._aimer
+            )
 
     def points(self, cuts: int, leaves: int) -> Iterator[Points]:
         """Some at random, up to so many at cuts, and then up to so many in leaves, until each leaf has one."""
         at_random = Aims(min(max([_RANDOM, *self._categories]), cuts, self._most // 4))
         for aims in at_random, self._aimer.at_cuts(min(cuts, self._most // 4), self._random):
-            yield from self._completed(aims, remember=leaves > 0)
+            yield from self._completed(aims)
         left, size = min(leaves, self._most // 2), 1_000
         while (aims := self._aimer.in_leaves(min(left, size), self._random)).size:
-            yield from self._completed(aims, remember=True)
+            yield from self._completed(aims)
             left, size = left - aims.size, 2 * size

@@ -210,8 +210,8 @@ class Model(ABC):
 
     # For the check of an import.
 
-    def estimates(self, codes: Codes, single: bool) -> Estimates:
-        """`single` says that the library may compute in float32."""
+    def estimates(self, codes: Codes, single: bool, aimer: Aimer) -> Estimates:
+        """`single` says that the library may compute in float32. The `aimer` is told what the rows reach."""
         raise NotImplementedError
 
     def aimer(self, codes: Sequence[Codes]) -> Aimer:

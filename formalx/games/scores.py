@@ -31,7 +31,7 @@ class ExactSums(Protocol):
 
     @property
     def is_curved(self) -> bool:
-        """Whether some term has degree 2."""
+        """Whether some term is not linear within a cell."""
 
     def start(self, y: int, rival: int) -> int: ...
 
@@ -97,12 +97,12 @@ class Aims(NamedTuple):
 class Aimer:
     """Aims points at the parts of a model that random ones would miss. This one is for a model that has none."""
 
+    settled: NDArray[np.bool_] = np.zeros(0, dtype=bool)
+    """For each part, whether it needs no point. `Model.estimates` marks those that its rows reach."""
+
     def at_cuts(self, most: int, random: np.random.Generator) -> Aims:
         return Aims(0)
 
     def in_leaves(self, most: int, random: np.random.Generator) -> Aims:
         """In leaves that no point has reached so far."""
         return Aims(0)
-
-    def tried(self, chosen: NDArray[np.intp]) -> None:
-        """Hear of some points: by feature and then by point, the number of its trial value."""

@@ -12,7 +12,7 @@ from formalx.domains.library_input import Stated
 
 
 class Reader(NamedTuple):
-    """Another program's file of a model."""
+    """A model's file that has a reader of its own. Most are other programs'."""
 
     recognises: Callable[[str, bytes], bool]
     """Takes the file's name in lower case, and its bytes."""
@@ -92,6 +92,7 @@ FORMATS = {
 
 READERS = [
     Reader(lambda name, data: name.endswith((".bif", ".bif.gz")), f"{_HOME}.networks.bif:read_file"),
+    Reader(lambda name, data: data.startswith(b'{"format": "formalx/trees"'), f"{_HOME}.trees.model:read_file"),
     Reader(_is_xgboost, f"{_HOME}.trees.xgboost:read_file", takes_data=True),
     Reader(_is_lightgbm, f"{_HOME}.trees.lightgbm:read_file", takes_data=True),
 ]

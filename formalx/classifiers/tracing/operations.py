@@ -141,7 +141,18 @@ class Arithmetic(Operation):
         return result.astype(np.float64)
 
     def cuts(self, later: Floats) -> Floats:
-        return last_below(self, later)
+        """Rounding alone mostly changes half way between two numbers of the type, which saves the bisection."""
+        if self.terms:
+            return last_below(self, later)
+        near = later.astype(self.dtype)
+        halves = (
+            near / 2.0
+            + np.nextafter(near, np.where(near <= later, math.inf, -math.inf).astype(self.dtype)).astype(np.float64) / 2
+        )
+        found: Floats = np.where(self(halves) <= later, halves, np.nextafter(halves, -math.inf))
+        wrong = ~((self(found) <= later) & (later < self(np.nextafter(found, math.inf))))
+        found[wrong] = last_below(self, later[wrong])
+        return found
 
 
 class Power(NamedTuple):

@@ -256,7 +256,9 @@ def _powered(step: Any, given: Matrix) -> Matrix:
     columns, dtype, any_sign = [], given.precision, step.method == "yeo-johnson"
     for j, column in enumerate(given.columns):
         function = _one_column(step, lambdas_=step.lambdas_[j : j + 1], standardize=False)
-        meaning = Power(float(step.lambdas_[j]), shift=any_sign, mirrored=float(2 - step.lambdas_[j]) if any_sign else None)
+        meaning = Power(
+            float(step.lambdas_[j]), shift=any_sign, mirrored=float(2 - step.lambdas_[j]) if any_sign else None
+        )
         rising = Rising("a PowerTransformer", function, dtype, -math.inf if any_sign else _ABOVE_ZERO, meaning)
         columns.append(column.then(Admit(), rising, dtype=dtype))
     return _scaled(step._scaler, Matrix(columns)) if step.standardize else Matrix(columns)

@@ -25,7 +25,7 @@ from formalx.errors import InputError
 from formalx.games.circuit import Builder, Circuit
 from formalx.games.forests import Ints
 from formalx.games.models import Assertion, Compiled, Fixes
-from formalx.games.scores import Estimates, Score, SummedMargins
+from formalx.games.scores import Aimer, Estimates, Score, SummedMargins
 from formalx.games.simple import Form, Offers
 from formalx.games.terms import Terms
 from formalx.models.additive.curves import MOST_EXPONENT, Curve
@@ -230,7 +230,7 @@ class Additive(Imported):
         spare: Floats = np.maximum(np.abs(a) + np.abs(b) * size + np.abs(c) * size**2 - needed, 0)
         return spare
 
-    def estimates(self, codes: Codes, single: bool) -> Estimates:
+    def estimates(self, codes: Codes, single: bool, aimer: Aimer) -> Estimates:
         """The error is the library's rounding, and that of these floats."""
         base = [k * self._base[0] for k in range(len(self.classes))] if self.bands else self._base
         scores, sizes = self._float_scores(codes, base)

@@ -77,7 +77,7 @@ class Scores:
 
     @property
     def is_curved(self) -> bool:
-        return self._degree > 1
+        return self._degree > 1 or bool(self.curves)
 
     def _whole(self, polynomial: Polynomial) -> list[int]:
         return [number.numerator * (self._unit // number.denominator) for number in polynomial]

@@ -25,7 +25,7 @@ from formalx.domains.stored import labelled_keys, labelled_schema, read_labelled
 from formalx.errors import DataWarning, InputError
 from formalx.games.masks import Block
 from formalx.games.models import Assertion, Compiled
-from formalx.games.scores import ClauseLogs, Estimates, SummedMargins
+from formalx.games.scores import Aimer, ClauseLogs, Estimates, SummedMargins
 from formalx.games.simple import Form
 from formalx.models.credal import batch
 from formalx.models.credal.conditions import Compiler
@@ -130,7 +130,7 @@ class CredalModel(Classifier):
         kept[unsure] = super().predict_rows(codes[:, unsure], clock)
         return kept
 
-    def estimates(self, codes: Codes, single: bool) -> Estimates:
+    def estimates(self, codes: Codes, single: bool, aimer: Aimer) -> Estimates:
         """The log of each class's posterior, in a precise model. A library that finds a small probability as 1 less a
         large one loses digits, so the error grows with the inverse of each probability."""
         from scipy.special import logsumexp

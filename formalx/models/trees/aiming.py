@@ -12,17 +12,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from formalx.games.forests import Ints, Trees
 from formalx.games.scores import Aimer, Aims
-from formalx.models.trees.walking import mark_leaves
 
 _FEW = 2_000
 """An ensemble that has fewer sides of cuts than this is aimed at them several times, along other paths."""
 
-_MANY = 1_000_000
-"""Of more sides of cuts than this, only a sample is looked at."""
+_MANY = 10
+"""Where there are more than so many edges for each point, only a sample of them is looked at."""
 
 _WALKS = 2_000_000
 """Points times trees that are spent on trying a value at more than one of the splits that test it."""
@@ -34,9 +32,8 @@ class TreeAimer(Aimer):
     def __init__(self, trees: Trees, cells: Sequence[Ints]) -> None:
         """`cells` has, for each feature, the cell of each trial value."""
         nodes, edges, sizes = trees.nodes, trees.edges, trees.sizes
-        self._walked, self._cells = (nodes, edges), cells
         self._feature, self._left, self._right, self._first_edge, self._last_edge = nodes.T
-        self._splits, self._settled = np.flatnonzero(self._feature >= 0), self._feature >= 0
+        self._splits, self.settled = np.flatnonzero(self._feature >= 0), self._feature >= 0
         """Whether each node is a split, or a leaf that has been reached or aimed at."""
         self._parent = np.full(len(nodes), -1)
         self._parent[self._left[self._splits]] = self._parent[self._right[self._splits]] = self._splits
@@ -84,11 +81,15 @@ class TreeAimer(Aimer):
     def _beside_cuts(self, most: int, random: np.random.Generator) -> tuple[Ints, Ints]:
         """Pairs of a split and a value of its feature: on each side of each edge, and the last, which is the gap if the
         feature takes one. Each value comes once, at some split, before any comes twice."""
-        split = np.concatenate([self._owner, self._owner, self._splits])
-        value = np.concatenate([self._edges - 1, self._edges, self._starts[self._feature[self._splits] + 1] - 1])
+        size = _MANY * most
+        edges, splits = (
+            np.arange(n) if n <= size else random.integers(n, size=size) for n in (len(self._edges), len(self._splits))
+        )
+        owners, edges, splits = self._owner[edges], self._edges[edges], self._splits[splits]
+        split = np.concatenate([owners, owners, splits])
+        value = np.concatenate([edges - 1, edges, self._starts[self._feature[splits] + 1] - 1])
         inside = (self._starts[self._feature[split]] <= value) & (value < self._starts[self._feature[split] + 1])
-        order = np.flatnonzero(inside)
-        order = random.permutation(order) if len(order) < _MANY else order[random.integers(len(order), size=_MANY)]
+        order = random.permutation(np.flatnonzero(inside))
         holder = np.full(self._starts[-1], -1)
         holder[value[order]] = order  # of the pairs that share a value, one is left
         once = random.permutation(holder[holder >= 0])
@@ -108,11 +109,7 @@ class TreeAimer(Aimer):
         return Aims(len(splits), point, feature, np.append(value[others], beside) - self._starts[feature])
 
     def in_leaves(self, most: int, random: np.random.Generator) -> Aims:
-        leaves = random.permutation(np.flatnonzero(~self._settled))[:most]
-        self._settled[leaves] = True
+        leaves = random.permutation(np.flatnonzero(~self.settled))[:most]
+        self.settled[leaves] = True
         point, feature, value = self._reaching(leaves, random)
         return Aims(len(leaves), point, feature, value - self._starts[feature])
-
-    def tried(self, chosen: NDArray[np.intp]) -> None:
-        cells = np.stack([own[places] for own, places in zip(self._cells, chosen, strict=True)], axis=1)
-        mark_leaves(*self._walked, np.flatnonzero(self._parent < 0), cells.astype(np.int32), self._settled)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -13,17 +15,21 @@ from formalx.classifiers.bands import Bands
 from formalx.classifiers.denial import Denial
 from formalx.classifiers.imported import HEAD_KEYS, Imported, Ties, read_head
 from formalx.core.clock import Clock
-from formalx.core.documents import Document, Format
+from formalx.core.collector import uncollected
+from formalx.core.documents import Document, Format, parse
+from formalx.core.files import decode
 from formalx.domains.boxes import Codes, Point
 from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
+from formalx.errors import InputError
 from formalx.games.masks import Block
 from formalx.games.models import Assertion, Compiled
 from formalx.games.scores import Aimer, Estimates, Score
 from formalx.games.terms import Terms
+from formalx.models.catalogue import Loading
 from formalx.models.trees.claims import CompiledForest
 from formalx.models.trees.margins import Margins
-from formalx.models.trees.stored import read_trees, written
+from formalx.models.trees.stored import packing, read_trees, written
 from formalx.models.trees.sums import Scoring, Splits, Tree, TreeSums
 
 _CHUNK = 4096
@@ -64,14 +70,14 @@ class Ensemble(Imported):
     def _pick(self, scores: Sequence[float]) -> int:
         return self._sums.pick(scores)
 
-    def estimates(self, codes: Codes, single: bool) -> Estimates:
+    def estimates(self, codes: Codes, single: bool, aimer: Aimer) -> Estimates:
         """These are the library's very floats. The error leaves room for one that adds its trees in another order."""
         error = (
             self._sums.reach
             / self._sums.scoring.divisor
             * 2.0 ** (-40 if self._sums.scoring.precision == "double" else -22)
         )
-        scores = self._sums.scores_of(codes)[:, -1 if self.bands else 0 :]
+        scores = self._sums.scores_in(self._sums.cells_of(codes), aimer.settled)[:, -1 if self.bands else 0 :]
         return Estimates(scores.astype(np.float64), np.full(codes.shape[1], error), replayed=True)
 
     def aimer(self, codes: Sequence[Codes]) -> Aimer:
@@ -122,6 +128,16 @@ class Ensemble(Imported):
 def read_model(document: Document) -> Ensemble:
     schema, ties, bands = read_head(document)
     return Ensemble(schema, ties, bands, *read_trees(document, schema, bands))
+
+
+def read_file(content: bytes, options: Loading) -> Ensemble:
+    """A file as `save` writes it. Each tree is put into arrays as soon as it is parsed, and its decimals are read as
+    doubles at once. At anything unusual it is read again, as any other JSON is."""
+    text = decode(content, options.encoding)
+    with uncollected():
+        with suppress(InputError, ValueError, RecursionError):
+            return FORMAT.read(json.loads(text, parse_float=lru_cache(2**12)(float), object_pairs_hook=packing))
+        return FORMAT.read(parse(text))
 
 
 FORMAT = Format("formalx/trees", ("classes ties features base precision divisor softmax trees", *HEAD_KEYS), read_model)

@@ -6,8 +6,10 @@ A forest can have millions of nodes, so each rule of the format is tested on all
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import reduce
 from itertools import chain, compress, pairwise
-from operator import itemgetter
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ import numpy as np
 from formalx.classifiers.bands import Bands
 from formalx.classifiers.tracing.operations import Floats
 from formalx.core.collector import uncollected
-from formalx.core.documents import Document, field, shaped
+from formalx.core.documents import Document, field, json_object, shaped
 from formalx.core.exact import shown
 from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
@@ -51,38 +53,58 @@ def written(sums: TreeSums, skipped: int) -> Document:
 
 def _naturals(values: Iterable[object]) -> Ints:
     """With -1 for anything else."""
+    with suppress(OverflowError):
+        if {*map(type, values := [*values])} <= {int}:
+            return np.maximum(np.fromiter(values, np.int64, len(values)), -1)
     return np.array([n if type(n) is int and 0 <= n < 2**62 else -1 for n in values], dtype=np.int64)
 
 
-def _splits(nodes: list[list[Any]], sizes: Ints) -> Splits:
-    flags = [bool(node) and isinstance(node[-1], list) for node in nodes]
+_SPLIT = "a split must be [feature, later node, later node, rising edges of cells]"
+
+
+def _splits(nodes: list[list[Any]]) -> Splits:
+    flags = [bool(node) and type(node[-1]) is list for node in nodes]
     is_split, splits = np.array(flags, dtype=bool), [*compress(nodes, flags)]
-    numbers = _naturals(chain.from_iterable(node[:3] if len(node) == 4 else [-1] * 3 for node in splits)).reshape(-1, 3)
-    features, children, lists = numbers[:, 0], numbers[:, 1:], [*map(itemgetter(-1), splits)]
-    counts, edges = np.array([*map(len, lists)], dtype=np.int64), _naturals(chain.from_iterable(lists))
-    wrong = (features < 0) | (features >= len(sizes)) | (children.min(1) <= np.flatnonzero(is_split)) | (counts % 2 > 0)
+    if {*map(len, splits)} - {4}:
+        raise InputError(f"{_SPLIT}, not {shown(next(node for node in splits if len(node) != 4))}")
+    *numbers, lists = zip(*splits, strict=True) if splits else [()] * 4
+    features, children = _naturals(numbers[0]), np.stack([*map(_naturals, numbers[1:])], axis=1)
+    counts, edges = np.fromiter(map(len, lists), np.int64, len(lists)), _naturals(chain.from_iterable(lists))
+    wrong = (features < 0) | (children.min(1) <= np.flatnonzero(is_split)) | (counts % 2 > 0)
     owners = np.arange(len(splits)).repeat(counts)
-    wrong[owners[(edges < 0) | (edges > sizes.take(features, mode="clip")[owners])]] = True
-    wrong[owners[1:][(np.diff(owners) == 0) & (np.diff(edges) <= 0)]] = True
+    wrong[owners[edges < 0]] = wrong[owners[1:][(np.diff(owners) == 0) & (np.diff(edges) <= 0)]] = True
     if wrong.any():
-        node = shown(splits[wrong.argmax()])
-        raise InputError(f"a split must be [feature, later node, later node, rising edges of cells], not {node}")
+        raise InputError(f"{_SPLIT}, not {shown(splits[wrong.argmax()])}")
     if not np.array_equal(np.sort(np.append(0, children)), np.arange(len(nodes))):
         raise InputError("each node of a tree but the first must be the child of exactly one split")
     return Splits(is_split, features, children, counts, edges)
 
 
-def _tree(stored: object, sizes: Ints, classes: int) -> tuple[Tree, Splits]:
-    nodes = shaped(field(stored, "nodes", "a tree"), list, '"nodes"')
+def _packed(stored: object) -> tuple[Floats, Splits]:
+    """The leaves and the splits of a tree's "nodes"."""
+    nodes = shaped(stored, list, '"nodes"')
     for node in nodes if {*map(type, nodes)} - {list} else ():
         shaped(node, list, "a node")
-    splits, first, width = _splits(nodes, sizes), field(stored, "class", "a tree"), len(nodes[-1])
-    if type(first) is not int or not 0 <= first < first + width <= classes:
-        raise InputError('a tree\'s leaves must add to some of the classes, from the place of its "class" on')
-    leaves = [*compress(nodes, (~splits.is_split).tolist())]
-    if {*map(len, leaves)} != {width}:
+    leaves = [*compress(nodes, (~(splits := _splits(nodes)).is_split).tolist())]
+    if len({*map(len, leaves)}) > 1:
         raise InputError("the leaves of one tree must hold equally many numbers")
-    return Tree(first, many_doubles([*chain.from_iterable(leaves)], "a leaf").reshape(-1, width)), splits
+    return many_doubles(reduce(iadd, leaves, []), "a leaf").reshape(len(leaves), -1), splits
+
+
+def packing(pairs: list[tuple[str, Any]]) -> Document:
+    """An object of the file, with any nodes of a tree put into arrays."""
+    stored = json_object(pairs)
+    return stored | {"nodes": _packed(stored["nodes"])} if stored.keys() == {"class", "nodes"} else stored
+
+
+def _tree(stored: object, sizes: Ints, classes: int) -> tuple[Tree, Splits]:
+    nodes, first = field(stored, "nodes", "a tree"), field(stored, "class", "a tree")
+    leaves, splits = nodes if isinstance(nodes, tuple) else _packed(nodes)
+    if (splits.features >= len(sizes)).any() or (splits.edges > sizes[splits.features].repeat(splits.counts)).any():
+        raise InputError(f"{_SPLIT}, and one has a feature or a cell that the model lacks")
+    if type(first) is not int or not 0 <= first < first + leaves.shape[1] <= classes:
+        raise InputError('a tree\'s leaves must add to some of the classes, from the place of its "class" on')
+    return Tree(first, leaves), splits
 
 
 def read_trees(document: Document, schema: Schema, bands: Bands | None) -> tuple[Sequence[Tree], Splits, Scoring]:

@@ -18,6 +18,7 @@ from formalx.domains.boxes import Codes, Point
 from formalx.domains.cells import Cells
 from formalx.errors import InputError
 from formalx.games.forests import Ints, Trees
+from formalx.games.scores import Aimer
 
 
 class Tree(NamedTuple):
@@ -118,12 +119,12 @@ class TreeSums:
         """By row and feature."""
         return np.stack([column.cells(own) for column, own in zip(self.domains, codes, strict=True)], axis=1)
 
-    def scores_in(self, cells: Ints) -> NDArray[Any]:
+    def scores_in(self, cells: Ints, marks: NDArray[np.bool_] = Aimer.settled) -> NDArray[Any]:
         from formalx.models.trees.walking import add_leaves
 
         scores = np.array([self.scoring.base], dtype=self.scoring.dtype).repeat(len(cells), axis=0)
         add_leaves(
-            self.described.nodes, self.described.edges, self._heads, self._leaves, cells.astype(np.int32), scores
+            self.described.nodes, self.described.edges, self._heads, self._leaves, cells.astype(np.int32), scores, marks
         )
         return scores if self.scoring.divisor == 1 else scores / self.scoring.divisor
 

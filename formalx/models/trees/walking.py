@@ -36,7 +36,16 @@ def _descend(nodes: Ints, edges: Ints, root: int, cells: Ints, reached: Ints, mo
 
 
 @allocating
-def add_leaves(nodes: Ints, edges: Ints, trees: Ints, leaves: NDArray[Any], cells: Ints, scores: NDArray[Any]) -> None:
+def add_leaves(
+    nodes: Ints,
+    edges: Ints,
+    trees: Ints,
+    leaves: NDArray[Any],
+    cells: Ints,
+    scores: NDArray[Any],
+    marks: NDArray[np.bool_],
+) -> None:
+    """Each leaf that is reached is also marked, unless there are no `marks`."""
     reached, moving = np.empty(_TOGETHER, np.uint32), np.empty(_TOGETHER, np.uint32)
     for tree in range(len(trees)):
         for start in range(0, len(cells), _TOGETHER):
@@ -45,16 +54,7 @@ def add_leaves(nodes: Ints, edges: Ints, trees: Ints, leaves: NDArray[Any], cell
             first, width = np.uint64(trees[tree, 1]), np.uint64(trees[tree, 2])
             for row in range(len(some)):
                 place = np.uint64(nodes[reached[row], 1])
+                if len(marks):
+                    marks[reached[row]] = True
                 for k in range(width):
                     sums[row, first + k] += scores.dtype.type(leaves[place + k])
-
-
-@allocating
-def mark_leaves(nodes: Ints, edges: Ints, roots: Ints, cells: Ints, marks: NDArray[np.bool_]) -> None:
-    reached, moving = np.empty(_TOGETHER, np.uint32), np.empty(_TOGETHER, np.uint32)
-    for root in roots:
-        for start in range(0, len(cells), _TOGETHER):
-            some = cells[start : start + _TOGETHER]
-            _descend(nodes, edges, root, some, reached, moving)
-            for row in range(len(some)):
-                marks[reached[row]] = True
