@@ -24,8 +24,9 @@ from formalx.oracles.boxes.residual import Copying, Records, Selection, Store, g
 HOLDS, BROKEN, PAUSED, FULL, CLOSE_AT_POINT, CLOSE_IN_BOX = range(6)
 """Why the kernel returned. FULL: the store must grow. CLOSE: the library must judge the point or the open box."""
 
-TEST, SHRINK, GROW = range(3)
-"""The modes. After the test, SHRINK frees each fixed feature that it can, and GROW fixes each free one."""
+TEST, CHANGE, SHRINK, GROW = range(4)
+"""The modes. After the test, SHRINK frees each fixed feature that it can, and GROW fixes each free one. CHANGE only
+undoes those changes of the counterexample that local search can do without."""
 
 MODE, STEP, STAGE, FIRST_MARGIN, MARGIN, TOP, VERDICT, BUDGET, ROW = range(9)
 """The places of `Work.state`. STEP counts the features, and is -1 at the first test. With n margins, stages 0 to n - 1
@@ -55,6 +56,29 @@ class Prepared(NamedTuple):
     """One level for each margin. They share one row of axes, in which each cell is an atom."""
     is_ordered: NDArray[np.bool_]
     """Whether a feature's tests are all thresholds, apart from where they send a gap."""
+
+
+class Question(NamedTuple):
+    """What is asked of the kernel, and the counterexamples that it keeps for the next time."""
+
+    domain: Block
+    rows: Ints
+    """The cells of some observations."""
+    fixed: NDArray[np.uint8]
+    """By row and feature."""
+    order: Ints
+    points: Ints
+    """By margin: the cells that were last reached."""
+    harmful: Ints
+    """By margin: the cell that each feature had when it was last free in a counterexample of the mode CHANGE."""
+
+
+@compiled
+def restart(state: Ints, mode: int, margin: int) -> None:
+    """Start a sweep with this margin. The budget stays as it is."""
+    budget = state[BUDGET]
+    state[:] = 0
+    state[MODE], state[STEP], state[FIRST_MARGIN], state[BUDGET] = mode, -1, margin, budget
 
 
 @inlined
@@ -196,7 +220,7 @@ def _sweep(
         if status > BROKEN:
             return status
         state[STEP], state[STAGE], state[TOP], state[VERDICT] = state[STEP] + 1, 0, 0, 0
-        if own < 0 and (mode == TEST or (status == BROKEN) == (mode == SHRINK)):
+        if own < 0 and (mode <= CHANGE or (status == BROKEN) == (mode == SHRINK)):
             return status
         if mode == GROW and status == BROKEN:  # the features that the counterexample leaves as observed can be fixed
             for feature in range(len(observed)):
@@ -209,48 +233,49 @@ def _sweep(
     return HOLDS if mode == SHRINK else BROKEN
 
 
-@unlocked
-def sweep(
-    model: Prepared, w: Work, domain: Block, rows: Ints, fixed: NDArray[np.uint8], order: Ints, points: Ints
-) -> int:
-    """Sweep at each row of cells in turn, with its row of `fixed`. Gives the status of the last."""
-    while True:
-        row = w.state[ROW]
-        status: int = _sweep(model, w, domain, rows[row], fixed[row], order, points)
-        if status > BROKEN or row + 1 == len(rows):
-            return status
-        w.state[ROW], w.state[STEP] = row + 1, -1
-        for margin in range(len(points)):
-            for feature in range(points.shape[1]):
-                points[margin, feature] = rows[row + 1, feature]
-
-
-@unlocked
-def undo_changes(model: Prepared, w: Work, domain: Block, observed: Ints, order: Ints, margin: int, cells: Ints) -> int:
-    """Reset each changed feature of a counterexample in turn, and keep the reset if local search on the others still
-    finds one. The box only shrinks, so each level is made from the one before. After FULL, it may be called again."""
-    store, whole, every_cell, top = w.store, model.store.levels[margin], model.store.axes[0], 1
-    for feature in range(len(cells)):
-        _set_root(every_cell, w.root, feature, domain, observed[feature], True, cells[feature] != observed[feature])
-    if not has_room(model.store, whole, every_cell, store, top, w.needs):
-        return FULL
-    restrict(model.store, whole, every_cell, w.root, store, top, w.copying)
+@compiled
+def _undo_changes(w: Work, place: int, observed: Ints, order: Ints, cells: Ints) -> None:
+    """Reset each changed feature of a counterexample in turn, and keep the reset if local search on the other changed
+    ones still finds a counterexample. The level at this place must hold it."""
+    level, axes, frozen = w.store.levels[place], w.store.axes[place], w.climbing.frozen
     for own in order:
-        level, axes = store.levels[top], store.axes[top]
-        if cells[own] == observed[own]:
+        cell, cells[own] = cells[own], observed[own]
+        if cell == observed[own]:
             continue
-        if not has_room(store, level, axes, store, top + 1, w.needs):
-            return FULL
         for feature in range(len(cells)):
-            first, w.part.counts[feature], seen = axes[feature].atom, 0, observed[feature]
-            for atom in range(first, axes[feature + 1].atom):
-                taken = store.cells[atom] == seen or (feature != own and cells[feature] != seen)
-                _select(w.part, feature, first, atom, store.cells[atom], seen, taken)
-        restrict(store, level, axes, w.part, store, top + 1, w.copying)
-        level, axes = store.levels[top + 1], store.axes[top + 1]
-        if level.bound >= 0:
-            _start_near(store, axes, observed, cells, w.climbing.point)
-            if climb(store, level, axes, w.climbing, _SHORT_CLIMBS) >= level.sure:
-                _found(w, level, level.sure, cells)
-                top += 1
-    return BROKEN
+            frozen[feature] = cells[feature] == observed[feature]
+        _start_near(w.store, axes, observed, cells, w.climbing.point)
+        if climb(w.store, level, axes, w.climbing, _SHORT_CLIMBS) >= level.sure:
+            _found(w, level, level.sure, cells)
+        else:
+            cells[own] = cell
+    frozen[:] = False
+
+
+@inlined
+def _set_points(q: Question, row: int, mode: int) -> None:
+    """Local search starts from the cells that did harm before, or else from a row's own."""
+    for margin in range(len(q.points)):
+        for feature in range(q.points.shape[1]):
+            q.points[margin, feature] = q.harmful[margin, feature] if mode == CHANGE else q.rows[row, feature]
+
+
+@unlocked
+def sweep(model: Prepared, w: Work, q: Question) -> int:
+    """Sweep at each row in turn. Gives the status of the last. The mode CHANGE takes one row."""
+    state, mode, first = w.state, w.state[MODE], w.state[FIRST_MARGIN]
+    while True:
+        row = state[ROW]
+        if (mode == CHANGE or row) and state[STEP] < 0 and not state[STAGE]:
+            _set_points(q, row, mode)
+        status: int = _sweep(model, w, q.domain, q.rows[row], q.fixed[row], q.order, q.points)
+        if status > BROKEN or row + 1 == len(q.rows):
+            break
+        state[ROW], state[STEP] = row + 1, -1
+    if mode == CHANGE and status == BROKEN:
+        margin = state[MARGIN]
+        for feature in range(q.points.shape[1]):
+            if not q.fixed[0, feature]:
+                q.harmful[margin, feature] = q.points[margin, feature]
+        _undo_changes(w, 1 + (margin - first) % len(q.points), q.rows[0], q.order, q.points[margin])
+    return status
