@@ -140,7 +140,10 @@ def _response(outputs: Outputs, decision: Decision) -> Link:
 
 def _of_classifier(classes: Sequence[object], outputs: Outputs, decision: Decision) -> Decided:
     if len(classes) != 2:
-        raise InputError(f"a threshold or a calibrator is taken on two classes only, and this model has {len(classes)}")
+        raise InputError(
+            f"a threshold or a calibrator is taken on two classes only, and this model has {len(classes)}; "
+            "import the estimator alone, which predicts the class of greatest score"
+        )
     link, is_margin = _response(outputs, decision), decision.on_margin and not decision.calibrate
     cut, *more = thresholds_in(0.5 if decision.threshold is None else decision.threshold)
     if more or not (is_margin or 0 <= cut <= 1):

@@ -119,7 +119,7 @@ def test_a_file_whose_groups_do_not_fit_is_refused(broken, write):
 def test_the_commands_take_a_threshold_groups_and_the_training_data(cli):
     estimator, data, _ = imported("xgboost")
     estimator.save_model("model.ubj")
-    data.assign(label=Y).to_csv("train.csv", index=False)
+    data.assign(label=Y).rename(columns={"age": "Age"}).to_csv("train.csv", index=False)
     groups = [word for name, own in groups_of(data).items() for word in ("--group", f"{name}={','.join(own)}")]
     options = ["--threshold", 0.3, "--trained-on", "train.csv", *groups]
     rows = json.loads(cli("predict", "model.ubj", "train.csv", *options, "--json").out)["rows"]
@@ -132,9 +132,11 @@ def test_the_commands_take_a_threshold_groups_and_the_training_data(cli):
 
     XGBRegressor(n_estimators=3, n_jobs=1).fit(data, Y).save_model("price.json")
     assert "[0.25, 0.5)" in cli("predict", "price.json", "train.csv", "--threshold", "0.25,0.5").out
+    data.assign(debts=["many", *data["debts"][1:]]).to_csv("words.csv", index=False)
     for words, message in [
         (["price.json"], "give threshold= (--threshold)"),
         (["price.json", "--threshold", "300,000"], "--threshold takes numbers"),
+        (["model.ubj", "--trained-on", "words.csv"], "takes numbers for debts, and the data has 'many'"),
         (["model.ubj", *groups], "needs data= (--trained-on)"),
         (["train.csv", "--target", "label", "--threshold", 0.3], "--threshold does not apply"),
     ]:

@@ -26,6 +26,7 @@ from formalx.models.additive import cases as additive_cases
 from formalx.models.trees import cases as tree_cases
 from tests.imported.models import ADDITIVE, LOGISTIC, TREES, fitted, forest, lgbm, loans, probes, xgb
 from tests.imported.test_faithful import minimal
+from tests.support import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*near tie", "ignore:X does not have valid feature names")
 
@@ -375,3 +376,15 @@ def test_a_damaged_binary_file_is_refused(tmp_path):
         (tmp_path / "model.ubj").write_bytes(damaged)
         with pytest.raises(fx.InputError, match="XGBoost's model is damaged"):
             fx.load(tmp_path / "model.ubj")
+
+
+def test_version_4_keeps_opening():
+    paths = [ROOT / "tests" / "formats" / "version-4" / f"{name}.json" for name in ("trees", "additive")]
+    trees, line = map(fx.load, paths)
+    assert [trees.stored(), line.stored()] == [json.loads(path.read_text()) for path in paths]
+    rows = [[False, 25, False], [False, 40, True], [True, 25, False], [True, 40, False]]
+    assert [min(trees.predict(row)) for row in rows] == ["< 10", "[10, 20)", "[10, 20)", ">= 20"]
+    assert [min(line.predict([math.expm1(3) + step])) for step in (-1e-9, 1e-9)] == ["no", "yes"]
+    for text in (paths[0].parent / "certificates.jsonl").read_text().splitlines():
+        stored = json.loads(text)
+        assert fx.check(stored["certificate"])[:2] == (True, stored["statement"])

@@ -77,8 +77,9 @@ class Probe:
         return self.refused
 
 
-def _typed(table: Table) -> pd.DataFrame:
-    """A column that holds nothing but numbers, or nothing but Booleans, gets that type."""
+def _typed(table: Table, names: Sequence[str]) -> pd.DataFrame:
+    """A column that holds nothing but numbers, or nothing but Booleans, gets that type. `names` are the model's
+    own spellings."""
     import pandas as pd
 
     def cells(column: Column) -> Array:
@@ -89,7 +90,8 @@ def _typed(table: Table) -> pd.DataFrame:
             return np.take([*map(flag, texts)], column.codes).astype(bool if is_boolean else np.float64)
         return np.array(texts, dtype=object)[column.codes]
 
-    return pd.DataFrame(dict(zip(table.names, map(cells, table.columns), strict=True)))
+    spelled = {table.names.find(name): name for name in names}
+    return pd.DataFrame({spelled.get(j, table.names[j]): cells(column) for j, column in enumerate(table.columns)})
 
 
 def own_columns(data: Any, names: Sequence[str] | None, width: int) -> Any:
@@ -97,7 +99,7 @@ def own_columns(data: Any, names: Sequence[str] | None, width: int) -> Any:
     import pandas as pd
 
     if isinstance(data, Table):
-        data = _typed(data)
+        data = _typed(data, names or ())
     if not isinstance(data := as_pandas(data), pd.DataFrame):
         cells = data if is_sparse(data) else np.asarray(data, object if isinstance(data, list) else None)
         if cells.shape[1:] != (width,):
@@ -137,6 +139,7 @@ class Inputs:
         self.decided: tuple[Outputs, Decided] | None = None
         """Importing fills this in, where the classes are bands."""
         self.data: Any = None if data is None else own_columns(data, names, width)
+        self._is_file = isinstance(data, Table)
         self.sparse, self.named = is_sparse(data), names is not None
         self.library_names: Sequence[object] = [*getattr(self.data, "columns", names)] if names else range(width)
         self.column_names = Names(getattr(self.data, "columns", names or unnamed(width)), "column")
@@ -323,6 +326,9 @@ class Inputs:
         )
         bounds = self.bounds.get(place, _OPEN)
         numbers = np.zeros(0) if cells is None else _numbers_in(cells)
+        if self._is_file and cells is not None and len(numbers) < cells.count():  # there is no library to refuse it
+            word = next((cell for cell in cells.dropna() if math.isnan(flag(cell))), "true")
+            raise InputError(f"the model takes numbers for {name}, and the data has {shown(word)}; leave a gap empty")
         if curved and len(numbers):
             seen = min(numbers.min(), bounds.high), max(numbers.max(), bounds.low)
             bounds = Ends(
