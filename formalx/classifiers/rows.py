@@ -21,7 +21,7 @@ from formalx.core.signals import sigterm_as_interrupt
 from formalx.domains.assumptions import of_rows
 from formalx.domains.boxes import GAP, Point, point_in
 from formalx.domains.rows import Rows, table_for
-from formalx.engines.base import Objective, Settings
+from formalx.engines.base import Incumbent, Objective, Settings
 from formalx.errors import InputError, Timeout
 from formalx.games.claims import Claim
 from formalx.games.masks import Block, distinct_flags, distinct_rows, unpack
@@ -79,9 +79,10 @@ class _Search(NamedTuple):
         except Timeout:
             if self.patience is None or self.clock.remaining == 0:
                 raise
-            if (best := working.incumbent.best if working else None) is None:
-                best = salvaged(game, Objective(), None, self.patience).best
-            return (None, False) if best is None else (game.coalition(best), not self.smallest)
+            if (incumbent := working.incumbent if working else Incumbent()).best is None:
+                incumbent = salvaged(game, Objective(), working, self.patience)
+            complete = not self.smallest or incumbent.is_proved(Objective())
+            return (None, False) if incumbent.best is None else (game.coalition(incumbent.best), complete)
         assert prime is not None  # the whole observation always forces its own prediction
         return game.coalition(prime), True
 

@@ -24,14 +24,14 @@ def _tries(steps: Sequence[plan.Step], shape: Shape, latest: str) -> Iterator[tu
     """The engines to try, with their budgets. A condition is tested only when its step is reached.
 
     Of those that take turns, the one that gave the `latest` answer goes first, as searches in one game are alike."""
-    turns, runs = [], groupby(steps, lambda step: step.in_turns)
-    for step in (own for _, run in runs for own in sorted(run, key=lambda s: s.in_turns and s.engine != latest)):
-        if not all(condition.holds(shape) for condition in step.when):
-            continue
-        yield step.engine, step.budget
-        turns += [(step.engine, step.budget)] if step.in_turns and step.budget else []
-    for doubling in count(1) if turns else ():
-        yield from ((name, budget._replace(amount=budget.amount * 2**doubling)) for name, budget in turns)
+    for in_turns, run in groupby(steps, lambda step: step.in_turns):
+        fitting = (step for step in run if all(condition.holds(shape) for condition in step.when))
+        if not in_turns:
+            yield from ((step.engine, step.budget) for step in fitting)
+        elif turns := sorted(fitting, key=lambda step: step.engine != latest):
+            for doubling in count():
+                for name, budget, *_ in turns:
+                    yield name, budget and budget._replace(amount=budget.amount * 2**doubling)
 
 
 class Auto(Engine):

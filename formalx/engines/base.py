@@ -86,6 +86,9 @@ class Incumbent:
         if objective.allows(prime) and (self.best is None or objective.cost(prime) < objective.cost(self.best)):
             self.best = prime
 
+    def is_proved(self, objective: Objective) -> bool:
+        return self.best is not None and objective.cost(self.best) <= self.bound
+
 
 def sizes_of(block: Block) -> NDArray[np.intp]:
     sizes: NDArray[np.intp] = np.bitwise_count(block).sum(axis=1, dtype=np.intp)

@@ -42,6 +42,7 @@ _ON_LITERALS = Condition("it is not monotone", lambda shape: bool(shape.game.con
 _AT_A_POINT = Condition("it is a `why`", lambda shape: not shape.game.conflicts)
 _SEARCHABLE = Condition("that takes polynomial time", lambda shape: shape.searchable)
 _NARROW = Condition("its circuit is small", lambda shape: shape.narrow_graph)
+_SEVERAL = Condition("it is a prediction of several classes", lambda shape: shape.several_classes)
 _CUTS = Condition("it is the contrasts of an additive model's `why_not`", lambda shape: shape.has_cuts)
 _CHAMBERS = Condition(
     "it is several weighted rules of over 40 players",
@@ -79,12 +80,17 @@ _TURNS = (
 )
 
 _BRANCH, _BRANCH_A_WHILE = Step("branch", when=[_LOADING_PAYS]), Step("branch", _PATIENCE, [_LOADING_PAYS])
+# On a wide prediction of several classes, either of these can be a hundred times as quick as the other.
+_BRANCH_OR_MILP = (
+    Step("branch", _PATIENCE, [_wider(FEW), _SEVERAL], in_turns=True),
+    Step("milp", Budget(0.1, Work.DETERMINISTIC_TIME), [_wider(FEW), _SEVERAL], in_turns=True),
+)
 _ROLES_BY_LISTING = Step("branch", _PATIENCE, [_LOADING_PAYS, _LISTABLE])
 _RULES = _BRANCH_A_WHILE, _IF_WEIGHTED, _SAT
 
 PLAN: dict[Form, dict[str, Sequence[Step]]] = {
     Form.NAIVE: {
-        "smallest": [_CLOSED, _BRANCH_A_WHILE, *_ON_SUMS],
+        "smallest": [_CLOSED, *_BRANCH_OR_MILP, _BRANCH_A_WHILE, *_ON_SUMS],
         "cheapest holding": _ON_SUMS,
         "one stream list count": [_CLOSED, _BRANCH, Step("elimination"), *_ON_SUMS],
         "veto": [_CLOSED, _BRANCH, *_ON_SUMS],

@@ -9,6 +9,7 @@ from formalx.core import limits
 from formalx.core.clock import Clock
 from formalx.engines.base import FEW, Query
 from formalx.games.circuit import Circuit, Cube
+from formalx.games.factors import naive_factors
 from formalx.games.graphs import Links
 from formalx.games.oracle import Cuts
 from formalx.games.simple import SimpleGame
@@ -89,6 +90,12 @@ class Shape:
             if len(sums) > _MANY_SUMS:
                 return True
         return False
+
+    @property
+    def several_classes(self) -> bool:
+        """Whether some clause of a naive model's claim has several conditions, and the game is no dual."""
+        factors = naive_factors(self.game, self._clock) if self.game.primal is self.game else None
+        return factors is not None and any(clause[1:] for clause in factors.clauses)
 
     @property
     def has_cuts(self) -> bool:

@@ -108,6 +108,8 @@ def smallest(
         prime = working.smallest(objective)
     except Timeout as late:
         incumbent = salvaged(simple, objective, working, timeout)
+        if incumbent.is_proved(objective):
+            return simple.coalition(incumbent.best or 0)
         late.best = None if incumbent.best is None else simple.coalition(incumbent.best)
         late.bound = objective.in_users_terms(incumbent.bound)
         raise

@@ -59,6 +59,22 @@ def test_the_engine_that_won_the_turns_goes_first_in_the_next_search(monkeypatch
     assert (auto.smallest(Objective(containing=3)).bit_count(), auto.name) == (12, "sat")
 
 
+def test_turns_go_on_although_other_steps_follow(monkeypatch):
+    brief = plan.Step("diagram", Budget(2, Work.NODES), in_turns=True)
+    assert answered(monkeypatch, brief, plan.Step("sat")) == (12, "diagram")
+
+
+def test_a_late_search_gives_its_best_prime_if_that_meets_the_bound(monkeypatch):
+    def late(self, objective):
+        raise fx.Timeout("out of time")
+
+    monkeypatch.setattr("formalx.engines.auto.Auto.smallest", late)
+    assert len(fx.smallest(fx.formula(PAIRS))) == 12  # its twelve contrasts share no player
+    with pytest.raises(fx.Timeout) as stopped:
+        fx.smallest(fx.formula("a & b | b & c | a & c"))
+    assert (len(stopped.value.best), stopped.value.bound) == (2, 1)
+
+
 class Family(Oracle):
     def __init__(self, width, winners):
         self.everyone, self.winners = 2**width - 1, winners
