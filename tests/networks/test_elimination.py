@@ -7,6 +7,7 @@ import pytest
 import formalx as fx
 from formalx.core import warming
 from formalx.core.clock import Clock
+from formalx.engines.base import Objective
 from formalx.engines.elimination import cheapest, engine
 from formalx.games.factors import Factors
 from formalx.games.simple import Form
@@ -99,3 +100,18 @@ def test_dead_values_show_null_features_that_their_neighbours_hide():
         assert not any(found & prime for prime in primes)
         idle, null = idle + len(found), null + len({*game.players}.difference(*primes))
     assert idle > 0.7 * null > 0
+
+
+def test_a_prime_that_is_found_by_its_players_context_is_a_smallest_that_holds_it(monkeypatch):
+    monkeypatch.setattr(engine, "_FIRST_SWAPS", 0)
+    x, y = table(400, 9, 2, False)
+    model, costlier = fitted(x, y, structure="tan"), 0
+    games = [model.why(x.iloc[row].drop(["f4"] * (row % 2))) for row in range(20)]
+    for game in games + [game for _, game, _ in small_games(range(160, 220))]:
+        primes, working = [*map(game.mask, fx.primes(game, engine="exhaustive"))], engine.Elimination("", game, Clock())
+        for player in range(working.width):
+            sizes = [prime.bit_count() for prime in primes if prime >> player & 1]
+            if found := working._near_cheapest(Objective(containing=player), player):
+                assert found in primes and found >> player & 1 and found.bit_count() == min(sizes)
+                costlier += min(sizes) > 1 + min(map(int.bit_count, primes))
+    assert costlier  # no swaps in a cheapest winner give such a one

@@ -19,7 +19,7 @@ from formalx.games.oracle import Dual, Oracle
 from formalx.games.simple import SimpleGame
 from formalx.solvers import backend_named
 
-_SWAPS = 20_000
+SWAPS = 20_000
 _FRUITLESS = 200
 """Random primes and contrasts in a row that hold nobody new, before the rest are searched for one by one."""
 
@@ -73,33 +73,41 @@ class OracleEngine(Engine):
             return prime
         return self._searched(objective)
 
+    def _cheapest_with(self, objective: Objective, taken: int) -> int | None:
+        """A cheapest winner that holds these players, whether or not it needs them. They are made almost free."""
+        costs, scale = objective.costs or (1,) * self.width, taken.bit_count() + 1
+        almost_free = (*(1 if taken >> i & 1 else scale * cost for i, cost in enumerate(costs)),)
+        try:
+            rest = (
+                None if taken & objective.without else self.searcher.smallest(Objective(almost_free, objective.without))
+            )
+        finally:
+            self.incumbent = Incumbent()  # that search's bound was in other costs
+        return None if rest is None else rest | taken
+
+    def _needing(self, objective: Objective, winner: int, taken: int, player: int, swaps: int) -> int | None:
+        """A winner of the same cost that loses without a player, if so many random swaps give one. The `taken` stay."""
+        if not self.wins(winner ^ 1 << player):
+            return winner
+        costs, random = objective.costs or (1,) * self.width, Random(0)
+        inside = members(winner & ~taken)
+        outside = members(self.game.everyone & ~winner & ~objective.without & ~mask_of(self._idle))
+        for _ in range(min(swaps, 4 * len(inside) * len(outside))):
+            out, into = random.choice(inside), random.choice(outside)
+            if costs[out] == costs[into] and self.wins(swapped := winner ^ 1 << out | 1 << into):
+                if not self.wins(swapped ^ 1 << player):
+                    return swapped
+                winner, inside[inside.index(out)], outside[outside.index(into)] = swapped, into, out
+        return None
+
     def _near_cheapest(self, objective: Objective, player: int) -> int | None:
         """A cheapest prime that holds a player, if one is found without a search of its own.
 
-        First find the cheapest winner when this player costs almost nothing. If it holds the player, it is the answer.
-        If not, the other members of the answer cost at least as much as that winner. So any set of that cost which wins
-        only once the player joins it is the answer, and swapping a member or two of the winner often gives one.
+        No such prime costs less than the cheapest winner that holds the player. So any winner of that cost which loses
+        without the player is the answer, and swapping a member or two often gives one.
         """
-        costs = objective.costs or (1,) * self.width
-        if objective.without >> player & 1:
-            return None
-        almost_free = Objective((*(1 if i == player else 2 * cost for i, cost in enumerate(costs)),), objective.without)
-        try:
-            rest = self.searcher.smallest(almost_free)
-        finally:
-            self.incumbent = Incumbent()  # that search's bound was in other costs
-        if not rest or rest >> player & 1:
-            return rest
-        inside, outside = members(rest), members(self.game.everyone & ~rest & ~objective.without & ~mask_of(self._idle))
-        random = Random(0)
-        for _ in range(min(_SWAPS, 4 * len(inside) * len(outside))):
-            out, into = random.choice(inside), random.choice(outside)
-            swapped = rest ^ 1 << out | 1 << into
-            if into != player and costs[out] == costs[into] and self.wins(swapped | 1 << player):
-                if not self.wins(swapped):
-                    return swapped | 1 << player
-                rest, inside[inside.index(out)], outside[outside.index(into)] = swapped, into, out
-        return None
+        winner = self._cheapest_with(objective, 1 << player)
+        return winner and self._needing(objective, winner, 1 << player, player, SWAPS)
 
     def _start(self, objective: Objective) -> Start:
         """A subclass may have a quicker way through the easy searches."""

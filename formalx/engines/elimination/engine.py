@@ -6,8 +6,10 @@ short. The general algorithms answer the rest.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from heapq import heappop, heappush
 from itertools import islice
@@ -15,7 +17,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.engines.algorithms.engine import OracleEngine
+from formalx.engines.algorithms.engine import SWAPS, OracleEngine
 from formalx.engines.base import FEW, Engine, Family, Known, Objective, least_in
 from formalx.engines.elimination.table import least_by_coalition, table_cells
 from formalx.games import subsets
@@ -35,6 +37,8 @@ _ONE_BY_ONE = 200
 """Primes that are found one by one before the table is made for the rest."""
 _BRANCHED = 500
 """Searches for the next smallest primes, before MARCO lists the rest."""
+_CONTEXTS, _FIRST_SWAPS = 100, 200
+"""Nodes in the search for a player's context, and the swaps that are tried at one whose context is still open."""
 
 
 class Elimination(OracleEngine):
@@ -118,6 +122,35 @@ class Elimination(OracleEngine):
         if self.table is not None:
             return self._from_table(self.table, objective)
         return super()._searched(objective)
+
+    def _near_cheapest(self, objective: Objective, player: int) -> int | None:
+        """What a player adds to a condition depends only on its *context*: the free players that are joined to it, and
+        the fixed ones around those. In many contexts it adds nothing, and then no swap elsewhere makes a winner need
+        it. So this branches on the players next to the context, always at the node with the cheapest winner."""
+        if self._dual or not all(group.alone for group in self.search.groups):
+            return super()._near_cheapest(objective, player)
+        waiting = [(0, 0, 1 << player, 1 << player)]  # a bound, its winner if that is known, the fixed and the freed
+        unsettled = math.inf  # the least bound of a context in which the swaps found nothing
+        for _ in range(_CONTEXTS):
+            if not waiting or waiting[0][0] > unsettled:
+                break
+            bound, winner, taken, freed = heappop(waiting)
+            own = replace(objective, without=objective.without | freed ^ 1 << player)
+            undecided = members(self.search.bordering(freed) & ~taken)
+            if not undecided and not self.search.gains_from(player, freed, self.clock):
+                continue
+            if not winner:
+                if found := self._cheapest_with(own, taken):
+                    heappush(waiting, (objective.cost(found), found, taken, freed))
+            elif found := self._needing(own, winner, taken, player, _FIRST_SWAPS if undecided else SWAPS):
+                return found
+            elif undecided:
+                bit = 1 << undecided[0]
+                heappush(waiting, (bound, winner if winner & bit else 0, taken | bit, freed))
+                heappush(waiting, (bound, 0 if winner & bit else winner, taken, freed | bit))
+            else:
+                unsettled = bound
+        return None
 
     def _first(self, by_size: bool) -> Iterator[int]:
         """No prime holds another, so the next smallest lacks some member of each one before it. It is therefore found

@@ -35,7 +35,7 @@ ROW is the observation that is being swept."""
 
 UNOPENED = -1
 _CLIMBS, _SHORT_CLIMBS = 10, 3
-_ROOT_ROUNDS, _ROUNDS = 20, 6
+_ROOT_ROUNDS, _ROUNDS = 30, 10
 
 
 class Work(NamedTuple):

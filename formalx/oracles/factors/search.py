@@ -82,12 +82,14 @@ class _Judge:
     def __init__(self, group: Group) -> None:
         self.group, self.least, self._exact = group, Least(group.schedule), dict[int, Least]()
 
+    def exact(self, row: int, clock: Clock) -> Least:
+        return self._exact.get(row) or self._exact.setdefault(row, Least(self.group.exact(row, clock)))
+
     def failing(self, row: int, box: int, value: float, clock: Clock) -> Least | None:
         """If a literal fails somewhere in the box: what can say where, in its first row if that is exact."""
         if abs(value) > self.group.error:
             return self.least if value < 0 else None
-        exact = self._exact[row] = self._exact.get(row) or Least(self.group.exact(row, clock))
-        (least,) = exact(box, clock)
+        (least,) = (exact := self.exact(row, clock))(box, clock)
         return exact if least < Exact() or (least == Exact() and self.group.literals[row].strict) else None
 
 
@@ -199,6 +201,22 @@ class FactorSearch(Oracle):
 
     def contrast_outside(self, mask: int, clock: Clock, order: Sequence[int] | None = None) -> int | None:
         return super().contrast_outside(mask, clock, self._order if order is None else order)
+
+    def bordering(self, freed: int) -> int:
+        """The other players that share a table with these, or are joined to them by variables that are no players."""
+        claim = self.claim
+        reached, hidden = {claim.players[i] for i in members(freed)}, {*range(len(claim.sizes))} - {*claim.players}
+        while (
+            near := {v for scope in claim.scopes if not reached.isdisjoint(scope) for v in scope}
+        ) & hidden - reached:
+            reached |= near & hidden
+        return mask_of(i for i, variable in enumerate(claim.players) if variable in near) & ~freed
+
+    def gains_from(self, player: int, freed: int, clock: Clock) -> bool:
+        """Whether fixing one of the freed players raises the least product of some condition. Each must be a clause."""
+        boxes = [self._box(self.everyone & ~freed | own) for own in (0, 1 << player)]
+        rows = (judge.exact(row, clock) for judge in self._judges for row in range(len(judge.group.literals)))
+        return any(least(boxes[0], clock) != least(boxes[1], clock) for least in rows)
 
     def idle(self, clock: Clock) -> list[int]:
         return idle_players(self.claim, clock)
