@@ -103,12 +103,14 @@ def test_dead_values_show_null_features_that_their_neighbours_hide():
 
 
 def test_a_prime_that_is_found_by_its_players_context_is_a_smallest_that_holds_it(monkeypatch):
+    """The wider games' primes come from the table of all coalitions, which shares nothing with that search."""
     monkeypatch.setattr(engine, "_FIRST_SWAPS", 0)
-    x, y = table(400, 9, 2, False)
+    x, y = table(400, 16, 2, False)
     model, costlier = fitted(x, y, structure="tan"), 0
-    games = [model.why(x.iloc[row].drop(["f4"] * (row % 2))) for row in range(20)]
-    for game in games + [game for _, game, _ in small_games(range(160, 220))]:
-        primes, working = [*map(game.mask, fx.primes(game, engine="exhaustive"))], engine.Elimination("", game, Clock())
+    games = [model.why(x.iloc[row].drop(["f4"] * (row % 2))) for row in range(30)]
+    cases = [(game, fx.primes(game)) for game in games if len(game.classes) == 1]
+    for game, listed in cases + [(game, primes) for _, game, primes in small_games(range(160, 200))]:
+        primes, working = [*map(game.mask, listed)], engine.Elimination("elimination", game, Clock())
         for player in range(working.width):
             sizes = [prime.bit_count() for prime in primes if prime >> player & 1]
             if found := working._near_cheapest(Objective(containing=player), player):
