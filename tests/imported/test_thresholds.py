@@ -65,6 +65,16 @@ def test_the_second_class_is_predicted_from_the_threshold_up(name, tmp_path):
     assert fx.check(fx.certify(model.why(x))).ok
 
 
+def test_a_threshold_follows_xgboosts_own_rounding_of_exp():
+    margins = np.random.default_rng(0).uniform(1, 3, 20_000).astype(np.float32)
+    rows = xgboost.DMatrix(np.zeros((len(margins), 1)), np.ones(len(margins)), base_margin=margins)
+    theirs = xgboost.train({"objective": "count:poisson"}, rows, 0).predict(rows)
+    odd = np.argsort(theirs == np.exp(margins.astype(float)).astype(np.float32), kind="stable")[:4]
+    for margin, prediction in zip(margins[odd], theirs[odd], strict=True):
+        model = fx.from_sklearn(regressor("xgboost poisson"), threshold=prediction)
+        assert model.stored()["thresholds"] == [[margin]]
+
+
 @pytest.mark.parametrize("name", ["forest", "xgboost", "logistic"])
 def test_thresholds_that_every_point_passes_or_none(name):
     estimator, data = fitted(name, 2)

@@ -236,7 +236,7 @@ class Additive(Imported):
         scores, sizes = self._float_scores(codes, base)
         with np.errstate(all="ignore"):
             theirs = sizes - sum(map(self._cancelled, range(len(codes)), codes))
-            error = theirs * 2.0 ** (-18 if single else -36) + sizes * (len(codes) + 4) * 2.0 ** (
+            error = theirs * 2.0 ** (-18 if single else -32) + sizes * (len(codes) + 4) * 2.0 ** (
                 -45 if single else -50
             )
         own = slice(1, 2) if self.bands else slice(None)

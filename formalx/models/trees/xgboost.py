@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
 from formalx.classifiers.tracing.inputs import Inputs
-from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Replace, Trace
+from formalx.classifiers.tracing.operations import Admit, Arithmetic, Encode, Floats, Replace, Trace
 from formalx.core import ubjson
 from formalx.core.documents import Document, damaged, require_counts, require_known
 from formalx.core.exact import shown
@@ -173,6 +174,16 @@ class _Use(NamedTuple):
     """Whether the input is a sparse matrix, whose zeros are missing too."""
     codes: bool
     """Whether a column of categories is known to hold their codes, and not to be a pandas Categorical."""
+    installed: bool = False
+    """Whether XGBoost itself can be asked."""
+
+
+def _own_link(objective: str, margins: Floats) -> Any:
+    """What XGBoost predicts from these margins, and no trees. Its exp in float32 is not always correctly rounded."""
+    import xgboost
+
+    rows = xgboost.DMatrix(np.zeros((len(margins), 1)), np.ones(len(margins)), base_margin=margins, nthread=1)
+    return xgboost.train({"objective": objective, "nthread": 1}, rows, 0).predict(rows)
 
 
 def _scoring(learner: Document, use: _Use) -> tuple[Scoring, Outputs]:
@@ -192,7 +203,8 @@ def _scoring(learner: Document, use: _Use) -> tuple[Scoring, Outputs]:
     if steps:  # the base is stored as a prediction
         margin = np.float32(math.log(margin) if steps == EXP else -math.log(np.float32(1) / margin - np.float32(1)))
     classes = (use.classes or range(2)) if objective in _CUTS and use.role != "regressor" else None
-    outputs = Outputs(classes, None if steps is None else Link(steps, np.float32))
+    own = partial(_own_link, objective) if steps and use.installed else None
+    outputs = Outputs(classes, None if steps is None else Link(steps, np.float32, own))
     return Scoring([_CUTS.get(objective, 0.0), float(margin)], "single"), outputs
 
 
@@ -297,7 +309,7 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
     else:
         role, classes = ("classifier", [*estimator.classes_]) if hasattr(estimator, "classes_") else ("regressor", None)
         use = _Use(role, classes, kept, estimator.missing, matrix.sparse, codes or estimator.feature_types is not None)
-    return _read(document, inputs, matrix.columns, use)
+    return _read(document, inputs, matrix.columns, use._replace(installed=True))
 
 
 def library_scores(estimator: Any, rows: Any) -> Any:
