@@ -116,9 +116,7 @@ def _of_regressor(link: Link, threshold: object) -> Decided:
             "classes are then the bands of its prediction"
         )
     cuts = thresholds_in(threshold)
-    marks = [
-        cuts[a] if a == b else (float(cuts[a]) + float(cuts[b])) / 2 for b in range(len(cuts)) for a in range(b + 1)
-    ]
+    marks = [(cuts[a] + cuts[b]) / 2 for b in range(len(cuts)) for a in range(b + 1)]
     least = _least(lambda scores: np.array([*map(np.greater_equal, link(scores), marks)]), len(marks))
     rows = [row.tolist() for row in np.split(least, np.arange(1, len(cuts)).cumsum())]
     labels = Bins.at(map(str, cuts), "the prediction").labels

@@ -80,6 +80,10 @@ class Imported(Classifier):
         """An imported model is explained by its classes and scores, and has no posterior intervals."""
         raise Unsupported(f"this {self.title} has no posterior intervals; ask its library for probabilities")
 
+    def origin(self) -> Document:
+        """With any thresholds, in the user's own terms."""
+        return super().origin() | ({"thresholds": [*self.bands.scale.thresholds]} if self.bands else {})
+
     def _head(self) -> Document:
         head = {"classes": [*self.classes], "ties": self._ties} | imported_keys(self.schema)
         return head | (self.bands.stored() if self.bands else {})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -46,11 +46,9 @@ def _columns(step: Any) -> tuple[list[str] | None, int] | None:
         return step.feature_names, step.num_features()
     if kind_of(step) == "lightgbm.Booster":
         return real_names(step.feature_name()), step.num_feature()
-    return (
-        (real_names(getattr(step, "feature_names_in_", ())), step.n_features_in_)
-        if hasattr(step, "n_features_in_")
-        else None
-    )
+    if not hasattr(step, "n_features_in_"):
+        return None
+    return real_names(getattr(step, "feature_names_in_", ())), step.n_features_in_
 
 
 def from_sklearn(
@@ -84,6 +82,7 @@ def from_sklearn(
     >>> fx.smallest(model.why({"rooms": 4, "floor": 2}))
     frozenset({'rooms'})
     """
+    threshold = [*threshold] if isinstance(threshold, Iterator) else threshold
     (*steps, last), decision = unwrapped(estimator, threshold)
     importers = [importer for importer in IMPORTERS if kind_of(last) in importer.estimators]
     if not importers:

@@ -67,7 +67,8 @@ class Library(NamedTuple):
             return self._raw(self._transformed(rows))
 
     def follows_link(self, rows: Any) -> bool:
-        """Whether its probability or prediction is the function of its score that the import takes it for."""
+        """Whether its probability or prediction is the function of its score that the import takes it for. This
+        is a loose test, for a function that was mistaken for another. Its last digits are tested by the classes."""
         if self.decided is None or (link := (outputs := self.decided[0]).link) is None:
             return True
         with _asking():
@@ -85,13 +86,9 @@ class Library(NamedTuple):
                 return np.take(np.array(self.decided[1].classes, object), np.ravel(bands))
             labels = np.asarray(getattr(self.estimator, "inplace_predict", self.estimator.predict)(rows))
             if kind_of(self.last).endswith(".Booster"):  # it gives probabilities, or with multi:softmax the classes
-                return (
-                    labels.argmax(axis=1)
-                    if labels.ndim > 1
-                    else labels
-                    if self._raw(rows).shape[1] > 1
-                    else (labels > 0.5) * 1
-                )
+                if labels.ndim > 1:
+                    return labels.argmax(axis=1)
+                return labels if self._raw(rows).shape[1] > 1 else (labels > 0.5).astype(int)
         if labels.ndim > 1:
             raise InputError(
                 f"this {type(self.last).__name__} predicts several numbers for a row, and not one class; with two "

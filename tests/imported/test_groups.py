@@ -126,6 +126,7 @@ def test_the_commands_take_a_threshold_groups_and_the_training_data(cli):
     assert [row["prediction"] == ["1"] for row in rows] == (estimator.predict_proba(data)[:, 1] >= 0.3).tolist()
     said = json.loads(cli("explain", "model.ubj", "--data", "train.csv", "--row", 2, *options, "--json").out)
     assert fx.load("model.ubj", data, threshold=0.3, groups=groups_of(data)).origin()["model_sha256"] in str(said)
+    assert "'thresholds': [0.3]" in str(said)
     at = ",".join(f"{name}={value}" for name, value in data.iloc[0].items())
     run = cli("explain", "model.ubj", "--at", at, *options, "--verify")
     assert (run.code, "certified" in run.out) == (0, True)

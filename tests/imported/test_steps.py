@@ -12,6 +12,7 @@ from sklearn import ensemble, feature_selection, linear_model, naive_bayes
 from sklearn import preprocessing as pre
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 
 import formalx as fx
@@ -130,6 +131,14 @@ def test_a_step_that_is_refused_has_a_way_on_that_works(steps, message):
     assert "from_sklearn(pipeline[-1], pipeline[:-1].transform(data))" in str(refusal.value)
     model = fx.from_sklearn(pipeline[-1], after := pipeline[:-1].transform(data))
     assert predicted(model, after).tolist() == [*map(str, pipeline.predict(data))]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_one_against_rest_breaks_a_tie_as_its_library_does(classes):
+    estimator = OneVsRestClassifier(linear_model.RidgeClassifier()).fit(X, Y % classes)
+    for line in estimator.estimators_:
+        line.coef_[:], line.intercept_[:] = 0, 0
+    assert fx.from_sklearn(estimator).predict(X[:1]) == {str(estimator.predict(X[:1])[0])}
 
 
 def test_the_ways_on_from_other_wrappers_work():

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from fractions import Fraction
 from functools import partial, reduce
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,9 +113,9 @@ def _ties(estimator: Any) -> Ties:
     if kind_of(estimator) != "OneVsRestClassifier":
         return "last" if kind_of(estimator) in ("SVC", "NuSVC") else "first"
     tied = copy(estimator)  # its rule has changed between versions, so it is asked
-    tied.estimators_ = [
-        SimpleNamespace(decision_function=np.zeros_like, __sklearn_tags__=LinearSVC().__sklearn_tags__)
-    ] * len(estimator.estimators_)
+    level = LinearSVC()
+    level.decision_function = np.zeros_like
+    tied.estimators_ = [level] * len(estimator.estimators_)
     return "last" if tied.estimators_[1:] and tied.predict(np.zeros(1))[0] == estimator.classes_[-1] else "first"
 
 
@@ -240,10 +239,8 @@ def read_estimator(estimator: Any, steps: Sequence[Any], inputs: Inputs, matrix:
     constants, outputs = [*map(Fraction, base.tolist())], _outputs(estimator)
     if decided := inputs.decide(outputs):
         mixed = partial(_mixed, decided.weights)
-        constants, terms = (
-            [mixed(constants)],
-            [[[[*map(mixed, zip(*row, strict=True))]] for row in table] for table in terms],
-        )
+        constants = [mixed(constants)]
+        terms = [[[[*map(mixed, zip(*row, strict=True))]] for row in table] for table in terms]
     for polynomial in (polynomial for table in terms for row in table for polynomial in row):
         while polynomial and not polynomial[-1]:
             polynomial.pop()

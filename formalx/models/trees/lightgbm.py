@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formalx.classifiers.bands import Steps
+from formalx.classifiers.bands import Steps, followed
 from formalx.classifiers.deciding import EXP, LOGISTIC, Link, Outputs
 from formalx.classifiers.tracing.inputs import Inputs, real_names
 from formalx.classifiers.tracing.operations import Admit, Encode, Fill, Operation, Replace, Trace, stranger
@@ -111,11 +111,7 @@ def _scoring(head: dict[str, str], trees: int, classes: Any, is_regressor: bool)
         )
     slope = float(dict(option.partition(":")[::2] for option in options).get("sigmoid", 1))
     steps: Steps = [*[["times", slope]] * (slope != 1), *LOGISTIC]
-    link = (
-        Link([["times", 1 / divisor], *steps], own=lambda sums: Link(steps)(sums / divisor))
-        if divisor > 1
-        else Link(steps)
-    )
+    link = Link([*[["times", 1 / divisor]] * (divisor > 1), *steps], own=lambda sums: followed(steps, sums / divisor))
 
     def first_class(rank: int) -> bool:
         chance = 1 / (1 + math.exp(-slope * (doubles.from_rank(rank) / divisor)))
@@ -239,8 +235,5 @@ def library_scores(estimator: Any, rows: Any) -> Any:
     scores, booster = estimator.predict(rows, raw_score=True), getattr(estimator, "booster_", estimator)
     head = _sections(booster.model_to_string(1))[0]
     averaged = "average_output" in head and not head["objective"].startswith(("binary", "cross_entropy"))
-    return (
-        scores / (booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration())
-        if averaged
-        else scores
-    )
+    rounds = booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
+    return scores / rounds if averaged else scores
