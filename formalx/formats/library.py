@@ -87,7 +87,7 @@ class Library(NamedTuple):
             labels = np.asarray(getattr(self.estimator, "inplace_predict", self.estimator.predict)(rows))
             if kind_of(self.last).endswith(".Booster"):  # it gives probabilities, or with multi:softmax the classes
                 if labels.ndim > 1:
-                    return labels.argmax(axis=1)
+                    return np.asarray(labels.argmax(axis=1))
                 return labels if self._raw(rows).shape[1] > 1 else (labels > 0.5).astype(int)
         if labels.ndim > 1:
             raise InputError(
