@@ -28,6 +28,8 @@ LOSES, WINS, CLOSE = range(3)
 _ROUNDS = 12
 _MOST_NODES = 300_000
 """Past so many nodes, the branch and bound gives up, and a solver that heeds the clock takes over."""
+_FEW_NODES = 100
+"""It is also tried after the first round of weights, as it mostly ends within so many nodes, for less than the rest."""
 
 LONE, LONG, ROWS, STEPS = range(4)
 """The places of `Clauses.counts`: the clauses of one condition, the longer ones, all their rows, and the work done."""
@@ -95,7 +97,7 @@ def _most_harmful(c: Clauses, first: int, end: int, player: int) -> int:
 
 
 @compiled
-def _by_branching(c: Clauses, first: int, end: int, freed: Ints) -> int:
+def _by_branching(c: Clauses, first: int, end: int, freed: Ints, nodes: int) -> int:
     left, at_stake, error, depth = c.left, c.at_stake, c.error[0], len(freed)
     at_stake[depth, first:end], at_stake[depth, -1] = 0, 0
     while depth:
@@ -107,7 +109,7 @@ def _by_branching(c: Clauses, first: int, end: int, freed: Ints) -> int:
             at_stake[depth, row] = at_stake[depth + 1, row] + c.worst_loss[player, row]
             left[0, row] = c.slack[row]
     c.tried[0] = 0
-    for _ in range(_MOST_NODES):
+    for _ in range(nodes):
         while c.tried[depth] == c.sizes[freed[depth]]:
             if not depth:
                 return WINS
@@ -142,7 +144,11 @@ def _by_weights(c: Clauses, first: int, end: int, freed: Ints) -> int:
             return LOSES
         for row in range(first, end):
             c.weights[row] += ((row == best) - c.weights[row]) / (round_ + 3)
-    return _by_branching(c, first, end, freed) if len(freed) else CLOSE
+        if len(freed) and (not round_ or round_ == _ROUNDS - 1):
+            found: int = _by_branching(c, first, end, freed, _MOST_NODES if round_ else _FEW_NODES)
+            if found != CLOSE:
+                return found
+    return CLOSE
 
 
 @inlined
