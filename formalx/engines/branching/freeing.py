@@ -1,8 +1,8 @@
 """A depth-first search for the maximal sets of players that can be freed, in numba. Their complements are the primes.
 
-A node has freed some players, and lists the others that could each be freed as well. The first of those are *excluded*,
-as the sets that free them were searched before, and the rest are its *candidates*. It branches on each candidate in
-turn. This is the scheme of Bron and Kerbosch (CACM 16, 1973), for any family of sets that is closed under subsets.
+A node has freed some players. Some others are *excluded*, as the sets that free them were searched before. The rest, as
+far as each could be freed as well, are its *candidates*. It branches on each candidate in turn.
+This is the scheme of Bron and Kerbosch (CACM 16, 1973), for any family of sets that is closed under subsets.
 
 If all the candidates can be freed together, that is the only maximal set below the node, unless an excluded player
 still fits. For a smallest prime, a node is dropped when its cheapest candidates already take too much from some row.
@@ -181,20 +181,21 @@ def load(s: Search, logs: ClauseLogs, x: Ints, improving: bool) -> None:
 
 
 @inlined
-def _fill(s: Search, depth: int, players: Ints, excluded: int, skipped: int) -> bool:
-    """Give the node at this depth those of the players that can be freed there, but for the one at the place `skipped`.
-    The first `excluded` stay so. Returns False at a close call."""
-    c, kept, slack, stake = s.clauses, 0, s.slack[depth], s.stake[depth]
-    stake[: c.counts[ROWS]], s.ends[depth, 0] = 0, 0
-    for place in range(excluded * s.state[IMPROVING], len(players)):
-        s.freed[depth] = player = players[place]
-        found = LOSES if place == skipped else _test(s, slack, c.worst_loss[player], depth + 1)
+def _fill(s: Search, depth: int, excluded: Ints, candidates: Ints) -> bool:
+    """Give the node at this depth the excluded players, and the candidates that can be freed there. Returns False at a
+    close call."""
+    c, kept, slack, stake = s.clauses, 0 if s.state[IMPROVING] else len(excluded), s.slack[depth], s.stake[depth]
+    stake[: c.counts[ROWS]], s.ends[depth, 0] = 0, kept
+    for place in range(kept):
+        s.others[depth, place] = excluded[place]
+    for player in candidates:
+        s.freed[depth] = player
+        found = _test(s, slack, c.worst_loss[player], depth + 1)
         if found == CLOSE:
             return False
         if found == WINS:
             s.others[depth, kept], kept = player, kept + 1
-            s.ends[depth, 0] += place < excluded
-            for row in range(c.counts[ROWS] if place >= excluded and not s.state[IMPROVING] else 0):
+            for row in range(0 if s.state[IMPROVING] else c.counts[ROWS]):
                 stake[row] += c.worst_loss[player, row]
     s.ends[depth, 1] = kept
     return True
@@ -212,7 +213,7 @@ def _open_root(s: Search) -> bool:
     for player in s.others[-1, : s.state[PLAYERS]]:
         s.others[-2, count] = player
         count += not s.marked[player]
-    return bool(_fill(s, root, s.others[-2, :count], 0, -1))
+    return bool(_fill(s, root, s.others[-2, :0], s.others[-2, :count]))
 
 
 @compiled
@@ -270,7 +271,7 @@ def _branch(s: Search, depth: int) -> bool:
     s.freed[depth] = player = s.others[depth, place]
     for row in range(c.counts[ROWS]):
         s.slack[depth + 1, row] = s.slack[depth, row] - c.worst_loss[player, row]
-    if not _fill(s, depth + 1, s.others[depth, : s.ends[depth, 1]], place, place):
+    if not _fill(s, depth + 1, s.others[depth, :place], s.others[depth, place + 1 : s.ends[depth, 1]]):
         return False
     for row in range(c.counts[ROWS]):
         s.stake[depth, row] -= c.worst_loss[player, row]

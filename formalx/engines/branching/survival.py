@@ -8,7 +8,7 @@ change with the completion. To break it is NP-hard, so four tests are tried, the
 2. The completion that was tried last on this clause breaks it.
 3. A weighted mean of the conditions holds at its own worst completion, so that one of them does. Or that completion
    breaks the clause. If neither is so, the weights move towards the condition that stood best (fictitious play).
-4. Branch and bound over the values of the freed players.
+4. Branch and bound over the values of the freed players. It also gets a short try after the first round of test 3.
 
 A sum within the error bound of 0 decides nothing. The verdict is then CLOSE, and is left to exact arithmetic.
 """
@@ -29,7 +29,7 @@ _ROUNDS = 12
 _MOST_NODES = 300_000
 """Past so many nodes, the branch and bound gives up, and a solver that heeds the clock takes over."""
 _FEW_NODES = 100
-"""It is also tried after the first round of weights, as it mostly ends within so many nodes, for less than the rest."""
+"""The short try. It mostly ends within so many nodes, for less than the other rounds would cost."""
 
 LONE, LONG, ROWS, STEPS = range(4)
 """The places of `Clauses.counts`: the clauses of one condition, the longer ones, all their rows, and the work done."""
