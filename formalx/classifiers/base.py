@@ -15,6 +15,7 @@ from formalx.classifiers.constraints import Known, as_question, read_constraints
 from formalx.core.clock import Clock
 from formalx.core.documents import Document, dumps
 from formalx.core.files import FilePath, replacing
+from formalx.core.lazy import imported
 from formalx.core.names import braced, listed, require_keywords, several
 from formalx.core.text import table_html
 from formalx.domains.assumptions import extent_in_words
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from formalx.recourse.ways import Ways
+
+_VERIFY_WAYS = "formalx.verifier.recourse:verify_ways"
+"""The verifier reads classifiers, so it is named by its address, as engines are."""
 
 
 class Classifier(Model):
@@ -184,9 +188,7 @@ class Classifier(Model):
         ways = Ways(Problem(self.why_not(x, wanted, **known), Moves.of(costs, up, down)))
         ways.search(count, engine, clock)
         if verify:
-            from formalx.verifier.recourse import verify_ways
-
-            ways.verification = report = verify_ways(ways, clock)
+            ways.verification = report = imported(_VERIFY_WAYS)(ways, clock)
             if not report.ok:
                 warnings.warn(f"these ways are not verified.\n{report}", RuntimeWarning, stacklevel=2)
         return ways

@@ -209,7 +209,13 @@ def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bo
         for block, contrasts in search(answer, clock, None if table is None else table.rows.codes):
             yield Primes(answer.wording, block, contrasts)
             show("listing", answer.found, request.limit)
-        if request.critical_s and request.single and answer.first and answer.claim is answer.game:
+        if (
+            request.critical_s
+            and request.single
+            and answer.first
+            and answer.claim is answer.game
+            and not request.most_robust
+        ):
             answer.holds_to = robustness.of(answer.first[0]).low
         if request.what == "count":
             answer.columns = [*next(iter(answer.counted()), answer.columns)]

@@ -99,8 +99,8 @@ class DecisionPage:
     def _reasons(self, lead: Lead) -> Iterator[Section]:
         order, short, outcome = self._decision.order, self._decision.short, self._outcome
         is_wider = len(self._reasons_table(order)[0]) > 2
-        sure = f"the {outcome} is certain, whatever the other details are"
-        sure += ". It stays so while every reason is within its last column." if is_wider else "."
+        sure = f"no other detail can change the {outcome}"
+        sure += ". That is so for all the values that the reasons hold for." if is_wider else "."
         main = order if short is None else short.features
         if not order:
             yield Section("The reasons", [f"This {outcome} holds whatever the details are."])

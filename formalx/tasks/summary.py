@@ -173,8 +173,8 @@ class Summary(Result):
     def _against_s(self, plot: str) -> Figure:
         curves = defaultdict[str, dict[float, Spread]](dict)
         if plot in _CURVES:
-            metric, title = _CURVES[plot]
-            values = {key: [means[metric]] for key, means in self.means.items() if metric in means}
+            metric, title = _CURVES[plot][0], f"{_CURVES[plot][1]} (%)"
+            values = {key: [100 * means[metric]] for key, means in self.means.items() if metric in means}
         else:
             about, records = self._plotted()
             title, groups = f"{_MEASURES[plot]}\n{about}", _grouped(records, lambda own: (own["dataset"], own["s"]))
@@ -227,8 +227,9 @@ class Summary(Result):
         if plot != "scores":
             return self._cactus(plot) if plot.startswith("cactus") else self._right_and_wrong(plot.removesuffix("s"))
         values = {
-            _SCORES[metric]: {
-                _setting({"dataset": name, "s": s}): means.get(metric, 0) for (name, s), means in self.means.items()
+            f"{_SCORES[metric]} (%)": {
+                _setting({"dataset": name, "s": s}): 100 * means.get(metric, 0)
+                for (name, s), means in self.means.items()
             }
             for metric in ("determinacy", "single_accuracy", "bayes_where_undecided")
         }

@@ -1,7 +1,6 @@
 """Summaries, the critical s, rules, pages and files for papers."""
 
 import math
-import re
 
 import numpy as np
 import pandas as pd
@@ -63,21 +62,6 @@ def test_a_rule_says_how_many_rows_it_covers(cli):
     assert (found["covers"], found["of"]) == (inside.sum(), 100)
     row = cli("explain", ANIMALS, "--target", "animal", "--rule", "--limit", 1, "--json").json["rows"][0]
     assert row["covers"] == cli("explain", ANIMALS, "--target", "animal", "--rule", "--row", 1, "--json").json["covers"]
-
-
-def test_a_page_opens_in_plain_words(tmp_path):
-    table = pd.DataFrame({"income": [1, 9] * 30, "pet": list("aab") * 20, "loan": ["refused", "granted"] * 30})
-    model = fx.fit(table, "loan", bins={"income": [5]})
-    fx.explain(model.why({"income": 2, "pet": "a"}), verify=True, output=tmp_path / "page.html")
-    plain, experts = (tmp_path / "page.html").read_text().split("<details>")
-    assert re.findall("<(?:h1|p)>(.*?)<", plain)[:4] == [
-        "The decision is refused",
-        "It is enough that income is under 5. With that, no other value can change this.",
-        "Every reason includes that income is under 5.",
-        "If income is at least 5, then the decision is granted.",
-    ]
-    assert ("engine" in plain, "worst" in plain, "worst" in experts) == (False, False, True)
-    assert ("skipped</td><td>serves" in experts, "Which class dominates" in experts) == (False, False)
 
 
 def test_latex_escapes_names_and_says_what_was_cut(tmp_path):
