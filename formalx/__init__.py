@@ -18,7 +18,10 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'formalx' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+    is_package = _HOMES[name] == __name__
+    globals()[name] = value = (
+        import_module(f"{__name__}.{name}") if is_package else getattr(import_module(_HOMES[name]), name)
+    )
     return value
 
 

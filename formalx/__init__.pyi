@@ -1,3 +1,4 @@
+from formalx import audit as audit
 from formalx.classifiers.base import Classifier as Classifier
 from formalx.classifiers.caution import critical_s as critical_s
 from formalx.classifiers.caution import most_robust as most_robust

@@ -18,7 +18,7 @@ from formalx.core.exact import shown
 from formalx.core.labels import label, quantity
 from formalx.core.names import braced, several
 from formalx.core.text import fixing, visible
-from formalx.domains.boxes import GAP, Point, Subset, box_at, with_side
+from formalx.domains.boxes import GAP, UNSEEN, Box, Point, Subset, box_at, with_side
 from formalx.domains.cells import Cells, Numbers
 from formalx.domains.logic import Among, Compared, Formula, Gate, evaluate, simplified
 from formalx.domains.schema import Observation, Schema
@@ -64,6 +64,8 @@ def _is_range(values: object) -> bool:
 
 
 class Reader:
+    """Where there is no observation, each code of `z` is UNSEEN."""
+
     def __init__(self, schema: Schema, x: Observation, z: Point) -> None:
         self.schema, self.z = schema, z
         self._typed = {schema.features.find(name): quantity(label(value)) for name, value in x.items()}
@@ -130,7 +132,7 @@ class Reader:
         """An end that is None is the model's own."""
         if not _is_range(values):
             return Subset(tuple(dict.fromkeys(domain.known(value, self.schema.gaps) for value in several(values))))
-        own = domain.extent(seen).span
+        own = (domain.everything if seen == UNSEEN else domain.extent(seen)).span
         assert own is not None
         low, high = (
             end if given is None else self._number(domain, given) for given, end in zip(values, own, strict=True)
@@ -159,7 +161,8 @@ class Reader:
         if ordered and ends[0] is not None and ends[1] is not None and ends[0] > ends[1]:
             raise InputError(f"the range allowed for {domain.name} ends below its start")
         if isinstance(domain, Numbers):
-            return self._allowed_numbers(domain, seen, values).including(seen)
+            side = self._allowed_numbers(domain, seen, values)
+            return side if seen == UNSEEN else side.including(seen)
         formula, box = self._over_ranges(self._allowed_labels(feature, values)), box_at(self.z)
         codes = range(domain.size if isinstance(domain, Cells) else len(domain.values))
         return Subset(
@@ -213,7 +216,7 @@ class Reader:
                 return Gate("and" if _TESTS[formula.sign](typed[formula.feature], formula.number) else "or", ())
             return formula._replace(parts=(*map(at_typed, formula.parts),)) if isinstance(formula, Gate) else formula
 
-        if evaluate(self._over_ranges(at_typed(stated)), here) is not True:
+        if UNSEEN not in self.z and evaluate(self._over_ranges(at_typed(stated)), here) is not True:
             raise Inapplicable(f"the observation breaks the formula that is given: {text}")
         return stated
 
@@ -225,13 +228,13 @@ class Reader:
         return simplified(self._over_ranges(Gate("and", (*shared, stated))))
 
 
-def allowed_in_words(name: str, values: Any) -> str:
+def allowed_in_words(name: str, values: Any, verb: str = "may change only to") -> str:
     if _is_range(values) and all(end is None or quantity(label(end)) is not None for end in values):
         limits = zip(("at least", "at most"), map(label, values), ("-inf", "inf"), strict=True)
         ends = [f"{word} {end}" for word, end, infinite in limits if end not in ("", infinite)]
-        return f"{name} may change only to {' and '.join(ends) or 'a number'}"
+        return f"{name} {verb} {' and '.join(ends) or 'a number'}"
     texts = [visible(value) if isinstance(value, str) else label(value) or str(value) for value in several(values)]
-    return f"{name} may change only to {braced(texts)}" if texts else f"{name} may not change"
+    return f"{name} {verb.replace('is', 'is in')} {braced(texts)}" if texts else f"{name} may not change"
 
 
 def as_question(x: Observation, known: Known) -> Question:
@@ -262,3 +265,14 @@ def read_constraints(schema: Schema, question: Question, z: Point) -> Constraint
     words += [f"given {given}"] * (given is not None)
     formulas = () if given is None else (reader.given(given, typed),)
     return Constraints((*fixed,), allowed, formulas, "; ".join(words))
+
+
+def read_limits(schema: Schema, allowed: Any, given: str | None) -> tuple[Box, tuple[Formula, ...], list[str]]:
+    """The same with no observation, for a statement about a whole domain: its box, what is given, and both in words."""
+    typed = as_question({}, {"allowed": allowed}).allowed
+    typed = {schema.features.index(name): values for name, values in typed.items()}
+    reader, box = Reader(schema, {}, (UNSEEN,) * len(schema.features)), [*schema.everything]
+    for i, values in typed.items():
+        box[i] = reader.allowed(i, values)
+    words = [allowed_in_words(schema.features[i], values, "is") for i, values in typed.items()]
+    return box, () if given is None else (reader.given(given, typed),), words + [f"given {given}"] * (given is not None)

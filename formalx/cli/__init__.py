@@ -22,6 +22,7 @@ _COMMANDS = {
     "predict": "Say which classes remain possible for each row.",
     "explain": "Find the feature values that force a decision.",
     "recourse": "Find the cheapest changes that lead to a wanted class.",
+    "audit": "Prove or refute that a model is independent, monotone or equivalent.",
     "primes": "List the prime implicants of a Boolean function or a vote.",
     "attribute": "Show what each feature or player counts for.",
     "verify": "Verify a list of primes, or someone else's explanations.",

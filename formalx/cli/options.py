@@ -28,6 +28,7 @@ Decorator = Callable[[Any], Any]
 
 _NOTHING: dict[str, dict[str, object]] = {
     "explain": {"explanations": []},
+    "audit": {"audits": [], "holds": None},
     "recourse": {"ways": []},
     "primes": {"primes": []},
     "attribute": {"values": {}},
@@ -209,10 +210,11 @@ POINT = [
     option("--row", type=click.IntRange(1), metavar="N", help="One data row, counted from 1."),
 ]
 OBSERVATION = [*POINT, option("--data", metavar="FILE", help="The table that has the rows, if it is not SOURCE.")]
+NAMES = option("--names", metavar="FILE", help="A JSON object: what a page calls features, values and classes.")
 MOVES = [
     option("--up", metavar="NAME", multiple=True, help="Features that may only rise, on the way to another class."),
     option("--down", metavar="NAME", multiple=True, help="Features that may only fall."),
-    option("--names", metavar="FILE", help="A JSON object: what a page calls features, values and classes."),
+    NAMES,
 ]
 DUAL = [
     option("--blocking", "--contrastive", "contrastive", is_flag=True, help="The dual: minimal sets that break it.")

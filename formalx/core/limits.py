@@ -119,5 +119,8 @@ GIVEN_DEPTH = 50
 GIVEN_WAYS = 256
 """Ways in which a given formula's numbers cut the ranges of a model."""
 
+AUDIT_BOXES, AUDIT_POINTS = 200_000, 2**22
+"""Boxes in the search of one audit, and cells in its enumeration."""
+
 DENIAL_BOXES = 200_000
 """Boxes in one search for a point at which an imported model predicts a given class."""

@@ -166,6 +166,17 @@ class Model(ABC):
         """Whether the model answers alike at all the values of one cell of this feature."""
         return True
 
+    def is_steady(self, y: int | None, feature: int, steps: Sequence[tuple[int, int]], box: Box, clock: Clock) -> bool:
+        """Whether it is sure that no such step of a feature, from one value to another, turns the prediction y into
+        another anywhere in a box. With None, that is of every prediction. False says nothing."""
+        if (sums := self.exact_sums) is None:
+            return not steps
+        classes = range(len(self.classes))
+        pairs = product(classes if y is None else [y], classes, steps)
+        return all(
+            sums.margin(feature, old, k, rival) <= sums.margin(feature, new, k, rival) for k, rival, (old, new) in pairs
+        )
+
     # The same for many rows at once.
 
     def predict_rows(self, codes: Codes, clock: Clock) -> NDArray[np.bool_]:

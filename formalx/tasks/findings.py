@@ -15,18 +15,35 @@ from formalx.errors import InputError
 from formalx.games.claims import Claim, claim_of
 from formalx.games.masks import Spool
 from formalx.games.simple import SimpleGame
-from formalx.queries.contrasts import Contrast
+from formalx.queries.contrasts import Contrast, Lead
 from formalx.queries.precision import Short
 from formalx.queries.rules import Rule
 from formalx.queries.searches import objective_for
+from formalx.recourse.ways import Way, Ways
 from formalx.report.content import Record
-from formalx.tasks.lead import Decision
 from formalx.tasks.request import Request
 from formalx.tasks.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from formalx.verifier.printed import Checked
     from formalx.verifier.report import Report
+
+
+@dataclass
+class Decision:
+    """What only a page shows. None stands for what the timeout left no time for."""
+
+    lead: Lead | None = None
+    order: list[str] = field(default_factory=list)
+    """The members of the reason, those that do most first."""
+    short: Short | None = None
+    rule: Rule | None = None
+    ways: list[Ways] | None = None
+    """One list for each class that ways are sought to. There are none where contrasts are shown instead."""
+    working: dict[Way, tuple[Claim, Rule]] = field(default_factory=dict)
+    """For each way, the values that work as well, with the claim that they do."""
+    is_cut: bool = False
+    """Whether the search for ways used up its budget."""
 
 
 @dataclass(repr=False, eq=False)

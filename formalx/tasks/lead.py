@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -20,13 +19,13 @@ from formalx.games.masks import members
 from formalx.games.models import Assertion
 from formalx.queries import searches
 from formalx.queries.contrasts import Contrast, Lead, contrast
-from formalx.queries.precision import Precision, Short, least_precision
+from formalx.queries.precision import Precision, least_precision
 from formalx.queries.rules import Rule, rule_of
 from formalx.recourse.moves import Moves, NoRange, Problem
 from formalx.recourse.ways import Way, Ways
+from formalx.tasks.findings import Decision, Findings
 
 if TYPE_CHECKING:
-    from formalx.tasks.findings import Findings
     from formalx.tasks.observations import Observations
     from formalx.verifier.report import Report
 
@@ -36,23 +35,6 @@ _CANDIDATES = 12
 """So many contrasts are found, and the smallest of them are shown."""
 
 _FOR_WAYS = Budget(3_000, Work.NODES)
-
-
-@dataclass
-class Decision:
-    """None stands for what the timeout left no time for."""
-
-    lead: Lead | None = None
-    order: list[str] = field(default_factory=list)
-    """The members of the reason, those that do most first."""
-    short: Short | None = None
-    rule: Rule | None = None
-    ways: list[Ways] | None = None
-    """One list for each class that ways are sought to. There are none where contrasts are shown instead."""
-    working: dict[Way, tuple[Claim, Rule]] = field(default_factory=dict)
-    """For each way, the values that work as well, with the claim that they do."""
-    is_cut: bool = False
-    """Whether the search for ways used up its budget."""
 
 
 def _targets(claim: Claim) -> Sequence[int]:

@@ -20,8 +20,7 @@ from formalx.recourse.ways import DIFFERING, Way, Ways
 from formalx.report.content import Batch, Record, Records, Section, checks
 from formalx.report.result import Outputs, Result, run
 from formalx.tasks.by_row import ByRow
-from formalx.tasks.findings import Findings
-from formalx.tasks.lead import Decision
+from formalx.tasks.findings import Decision, Findings
 from formalx.tasks.observations import Observations
 from formalx.tasks.request import Request
 from formalx.tasks.search import add_for_page

@@ -18,7 +18,7 @@ from formalx.core.clock import Clock
 from formalx.core.collector import uncollected
 from formalx.core.documents import Document, Format, parse
 from formalx.core.files import decode
-from formalx.domains.boxes import Codes, Point
+from formalx.domains.boxes import Box, Codes, Point
 from formalx.domains.cells import cells_in
 from formalx.domains.schema import Schema
 from formalx.errors import InputError
@@ -105,6 +105,18 @@ class Ensemble(Imported):
         if self.is_denial(assertion):
             return Denial(self, assertion, x)
         return CompiledForest(self, assertion, x, self._sums, self._margins)
+
+    def is_steady(self, y: int | None, feature: int, steps: Sequence[tuple[int, int]], box: Box, clock: Clock) -> bool:
+        """Under a softmax, rounding can part two tied classes as a third moves, so there no score may move."""
+        from formalx.models.trees.steadiness import never_harms
+
+        scoring, domains = self._sums.scoring, self._sums.domains
+        signs = [0 if y is None or scoring.softmax else 1 if k == y else -1 for k in range(len(scoring.base))]
+        if self.bands:
+            signs[-1] = (y == len(self.classes) - 1) - (y == 0)
+        cells = [(domains[feature].cell(old), domains[feature].cell(new)) for old, new in steps]
+        masks = [domain.cells_of(side) for domain, side in zip(domains, box, strict=True)]
+        return never_harms(self._sums, signs, feature, cells, masks, clock)
 
     def score_terms(self, x: Point, baseline: Codes, y: int) -> Terms:
         from formalx.models.trees.scoring import score_terms
