@@ -19,7 +19,6 @@ from formalx.core.clock import Clock
 from formalx.core.documents import Document
 from formalx.domains.boxes import Point
 from formalx.errors import Timeout, Unsupported
-from formalx.verifier.proving.kernel import Refuted
 from formalx.verifier.report import Outcome, Report
 from formalx.verifier.words import Words
 
@@ -54,7 +53,7 @@ def by_enumeration(statement: Statement, clock: Clock) -> tuple[Point, Point] | 
 
 
 def _leaves(tree: Document, box: list[int]) -> Iterator[tuple[dict[int, int], dict[int, float]]]:
-    """Each leaf that a box reaches: the cells that lead to it, as bit masks by feature, and what it adds to each score."""
+    """Each leaf that a box reaches: the cells that lead to it, as bit masks by feature, and what it adds."""
     stack: list[tuple[int, dict[int, int]]] = [(0, {})]
     while stack:
         place, path = stack.pop()
@@ -139,31 +138,34 @@ def confirm(
     model: Classifier, point: Point, prediction: Sequence[str], report: Report, clock: Clock, stored: bool
 ) -> None:
     """Put a point, as it is printed, to the library, and with `stored` to the checker's reading of the model too."""
-    texts = model.schema.texts(point)
-    words = Words(model.why(model.schema.values(point)), report, clock)
-    try:
-        if words.x != texts or (stored and not words.predicts(texts, prediction)):
-            raise Refuted("the model does not predict what is said at a point of the witness")
-        words.library([texts], [prediction])
-    except Refuted as error:
-        report.disagree("witness", str(error))
+    texts, is_true = model.schema.texts(point), model.schema.point(model.schema.values(point)) == point
+    if stored:
+        is_true &= Words(model.why(texts), report, clock).predicts(texts, prediction)
+    if not is_true:
+        report.disagree("witness", "the model does not predict what is said at a point of the witness")
+    if model.library is None:
+        if model.schema.input is not None:
+            report.leave("that the model was imported rightly, as its library is not at hand")
+    elif (answer := model.library([texts])[0]) is None:
+        report.leave("the library's own class at a near tie, or at a point that it cannot be given")
+    elif answer in prediction:
+        report.checks.setdefault("library", Outcome("agreed", "it predicts what is said at each point of the witness"))
+    else:
+        report.disagree("library", f"it predicts {answer} at a point of the witness")
 
 
 def check_proof(statement: Statement, engine: str, report: Report, clock: Clock) -> None:
     try:
         if _from_file(statement, clock):
-            family, detail = "stored model", "its file shows that no allowed change can do harm"
+            family, found = "stored model", None
         elif engine == "exhaustive":
-            family, detail = "box search", "" if witness(statement, None, clock) else "the box search found no witness"
+            family, found = "box search", witness(statement, None, clock)
         else:
-            family, detail = (
-                "definition",
-                "" if by_enumeration(statement, clock) else "no cell of the domain starts a witness",
-            )
+            family, found = "definition", by_enumeration(statement, clock)
     except (Timeout, Unsupported) as error:
         report.leave(f"the proof ({error})")
         return
     report.families.add(family)
-    report.checks["model"] = Outcome("agreed", detail)
-    if not detail:
-        report.disagree("model", "a second method finds a witness")
+    report.checks["model"] = Outcome("agreed", f"it was proved again, from the {family}")
+    if found is not None:
+        report.disagree("model", f"the {family} gives a witness")

@@ -62,6 +62,8 @@ def settle(finding: Finding, seen: Observations | None, engine: str, verify: boo
         (statement.first, statement.counterpart), pair or (), finding.predictions(), strict=False
     ):
         confirm(version.model, version.own(point), said, report, step, verify)
+    if pair is not None and not statement.is_witness(*pair):
+        report.disagree("witness", "its points do not refute the statement")
     if verify and pair is None:
         check_proof(statement, engine, report, step)
     elif verify:

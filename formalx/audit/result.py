@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from formalx.audit.statements import Statement
@@ -34,7 +36,7 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        return "not settled" if self.holds is None else "holds" if self.holds else "fails"
+        return "not settled" if self.holds is None else "proved" if self.holds else "refuted"
 
     @property
     def points(self) -> Sequence[Point]:
@@ -47,8 +49,8 @@ class Finding:
     def sentences(self) -> list[str]:
         said = {
             None: f"Nothing is claimed: {self.unsettled}.",
-            True: "This is proved for every point of the domain.",
-            False: f"The witness below refutes it{', and the library confirms it' * self._is_confirmed()}.",
+            True: "That holds at every point of the domain.",
+            False: f"The case below is a witness{', and the library confirms it' * self._is_confirmed()}.",
         }[self.holds]
         rows = [] if self.positions is None else [self._rows_in_words(self.positions)]
         assumed = [f"Assumed: {'; '.join(own)}."] if (own := self.statement.assumes()) else []
@@ -78,8 +80,14 @@ class Finding:
             ]
             for name in sorted(one, key=lambda name: one[name] == other[name])
         ]
-        header = ["", "this case", "changed to"] if self.statement.free else ["", "first model", "second model"]
-        return [header, ["prediction", *predictions], *rows]
+        if self.statement.free:
+            return [["", "this case", "changed to"], ["prediction", *predictions], *rows]
+        said = zip(["the first model predicts", "the second model predicts"], predictions, strict=True)
+        return [["", "this case"], *map(list, said), *(row[:2] for row in rows)]
+
+    def heading(self, words: Vocabulary | None = None) -> str:
+        opening = {None: "It is not known whether", True: "It is proved that", False: "It is false that"}[self.holds]
+        return f"{opening} {self.statement.in_words(words)}"
 
     def record(self) -> Record:
         texts = [*map(self.statement.model.schema.texts, self.points)]
@@ -115,9 +123,12 @@ class Audit(Result):
     def __init__(self, findings: Sequence[Finding], names: Mapping[Any, str] | None = None) -> None:
         self.findings, model = findings, findings[0].statement.model
         self._words = Vocabulary(model.schema, names)
-        others = [own.statement.counterpart.model.origin() for own in findings if not own.statement.free]
-        self.settings, self.origin = {"compared with": others} if others else {}, model.origin()
-        self.judges = True
+        self.settings, self.judges = {}, True
+
+    @cached_property
+    def origin(self) -> Document:  # type: ignore[override]
+        others = [own.statement.counterpart.model.origin() for own in self.findings if not own.statement.free]
+        return self.findings[0].statement.model.origin() | ({"compared_with": others} if others else {})
 
     def batches(self) -> Iterator[Batch]:
         """To be taken once the findings are filled in."""
@@ -163,7 +174,7 @@ class Audit(Result):
     def closing(self) -> list[str]:
         lines: list[str] = []
         for own in self.findings:
-            lines += ["", *map(printable, [f"{own.verdict.upper()}: {own.statement.in_words()}.", *own.sentences()])]
+            lines += ["", *map(printable, [f"{own.heading()}.", *own.sentences()])]
             lines += [aligned(table)] if (table := own.table(Vocabulary(own.statement.model.schema))) else []
         return [*lines[1:], *super().closing()]
 
@@ -172,16 +183,8 @@ class Audit(Result):
         return {"holds": False if False in verdicts else None if None in verdicts else True}
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
-        words, verdicts = self._words, [own.verdict for own in self.findings]
-        sections = [
-            Section(f"{own.verdict.capitalize()}: {own.statement.in_words(words)}", own.sentences(), own.table(words))
-            for own in self.findings
-        ]
+        sections = [Section(own.heading(self._words), own.sentences(), own.table(self._words)) for own in self.findings]
         experts = [section for own in self.findings if own.is_judged for section in checks(own.report)]
-        tally = joined(
-            [
-                f"{verdicts.count(own)} {own.removesuffix('s' * (verdicts.count(own) > 1))}"
-                for own in dict.fromkeys(verdicts)
-            ]
-        )
+        verdicts = Counter(own.verdict for own in self.findings)
+        tally = joined([f"{count} {verdict}" for verdict, count in verdicts.items()])
         return f"Audit of this {self.findings[0].statement.model.title}: {tally}", [*sections, *experts]

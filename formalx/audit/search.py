@@ -1,6 +1,6 @@
 """The search for a witness, for every kind of classifier.
 
-It tries rows of data, then a proof that no step of a free feature can do harm, then some random points, and last a
+It tries rows of data, some random points, a proof that no step of a free feature can do harm, and last a
 branch and bound. That splits the domain until each part has one prediction, or yields a witness. So it covers the whole
 boundary between the classes, and proves a statement only where that boundary is simple.
 """
@@ -27,7 +27,9 @@ Pair = tuple[Point, Point]
 Boxes = tuple[Box, Box]
 """Where the first point may lie, and the second. They differ only in the free features."""
 
-_FEW_VALUES, _SAMPLE = 300, 200
+_FEW_VALUES = 300
+_SAMPLE, _FIRST = 200, 20
+"""So many random points are tried, and so many of them before the proof, which can take longer."""
 
 
 def starts(statement: Statement, codes: Codes, clock: Clock, most: float = _FEW_VALUES) -> NDArray[np.bool_]:
@@ -151,7 +153,7 @@ class _Splitting:
 
     def decide(self, boxes: Boxes) -> tuple[Pair | None, Sequence[Boxes]]:
         statement, clock, (first, second) = self._statement, self._clock, boxes
-        if next(self._visited) == limits.AUDIT_BOXES:
+        if (visited := next(self._visited)) == limits.AUDIT_BOXES:
             raise Unsupported(f"this was not settled in {limits.AUDIT_BOXES:,} boxes, so nothing is claimed")
         if (one := self._start(first)) is None:
             return None, ()
@@ -163,10 +165,13 @@ class _Splitting:
                 break
         else:
             return None, ()
-        if statement.direction and statement.rank(other[statement.free[0]]) < statement.rank(one[statement.free[0]]):
+        start = tuple(other[i] if i in statement.free else code for i, code in enumerate(one))
+        is_behind = statement.direction and statement.rank(other[statement.free[0]]) < statement.rank(
+            one[statement.free[0]]
+        )
+        if is_behind and (start == other or visited % 2):  # cuts of the free feature take turns with the others
             parts = self._free_halves(boxes, one, other)
             return None, [part for part in parts if not is_harmless(statement, self._hull(*part), clock)]
-        start = tuple(other[i] if i in statement.free else code for i, code in enumerate(one))
         i, (before, after, *closest) = self._edge(version, start, other, first)
         for point in (before, after, other, *closest):
             for own in dict.fromkeys(
@@ -219,9 +224,10 @@ def _candidates(statement: Statement, rows: Codes | None, clock: Clock) -> Itera
     yield from from_rows(rows) if rows is not None else ()
     if next(box_splitting(statement.box, partial(_possible, statement), clock), None) is None:
         raise InputError("the domain is empty, as no point meets the formula that is given")
+    yield from from_rows((sample := _sample(statement, usual))[:, :_FIRST])
     if is_harmless(statement, statement.box, clock):
         return
-    yield from from_rows(_sample(statement, usual))
+    yield from from_rows(sample[:, _FIRST:])
     splitting = _Splitting(statement, clock)
     if usual != statement.box:
         yield from _first_boxes(splitting, usual, clock)

@@ -143,9 +143,8 @@ class Statement:
             self.counterpart = version = Version(_classifier(other), model, self.given)
             self.box = version.common(self.box, read_limits(version.model.schema, allowed, None)[0])
         if empty := [name for name, side in zip(model.features, self.box, strict=True) if not side]:
-            raise InputError(
-                f"the domain is empty, as no value of {listed(empty)} is allowed{' in both models' * (other is not model)}"
-            )
+            both = " in both models" * (other is not model)
+            raise InputError(f"the domain is empty, as no value of {listed(empty)} is allowed{both}")
 
     def rise(self, name: object, wanted: object, decreasing: bool) -> None:
         schema = self.model.schema
@@ -171,6 +170,8 @@ class Statement:
 
     def is_witness(self, one: Point, other: Point) -> bool:
         if self.direction and not self.rank(one[self.free[0]]) < self.rank(other[self.free[0]]):
+            return False
+        if any(one[i] != other[i] for i in range(len(one)) if i not in self.free):
             return False
         prediction, is_possible = self.first.predict(one), self.is_possible(one) and self.is_possible(other)
         is_start = self.wanted is None or prediction == (self.wanted,)
@@ -213,12 +214,13 @@ class Statement:
         words = words or Vocabulary(self.model.schema)
         names = joined([words.feature(self.model.features[i]) for i in self.free])
         if self.wanted is not None:
-            verb = "Raising" if self.direction > 0 else "Lowering"
-            return f"{verb} {names} alone never turns {words.decision(self.model.classes[self.wanted])} into another prediction"
+            verb = "raising" if self.direction > 0 else "lowering"
+            wanted = words.decision(self.model.classes[self.wanted])
+            return f"{verb} {names} alone never turns the prediction {wanted} into another"
         return (
-            "The two models always give the same prediction"
+            "the two models always give the same prediction"
             if not self.free
-            else f"Changing only {names} never changes the prediction"
+            else f"changing only {names} never changes the prediction"
         )
 
     def assumes(self) -> list[str]:
