@@ -1,4 +1,4 @@
-"""Recourse on thresholds, bands, groups and curves, judged by the library on every point of a small grid."""
+"""Recourse and audits on thresholds, bands, groups and curves, judged by the library on every point of a small grid."""
 
 from functools import cache
 from itertools import product
@@ -66,3 +66,33 @@ def test_recourse_is_the_cheapest_way_by_the_library(name):
             (reached,) = np.flatnonzero((pd.Series(x.to_dict() | way.changes) == GRID).all(axis=1))
             assert (classes[reached], way.cost) == (wanted, pytest.approx(costs[classes == wanted].min()))
             assert ways.verification.ok
+
+
+def classes_at(witness, classes):
+    return [classes[np.flatnonzero((pd.Series(point) == GRID).all(axis=1))[0]] for point in witness]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_audits_say_what_the_library_does_on_the_whole_grid(name):
+    model, classes = imported(name)
+    cube = classes.reshape(POINTS.nunique().tolist())
+    for axis, feature in enumerate(POINTS):
+        found = fx.audit.independent(model, [feature], timeout=20)
+        assert found.holds == (cube.min(axis) == cube.max(axis)).all()
+        assert found.holds or len({*classes_at(found.witness, classes)}) == 2
+    for (axis, feature), y, falls in product(enumerate(["age", "debts"]), {*classes}, [False, True]):
+        found = fx.audit.monotone(model, feature, model.classes[y], decreasing=falls, timeout=20)
+        steps = np.diff((cube == y) * 1, axis=axis)
+        assert found.holds == (steps != (1 if falls else -1)).all()
+        assert found.holds or [k == y for k in classes_at(found.witness, classes)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("booster at 0.3", "powers at 0.7"), ("calibrated", "fixed on the first"), ("bands of trees", "bands of a line")],
+)
+def test_two_deployed_models_differ_where_their_libraries_do(one, other):
+    (model, classes), (rival, theirs) = imported(one), imported(other)
+    found = fx.audit.equivalent(model, rival, timeout=20)
+    assert classes_at(found.witness, classes) != classes_at(found.witness, theirs)
+    assert fx.audit.equivalent(model, model, timeout=20).holds
