@@ -87,7 +87,7 @@ class Mixes(OverSums):
         return bound, mixes, rates, unit
 
     def _mean(self, feature: int, side: Subset, mix: Mix) -> list[int]:
-        """The value that a mix stands for, if there is one. Otherwise, two values to part."""
+        """The value that a mix stands for. If there is none, two values between which the box can be split."""
         if not side.span or not mix.keys().isdisjoint(side.codes) or len(mix) == 1:
             return sorted(mix, key=mix.__getitem__)[:-3:-1]
         numbers = {doubles.from_bits(code): weight for code, weight in mix.items()}

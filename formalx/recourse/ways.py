@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from formalx.core import doubles
@@ -45,10 +46,30 @@ def _with(point: Point, feature: int, number: float) -> Point:
     return (*point[:feature], doubles.bits(number + 0.0), *point[feature + 1 :])
 
 
+def _single(number: float) -> float:
+    return doubles.single(number) if abs(number) < 3e38 else number
+
+
+def _shorts(problem: Problem, feature: int, number: float) -> Iterator[float]:
+    """Short decimals near a number, the shortest first. In a cell they lie past it, or past the next float32."""
+    span, is_flat = problem.box[feature].span, problem.model.is_flat(feature)
+    assert span is not None
+    reach = math.copysign(problem.leeway(feature), number - doubles.from_bits(problem.x[feature]))
+    singles = (_single(number), _single(number + math.copysign(abs(number) * 2**-23 + 2**-149, reach)))
+    beyond = next(single for single in singles if (single - number) * reach >= 0 or single is singles[1])
+    for part in (reach / 10**k for k in range(13)):
+        far = number + part * (0.99 if is_flat else 0.49)
+        nears = (number, *[beyond] * (abs(beyond - number) < abs(far - number))) if is_flat else (number - part * 0.4,)
+        yield from (doubles.short(span.nearest(near), span.nearest(far)) for near in nears)
+
+
 def _rounded(problem: Problem, point: Point, clock: Clock) -> Point:
-    """The same way in short decimals. Numbers that add to a score first go half their leeway into the winning side, so
-    that no rounding, here or in the model's library, takes the point back over the boundary."""
-    changed, singles = problem.changed(point), (kind := problem.model.schema.input) and kind.float32
+    """The same way in short decimals, which if they can also win once a column of float32 has rounded them.
+
+    Numbers that add to a score first go half their leeway into the winning side, so that no rounding, here or in the
+    model's library, takes the point back over the boundary.
+    """
+    changed = problem.changed(point)
 
     def serves(z: Point) -> bool:
         inside = all(problem.box[i].holds(z[i]) for i in changed) and problem.changed(z) == changed
@@ -59,15 +80,9 @@ def _rounded(problem: Problem, point: Point, clock: Clock) -> Point:
     if sloped and (inner := problem.winner_near(problem.box, point, sloped, 0.49, clock)) and serves(inner):
         point = inner
     for i in fine:
-        number, span = doubles.from_bits(point[i]), problem.box[i].span
-        assert span is not None
-        reach = math.copysign(problem.leeway(i), number - doubles.from_bits(problem.x[i]))
-        back, on = (0.4, 0.49) if i in sloped else (0.0, 0.99)
-        ends = ((number - reach * back / 10**k, number + reach * on / 10**k) for k in range(13))
-        shorts = dict.fromkeys(doubles.short(span.nearest(near), span.nearest(far)) for near, far in ends)
-        if problem.domains[i].name in (singles or ()):  # the user's column holds the nearest float32
-            shorts = {short: None for short in shorts if problem.wins(_with(point, i, doubles.single(short)))}
-        point = next(filter(serves, (_with(point, i, short) for short in shorts)), point)
+        domain, shorts = problem.domains[i], dict.fromkeys(_shorts(problem, i, doubles.from_bits(point[i])))
+        safe = (n for n in shorts if domain.cell(doubles.bits(n)) == domain.cell(doubles.bits(_single(n))))
+        point = next(filter(serves, (_with(point, i, short) for short in chain(safe, shorts))), point)
     return point
 
 
@@ -120,10 +135,8 @@ class Ways(list[Way]):
         return f"{'The cheapest' if self else 'There is no'} way{'s' * (len(self) > 1)} to {self.wanted}"
 
     def closing(self) -> list[str]:
-        notes = [DIFFERING] * (len(self) > 1) + ["No further way differs in that sense."] * (
-            self.is_all and len(self) > 1
-        )
-        notes += ["Every way changes these features."] * (self.is_all and len(self) == 1)
+        notes = [DIFFERING] * (len(self) > 1)
+        notes += ["Any other way changes all the features of one that is listed."] * (self.is_all and bool(self))
         return [*notes, f"Assumed: {'; '.join(self.assumes)}."]
 
     def __repr__(self) -> str:

@@ -94,7 +94,7 @@ class Vocabulary:
         return [replace(domain, name=self.feature(domain.name)) for domain in self._schema.domains]
 
     def range(self, part: Allowed, among: Sequence[str] = ()) -> str:
-        """What a rule lets a feature take. Most of the labels that it ranges over, `among`, are told by the rest."""
+        """What a rule lets a feature take. If that is most of the labels `among`, it names those that are left out."""
         ways, others = [], [text for text in among if text not in part.values]
         if part.range is not None:
             (low_sign, low), (high_sign, high) = part.printed_ends()
