@@ -20,6 +20,7 @@ SECTIONS = {
         "tables",
     ),
     "For everyone: explanations of one decision": ("queries", "engines"),
+    "For validators: audits of a whole model": ("audit",),
     "For game theorists: values": ("values",),
     "For analysts: whole tables, scores and caution": ("classifiers",),
     "For researchers and referees: verifying": ("verifier",),
@@ -30,7 +31,7 @@ SECTIONS = {
 
 
 def section(name):
-    home = getattr(fx, name).__module__.removeprefix("formalx.")
+    home = getattr(thing := getattr(fx, name), "__module__", thing.__name__).removeprefix("formalx.")
     return next(place for place, homes in enumerate(SECTIONS.values()) if home.startswith(homes))
 
 
@@ -50,6 +51,12 @@ def prose(thing):
 
 def entry(name):
     thing = getattr(fx, name)
+    if inspect.ismodule(thing):
+        yield f"### {name}\n\n{prose(thing)}"
+        yield from (
+            f"`fx.{name}.{own}{signature(vars(thing)[own])}`: {prose(vars(thing)[own])}" for own in thing.__all__
+        )
+        return
     built = inspect.isclass(thing) and f"fx.{name}(" not in thing.__doc__
     yield f"### {name}\n\n" + ("" if built else f"`fx.{name}{signature(thing)}`\n\n") + prose(thing)
     for member, value in vars(thing).items() if inspect.isclass(thing) else ():

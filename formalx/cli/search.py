@@ -73,7 +73,7 @@ def search_one(source: Source, game: AnyGame, search: Given, listing: bool, engi
     how = keywords(search, [*simple.players, *simple.primal.absent], listing, out)
     how |= source.moves(search)
     if "precision_of" in search:
-        how["precision_of"] = names(Names(simple.players, "feature"), search["precision_of"], "--precision-of")
+        how["precision_of"] = names(source.model.schema.features, search["precision_of"], "--precision-of")
     if counts_rows(search, out) and isinstance(source.loaded, Classifier) and source.has_table:
         how["data"] = source.table
     if "export" in search:

@@ -13,6 +13,7 @@ import numpy as np
 
 from formalx.core.clock import Clock
 from formalx.core.exact import rational
+from formalx.core.names import several
 from formalx.domains.boxes import GAP, Codes, point_in
 from formalx.domains.rows import Rows, table_for
 from formalx.errors import ClaimError, Inapplicable, InputError
@@ -76,6 +77,11 @@ class Precision:
         self._clock.check()
         return self._claim.model.is_true(self._claim.assertion, point)
 
+    def players(self, features: Iterable[object]) -> list[int]:
+        """A fixed feature may be named too. It is no player, and its value is put in anyway."""
+        names, fixed = self._claim.model.schema.features, self._claim.constraints.fixed
+        return members(self._claim.mask([name for name in several(features) if names.find(name) not in fixed]))
+
     def of(self, players: Sequence[int]) -> Short:
         if not (points := self._points(mask_of(players))).shape[1]:
             raise Inapplicable("with those values, no row of the data lies in the domain, as it is allowed and given")
@@ -132,8 +138,8 @@ def precision(game: SimpleGame, features: Iterable[object], data: Any, *, timeou
     >>> fx.precision(game, fx.smallest(game), "instances/animals.csv")
     Fraction(1, 1)
     """
-    claim, counter = _over(game, data, timeout)
-    return counter.of(members(claim.mask(features))).precision
+    _, counter = _over(game, data, timeout)
+    return counter.of(counter.players(features)).precision
 
 
 def shorten(

@@ -81,7 +81,7 @@ class Result(Content):
         if self.kept is None or "html" not in self.kinds:
             return None
         sections = [section for section in self.parts(self.kept, ()) if not section.folded]
-        said = {text for section in sections for text in section.paragraphs}
+        said = {text for section in sections for text in (*section.paragraphs, f"{section.heading}:")}
         warning = "DISAGREEMENT." if self.disagreed else "Not verified." * (self.ok is False)
         pieces = [
             text_html(text) for text in (self.alert(), warning, *self.opening(False)) if text and text not in said

@@ -85,7 +85,7 @@ class Answer(Findings, Result):
             )
         )
         lines = [rule, self.covers and "That covers {:,} of the {:,} rows.".format(*self.covers)]
-        return [*filter(None, lines), *map(printable, self.short_reason()), *self._conclusions()]
+        return [*filter(None, lines), *self._conclusions(), *map(printable, self.short_reason())]
 
     def _conclusions(self) -> list[str]:
         lines = []
@@ -307,6 +307,8 @@ def explain(
         if answer.claim is None:
             raise InputError("names, up and down are for the page of a claim about one observation")
         answer.vocabulary = Vocabulary(answer.claim.model.schema, names)
+        if (request.up or request.down) and answer.claim.assertion.kind not in ("prediction", "not"):
+            raise InputError("up and down are for the ways to a class, so they go with a prediction or with why_not")
         directions(answer.claim.model.schema, Moves.of(None, request.up, request.down))
     answer.unknown, answer.for_page = dict(unknown or {}), partial(_for_page, answer, table, clock)
     return run(answer, _work(answer, table, clock, progress), output, streams=what == "all")

@@ -24,6 +24,10 @@ BULK = 256
 """Rows written at a time, where they are ready together."""
 
 
+def _on_a_page(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else cell(value)
+
+
 class ByRow(Result):
     lists, cuts_pages = ("rows",), True
     title = "Predictions"
@@ -65,7 +69,7 @@ class ByRow(Result):
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
         rows = [row for batch in first if isinstance(batch, Records) for row in batch.rows][:MOST_ROWS]
-        table = [self.columns, *([cell(row[name]) for name in self.columns] for row in rows)]
+        table = [self.columns, *([_on_a_page(row[name]) for name in self.columns] for row in rows)]
         return f"{self.title} for a table", [Section("Row by row", [*self.opening(True), *note], table)]
 
 

@@ -37,7 +37,12 @@ class DecisionPage:
     def __init__(self, found: Findings, claim: Claim) -> None:
         self._found, self._claim, self._decision = found, claim, found.decision
         self._words = found.vocabulary or Vocabulary(claim.model.schema)
-        self._outcome = "decision" if claim.assertion.kind in ("prediction", "not") else "outcome"
+        kind, first = claim.assertion.kind, self._words.decision(claim.classes[0])
+        self._is_denial = kind == "not" and (len(claim.model.classes) > 2 or len(found.prediction) > 1)
+        """Whether the claim says less than what the decision is. To deny one of two classes is to give the other."""
+        self._outcome = "decision" if kind in ("prediction", "not") else "outcome"
+        self._undo = f"make it {first}" if self._is_denial else f"change the {self._outcome}"
+        self._same = f"not get {first} either" if self._is_denial else f"get the same {self._outcome}"
 
     def _classes(self, names: Sequence[str]) -> str:
         own = [*map(self._words.decision, names)]
@@ -46,8 +51,7 @@ class DecisionPage:
     def title(self) -> str:
         claim, prediction = self._claim, self._found.prediction
         first, *others = map(self._words.decision, claim.classes)
-        is_implied = len(claim.model.classes) == 2 and len(prediction) == 1
-        denied = "" if is_implied else f", and not {first}{' alone' * (claim.classes[0] in prediction)}"
+        denied = f", and not {first}{' alone' * (claim.classes[0] in prediction)}" * self._is_denial
         decision = f"The decision{' is' if prediction[1:] else ':'} {self._classes(prediction)}"
         return {
             "value": f"Why {claim.claim}",
@@ -61,17 +65,14 @@ class DecisionPage:
     def _score(self, score: Score) -> str:
         value, *limits = _apart([score.value, *score.thresholds])
         lowest, *higher = map(self._words.decision, self._claim.model.classes)
-        what = f"probability of {higher[0]}" if score.name == "probability" else score.name
+        what = f"probability of {higher[0]}" if score.name == "probability" else f"{score.name} for this case"
         if limits[1:]:
             return f"The model's {what} is {value}. The limits between its classes are {joined(limits)}."
         if value == limits[0]:
             return f"The model's {what} is {value}, which is its very threshold."
-        other = (
-            f"below {limits[0]} for {lowest}"
-            if score.value > score.thresholds[0]
-            else f"above {limits[0]} for {higher[0]}"
-        )
-        return f"The model's {what} is {value}. It would have to be {other}."
+        if score.value < score.thresholds[0]:
+            return f"The model's {what} is {value}. That is short of {limits[0]}, where {higher[0]} begins."
+        return f"The model's {what} is {value}. That is past {limits[0]}, below which it would be {lowest}."
 
     def _standfirst(self) -> Section:
         claim, prediction, said = self._claim, self._found.prediction, []
@@ -94,34 +95,29 @@ class DecisionPage:
         return [row[: 2 + is_wider] for row in (["What", "In this case", "Holds for"], *rows)]
 
     def _share(self, short: Short) -> str:
-        return f"{short.percent} of {plural(short.counted, 'case')} in the data"
+        """The sentence on how much of the data the main reasons keep."""
+        given = ["these values" if short.features[1:] else "this value"] * bool(short.features)
+        given += ["the values that cannot change"] * bool(self._claim.constraints.fixed)
+        cases, size = f"the {plural(short.counted, 'case')} in the data", self._decision.data_size
+        cases += f" that meet the assumptions below (it has {size:,})" * (short.counted < size)
+        return f"{f'Given {joined(given)}, ' * bool(given)}{short.percent} of {cases} would {self._same}."
 
-    def _reasons(self, lead: Lead) -> Iterator[Section]:
-        order, short, outcome = self._decision.order, self._decision.short, self._outcome
-        is_wider = len(self._reasons_table(order)[0]) > 2
-        sure = f"no other detail can change the {outcome}"
-        sure += ". That is so for all the values that the reasons hold for." if is_wider else "."
-        main = order if short is None else short.features
+    def _reasons(self) -> Iterator[Section]:
+        order, short = self._decision.order, self._decision.short
+        sure = f"no other detail can {self._undo}."
+        sure += " That is so for all the values that the reasons hold for." * (len(self._reasons_table(order)[0]) > 2)
+        main, rest = ([], order) if short is None else (short.features, order[len(short.features) :])
         if not order:
-            yield Section("The reasons", [f"This {outcome} holds whatever the details are."])
-        elif len(main) == len(order) or short is None:
-            yield Section(
-                "The reasons", [f"With {'these' if order[1:] else 'this'}, {sure}"], self._reasons_table(order)
-            )
-        elif not main:
-            given = ", given the values that cannot change" * bool(self._claim.constraints.fixed)
-            usual = f"This is the usual {outcome}: {self._share(short)} get it{given}."
-            yield Section(
-                "The reasons", [usual, f"With {'these' if order[1:] else 'this'}, {sure}"], self._reasons_table(order)
-            )
+            fixed = f"With the values that cannot change, which are listed below, {sure}"
+            yield Section("The reasons", [fixed if self._claim.constraints.fixed else f"No detail can {self._undo}."])
+        elif short is None or not (main and rest):
+            said = [self._share(short)] if short and rest else []
+            said.append(f"With {'these' if order[1:] else 'this'}, {sure}")
+            yield Section("The reasons", said, self._reasons_table(order))
         else:
-            these = ("these values" if main[1:] else "this value") + " and those that cannot change" * bool(
-                self._claim.constraints.fixed
-            )
-            likely = f"Given {these}, {self._share(short)} would get the same {outcome}."
-            likely += " The strongest is first." * bool(main[1:])
+            likely = self._share(short) + " The strongest is first." * bool(main[1:])
             yield Section("The main reasons" if main[1:] else "The main reason", [likely], self._reasons_table(main))
-            yield Section("The other reasons", [f"With these as well, {sure}"], self._reasons_table(order[len(main) :]))
+            yield Section("The other reasons", [f"With these as well, {sure}"], self._reasons_table(rest))
 
     def _way(self, place: int, ways: Ways, way: Way) -> Section:
         words, (_, rule) = self._words, self._decision.working.get(way, (None, None))
@@ -142,7 +138,7 @@ class DecisionPage:
             by = "by the costs that were set" if lists[0].problem.moves.costs else "in all"
             said[0] += f" {'Way 1' if found[1:] else 'It'} is the smallest change {by}."
         if any(len(self._way(0, *pair).table[0]) > 3 for pair in found):
-            said.append("Any values in the last column work as well. One outside it may not, even if it goes further.")
+            said.append('Any values under "Works for" do as well. One outside them may not, even if it goes further.')
         if barred := [self._words.decision(ways.wanted) for ways in lists if ways.is_all and not ways]:
             said.append(f"No change that is allowed leads to {either(barred)}.")
         said += ["The search stopped at its limit, so there may be other ways."] * self._decision.is_cut
@@ -154,11 +150,11 @@ class DecisionPage:
     def _contrast(self, place: int, change: Contrast) -> Section:
         words, seen = self._words, self._claim.at
         rows = ([words.feature(n), words.value(n, seen[n]), words.value(n, new)] for n, new in change.changes.items())
-        after = "the value flips" if change.prediction is None else self._classes(sorted(change.prediction))
-        return Section(f"Change {place}: {after}", table=[["Change", "From", "To"], *rows], minor=True)
+        after = change.prediction and f": the decision is then {self._classes(sorted(change.prediction))}"
+        return Section(f"Change {place}{after or ''}", table=[["Change", "From", "To"], *rows], minor=True)
 
     def _contrasts(self, lead: Lead) -> Iterator[Section]:
-        said = "Any one of these would." + " There are others too." * lead.more
+        said = f"Any one of these would {self._undo}." + " There are others too." * lead.more
         said = _LATE if lead.changes is None else said if lead.changes else "No change that is allowed would."
         yield Section(f"What would change the {self._outcome}", [said])
         yield from (self._contrast(place, change) for place, (_, change) in enumerate(lead.changes or (), 1))
@@ -167,7 +163,8 @@ class DecisionPage:
         """What the user said of the domain, and what the model's own domain leaves out."""
         claim, words, asked = self._claim, self._words, self._claim.question
         features, fixed = claim.model.schema.features, claim.constraints.fixed
-        said = [f"{joined([words.feature(features[i]) for i in fixed])} cannot change"] * bool(fixed)
+        held = [f"{words.feature(features[i])} ({words.value(features[i], claim.at[features[i]])})" for i in fixed]
+        said = [f"{joined(held)} cannot change"] * bool(fixed)
         for typed, values in asked.allowed.items() if asked else ():
             name = features.spelling(typed)
             own = values if isinstance(values, tuple) else [words.value(name, str(value)) for value in values]
@@ -204,8 +201,8 @@ class DecisionPage:
     def sections(self) -> Iterator[Section]:
         lead, ways = self._decision.lead, self._decision.ways
         yield self._standfirst()
-        yield from self._reasons(lead) if lead else [Section("The reasons", [_LATE])]
-        yield from self._ways(ways) if ways else self._contrasts(lead) if lead else ()
+        yield from self._reasons() if lead else [Section("The reasons", [_LATE])]
+        yield from self._ways(ways) if ways else self._contrasts(lead or Lead(0, 0, None, False))
         yield from self._assumed()
         yield verdict(self._found.verification)
 
@@ -213,7 +210,7 @@ class DecisionPage:
 def verdict(report: Report | None) -> Section:
     """Whether a page was checked, in plain words."""
     if report is None:
-        said = "This was computed exactly from the model, and was not checked by a second method."
+        said = "No second method has checked this page."
     elif report.disagreements:
         said = "No. A check disagrees, so do not rely on this page."
     elif not report.ok:

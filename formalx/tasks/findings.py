@@ -37,6 +37,7 @@ class Decision:
     order: list[str] = field(default_factory=list)
     """The members of the reason, those that do most first."""
     short: Short | None = None
+    data_size: int = 0
     rule: Rule | None = None
     ways: list[Ways] | None = None
     """One list for each class that ways are sought to. There are none where contrasts are shown instead."""
@@ -166,7 +167,8 @@ class Findings:
             return []
         values = braced(fixing(name, self.claim.at[name]) for name in short.features)
         share = f"{short.kept:,} of the {short.counted:,} rows that count ({short.percent})"
-        return [f"In short, with no guarantee: {values}. Put into the data's rows, this keeps the claim in {share}."]
+        opening = "In short, with no guarantee" if self.request.shorten else "Precision, which is no guarantee"
+        return [f"{opening}: {values}. Put into the data's rows, this keeps the claim in {share}."]
 
     def between(self) -> str:
         return "there are between {:,} and {:,} {}s".format(*self.bounds or (), self.noun)

@@ -51,9 +51,12 @@ def _problems(claim: Claim, moves: Moves) -> list[Problem]:
     denials = [Claim(claim.model, claim.x, Assertion("not", (y,)), claim.constraints) for y in _targets(claim)]
     for denial in denials:
         denial.question = claim.question
-    with suppress(NoRange):
+    try:
         return [Problem(denial, moves) for denial in denials]
-    return []
+    except NoRange:
+        if moves.up or moves.down:  # contrasts would not heed them
+            raise
+        return []
 
 
 def _working(problem: Problem, way: Way, clock: Clock) -> tuple[Claim, Rule]:
@@ -100,7 +103,7 @@ def find_decision(found: Findings, claim: Claim, table: Observations | None, clo
     decision.lead = Lead(reason, vetoes, None, False)
     decision.order = [*claim.names(vetoes), *claim.names(reason & ~vetoes)]
     if table is not None and reason:
-        counter = Precision(claim, table.rows.codes, clock)
+        counter, decision.data_size = Precision(claim, table.rows.codes, clock), len(table)
         with suppress(Inapplicable):  # no row counts
             is_known = request.shorten and found.short is not None
             short = decision.short = (

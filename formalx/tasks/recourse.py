@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
     from formalx.tasks.observations import Data
 
+_NO_WAY = "there is no way"
+
 
 def _ways(model: Classifier, x: Observation, request: Request) -> Ways:
     """Before any search."""
@@ -154,7 +156,7 @@ def _limits(model: Classifier, request: Request) -> list[str]:
     limits += [allowed_in_words(spelling(name), values) for name, values in (request.allowed or {}).items()]
     limits += [f"given {request.given}"] * (request.given is not None)
     if any(domain.is_numeric for domain in model.domains):
-        limits.append("any other number stays within the model's bounds, or else the range of its training data")
+        limits.append("a number with no other limit stays within the model's bounds, or else the range of its data")
     return [*limits, "no value becomes missing or unknown, and a missing one stays so"]
 
 
@@ -184,8 +186,13 @@ class RecourseByRow(ByRow):
         return {"to": self._wanted} | super().fields()
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each of the table's, with its cheapest way. With a `count`, `further` lists the other ways."""
+        """One row for each of the table's, with its cheapest way. With a `count`, `further` lists the other ways.
+
+        `changes` is None where it is proved that there is no way, and NaN where a note says why nothing is known.
+        """
         frame = super().to_frame()
+        unknown = (record["changes"] is None and record["note"] != _NO_WAY for record in self.rows)
+        frame["changes"] = frame["changes"].astype(object).mask(np.fromiter(unknown, bool), np.nan)
         if "way" not in frame:
             return frame
         further: list[Any] = []
@@ -219,7 +226,7 @@ class RecourseByRow(ByRow):
             base |= _verify(ways, clock)
             self._is_doubted |= not ways.verification
             self.disagreed |= bool(ways.verification is not None and ways.verification.disagreements)
-        return [base | _record(*pair) for pair in enumerate(ways, 1)] or [base | {"note": "there is no way"}]
+        return [base | _record(*pair) for pair in enumerate(ways, 1)] or [base | {"note": _NO_WAY}]
 
     def records(self, clock: Clock) -> Iterator[list[Record]]:
         for row in range(self.size):

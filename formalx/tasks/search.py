@@ -19,7 +19,7 @@ from formalx.engines.base import Family, Query
 from formalx.engines.closed.inequality import terms
 from formalx.errors import DataWarning, InputError, Timeout, Unsupported
 from formalx.games.factors import naive_factors
-from formalx.games.masks import Block, members, pack, unpack
+from formalx.games.masks import Block, pack, unpack
 from formalx.games.simple import SimpleGame
 from formalx.queries.contrasts import Contrast, contrast
 from formalx.queries.counts import drawn
@@ -169,7 +169,7 @@ def _short(found: Findings, rows: Codes, clock: Clock) -> Short:
     assert found.claim is not None
     counter, request = Precision(found.claim, rows, clock), found.request
     if request.precision_of is not None:
-        return counter.of(members(found.claim.mask(request.precision_of)))
+        return counter.of(counter.players(request.precision_of))
     return counter.shortened(found.first[0], least_precision(request.precision))
 
 
