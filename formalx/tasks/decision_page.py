@@ -104,12 +104,13 @@ class DecisionPage:
 
     def _reasons(self) -> Iterator[Section]:
         order, short = self._decision.order, self._decision.short
-        sure = f"no other detail can {self._undo}."
+        undo = self._undo + ", within what is assumed below" * bool(self._limits())
+        sure = f"no other detail can {undo}."
         sure += " That is so for all the values that the reasons hold for." * (len(self._reasons_table(order)[0]) > 2)
         main, rest = ([], order) if short is None else (short.features, order[len(short.features) :])
         if not order:
-            fixed = f"With the values that cannot change, which are listed below, {sure}"
-            yield Section("The reasons", [fixed if self._claim.constraints.fixed else f"No detail can {self._undo}."])
+            fixed = f"With the values that cannot change, {sure}"
+            yield Section("The reasons", [fixed if self._claim.constraints.fixed else f"No detail can {undo}."])
         elif short is None or not (main and rest):
             said = [self._share(short)] if short and rest else []
             said.append(f"With {'these' if order[1:] else 'this'}, {sure}")

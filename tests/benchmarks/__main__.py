@@ -7,6 +7,7 @@ import warnings
 
 import formalx as fx
 from tests.benchmarks import (
+    audits,
     boolean,
     certificates,
     cliffs,
@@ -32,6 +33,7 @@ SUITES = {
     "imports": imports.run,
     "rules": rules.run,
     "recourse": recourse.run,
+    "audits": audits.run,
     "networks": networks.run,
     "certificates": certificates.run,
     "values": values.run,

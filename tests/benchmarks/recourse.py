@@ -8,7 +8,7 @@ from tests.benchmarks.imports import KINDS, pipeline, tables
 from tests.benchmarks.timing import header, row, timed
 from tests.benchmarks.trees import shown
 
-ROWS, BASELINE_ROWS, PATIENCE = 40, 8, 30
+ROWS, BASELINE_ROWS, PATIENCE = 40, 5, 10
 WANTED = {"credit-g": 0, "Adult": 1}
 FIXED = {"credit-g": ["age", "personal_status", "foreign_worker"], "Adult": ["age", "sex", "race", "country"]}
 

@@ -322,5 +322,5 @@ def test_an_answer_states_the_ranges_that_it_rests_on(tmp_path):
     (result := fx.explain(game)).save(tmp_path / "page.html")
     sentence = "Assumed: income is from 20 to 95; age is from 30 to 31; age is a whole number."
     page = (tmp_path / "page.html").read_text()
-    assert sentence in repr(result) and sentence in page and "change this, within what is assumed below" in page
+    assert sentence in repr(result) and sentence in page and "change the decision, within what is assumed below" in page
     assert (result.fields()["ranges"], result.fields()["whole"]) == ({"income": [20, 95], "age": [30, 31]}, ["age"])
