@@ -26,7 +26,9 @@ from formalx.verifier.words import Words
 def by_enumeration(statement: Statement, clock: Clock) -> tuple[Point, Point] | None:
     """A witness, from the definition."""
     grid = [statement.values(i, side) or [] for i, side in enumerate(statement.box)]
-    if not 0 < math.prod(map(len, grid)) <= limits.AUDIT_POINTS:
+    if not all(grid):
+        raise Unsupported("the exhaustive engine cannot try every value of a number that adds to a score")
+    if math.prod(map(len, grid)) > limits.AUDIT_POINTS:
         raise Unsupported(f"the exhaustive engine takes a domain of up to {limits.AUDIT_POINTS:,} cells")
     order = [*(i for i in range(len(grid)) if i not in statement.free), *statement.free]
     if statement.direction:
@@ -144,9 +146,8 @@ def confirm(
     if not is_true:
         report.disagree("witness", "the model does not predict what is said at a point of the witness")
     if model.library is None:
-        if model.schema.input is not None:
-            report.leave("that the model was imported rightly, as its library is not at hand")
-    elif (answer := model.library([texts])[0]) is None:
+        return
+    if (answer := model.library([texts])[0]) is None:
         report.leave("the library's own class at a near tie, or at a point that it cannot be given")
     elif answer in prediction:
         report.checks.setdefault("library", Outcome("agreed", "it predicts what is said at each point of the witness"))

@@ -48,7 +48,8 @@ def settle(finding: Finding, seen: Observations | None, engine: str, verify: boo
     statement, report, rows = finding.statement, finding.report, None
     if (engine := ENGINES.spelling(engine)) not in ("auto", "boxes", "exhaustive"):
         raise InputError(f"the {engine} engine does no audits; boxes and exhaustive do")
-    clock.check()
+    if statement.any_point(statement.box, clock) is None:
+        raise InputError("the domain is empty, as no point meets the formula that is given")
     if seen is not None:
         codes, finding.index = seen.rows.codes, range(len(seen)) if seen.index is None else [*seen.index]
         positions = np.flatnonzero(starts(statement, codes, clock))
@@ -62,6 +63,9 @@ def settle(finding: Finding, seen: Observations | None, engine: str, verify: boo
         (statement.first, statement.counterpart), pair or (), finding.predictions(), strict=False
     ):
         confirm(version.model, version.own(point), said, report, step, verify)
+    for model in {statement.model, statement.counterpart.model}:
+        if model.library is None and model.schema.input is not None:
+            report.leave("that the model was imported rightly, as its library is not at hand")
     if pair is not None and not statement.is_witness(*pair):
         report.disagree("witness", "its points do not refute the statement")
     if verify and pair is None:

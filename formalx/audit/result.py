@@ -86,13 +86,14 @@ class Finding:
         return [["", "this case"], *map(list, said), *(row[:2] for row in rows)]
 
     def heading(self, words: Vocabulary | None = None) -> str:
-        opening = {None: "It is not known whether", True: "It is proved that", False: "It is false that"}[self.holds]
-        return f"{opening} {self.statement.in_words(words)}"
+        opening = {None: "It is not known whether", True: "It is proved that", False: "The audit fails:"}[self.holds]
+        return f"{opening} {self.statement.in_words(words, self.holds is False)}"
 
     def record(self) -> Record:
         texts = [*map(self.statement.model.schema.texts, self.points)]
         rows = None if self.positions is None else [position + 1 for position in self.positions]
-        found = {"witness": texts or None, "predictions": self.predictions() or None, "rows": rows}
+        found: Record = {"witness": texts or None, "predictions": self.predictions() or None, "rows": rows}
+        found |= {} if rows is None else {"rows_outside_the_domain": len(self.index) - self.covered}
         judged = {"verification": self.report.as_dict()} if self.is_judged else {}
         return {
             "statement": self.statement.in_words(),
@@ -140,7 +141,7 @@ class Audit(Result):
 
     @property
     def _decisive(self) -> Finding:
-        return next((own for own in self.findings if own.holds is False), self.findings[0])
+        return min(self.findings, key=lambda own: (own.holds is not False, own.positions is None))
 
     @property
     def holds(self) -> bool:

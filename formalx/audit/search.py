@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import count, pairwise, product
 
 import numpy as np
@@ -20,8 +19,7 @@ from formalx.core import doubles, limits
 from formalx.core.clock import Clock
 from formalx.domains.boxes import Box, Codes, Point, Subset, box_splitting, point_in, with_side
 from formalx.domains.halving import halves
-from formalx.domains.logic import Gate, evaluate, split_on
-from formalx.errors import InputError, Unsupported
+from formalx.errors import Unsupported
 
 Pair = tuple[Point, Point]
 Boxes = tuple[Box, Box]
@@ -54,7 +52,7 @@ def starts(statement: Statement, codes: Codes, clock: Clock, most: float = _FEW_
 
 
 def _steps(statement: Statement, feature: int, side: Subset) -> list[int] | None:
-    """Values of a feature, in the direction if there is one, between which no margin turns."""
+    """Values of a feature, sorted in the direction if there is one. Every margin is monotone from each to the next."""
     model, values = statement.model, statement.values(feature, side)
     if values is None and (sums := model.exact_sums) is not None:
         mixes = ({y: 1, rival: -1} for y, rival in product(range(len(model.classes)), repeat=2) if y != rival)
@@ -63,7 +61,7 @@ def _steps(statement: Statement, feature: int, side: Subset) -> list[int] | None
 
 
 def is_harmless(statement: Statement, box: Box, clock: Clock) -> bool:
-    """Whether the model's own make shows that a box has no witness."""
+    """Whether a box is sure to have no witness, as no step can move a score the harmful way, or the models are one."""
     model, wanted = statement.model, statement.wanted
     if not statement.free:
         other, ignored = statement.counterpart.model, {"data", "whole", "version"}
@@ -82,14 +80,6 @@ def _with(point: Point, feature: int, code: int) -> Point:
     return (*point[:feature], code, *point[feature + 1 :])
 
 
-def _possible(statement: Statement, box: Box) -> tuple[Point | None, Sequence[Box]]:
-    """A step of the search for any point that meets what is given."""
-    atom = evaluate(Gate("and", statement.given), box) if all(box) else False
-    if isinstance(atom, bool):
-        return tuple(map(plain_value, statement.model.domains, box)) if atom else None, ()
-    return None, split_on(atom, box)
-
-
 class _Splitting:
     def __init__(self, statement: Statement, clock: Clock) -> None:
         self._statement, self._clock, self._visited = statement, clock, count()
@@ -97,7 +87,7 @@ class _Splitting:
     def _start(self, box: Box) -> Point | None:
         """A point of a box that could be the first of a witness."""
         statement = self._statement
-        near = next(box_splitting(box, partial(_possible, statement), self._clock), None)
+        near = statement.any_point(box, self._clock)
         if near is None or statement.wanted is None:
             return near
         return statement.first.predicting(statement.wanted, near, box, self._clock)
@@ -127,7 +117,10 @@ class _Splitting:
         return i, [before, after]
 
     def _free_halves(self, boxes: Boxes, one: Point, other: Point) -> list[Boxes]:
-        """The prediction changes as the feature goes back. So the first point lies behind, or both lie ahead."""
+        """Cut the free feature between two points, of which `other` lies behind `one` and so is no partner for it.
+
+        The first point of a witness lies behind the cut, or else both of its points lie ahead of it.
+        """
         statement, (first, second), (i,) = self._statement, boxes, self._statement.free
         ahead = statement.beyond(first[i], other[i])
         if first[i].span and {one[i], other[i]}.isdisjoint(first[i].codes):
@@ -152,6 +145,11 @@ class _Splitting:
         ]
 
     def decide(self, boxes: Boxes) -> tuple[Pair | None, Sequence[Boxes]]:
+        """A witness, or else smaller boxes that hold every witness of these.
+
+        Take a possible first point. If all the second points have its prediction, there is no witness: with no wanted
+        class, the two boxes are the same. Otherwise look for one where the prediction changes, and split there.
+        """
         statement, clock, (first, second) = self._statement, self._clock, boxes
         if (visited := next(self._visited)) == limits.AUDIT_BOXES:
             raise Unsupported(f"this was not settled in {limits.AUDIT_BOXES:,} boxes, so nothing is claimed")
@@ -222,8 +220,6 @@ def _candidates(statement: Statement, rows: Codes | None, clock: Clock) -> Itera
             yield from ((one, other) for box in boxes if (other := statement.partner(one, box, clock)) is not None)
 
     yield from from_rows(rows) if rows is not None else ()
-    if next(box_splitting(statement.box, partial(_possible, statement), clock), None) is None:
-        raise InputError("the domain is empty, as no point meets the formula that is given")
     yield from from_rows((sample := _sample(statement, usual))[:, :_FIRST])
     if is_harmless(statement, statement.box, clock):
         return

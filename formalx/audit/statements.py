@@ -17,8 +17,8 @@ from formalx.classifiers.constraints import read_limits
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.exact import shown
-from formalx.core.names import listed
-from formalx.core.text import joined
+from formalx.core.names import braced, listed
+from formalx.core.text import joined, visible
 from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import Box, Codes, Point, Subset, box_at, box_splitting, outside, point_in, with_side
 from formalx.domains.cells import Numbers
@@ -34,15 +34,23 @@ Prediction = tuple[int, ...]
 
 
 def _translation(domain: Domain, theirs: Domain) -> dict[int, int] | None:
-    """For each code of a feature, that of the same value in another model, if it has it. Numbers need none."""
-    if domain.is_numeric != theirs.is_numeric or (domain.bins and domain.bins.cuts) != (
-        theirs.bins and theirs.bins.cuts
-    ):
+    """For each code of a feature, that of the same value in another model, if it has it. Numbers need none.
+
+    Libraries tell the number 1 from the text "1", and a gap from the text "?". A fitted model knows only labels.
+    """
+    cuts = [own.bins and own.bins.cuts for own in (domain, theirs)]
+    if domain.is_numeric != theirs.is_numeric or cuts[0] != cuts[1]:
         raise Unsupported(f"the two models must both take {domain.name} as a number, or have the same ranges for it")
     if domain.is_numeric:
         return None
-    codes = {theirs.text(code): code for code in theirs.everything.codes}
-    return {code: codes[text] for code in domain.everything.codes if (text := domain.text(code)) in codes}
+
+    def meaning(own: Domain, code: int) -> object:
+        if own.has_cells and code >= len(own.values):
+            return ("missing",)
+        return own.value(code) if domain.has_cells and theirs.has_cells else own.text(code)
+
+    codes = {meaning(theirs, code): code for code in theirs.everything.codes}
+    return {code: codes[key] for code in domain.everything.codes if (key := meaning(domain, code)) in codes}
 
 
 class Version:
@@ -141,7 +149,15 @@ class Statement:
         self.first = self.counterpart = Version(model, model, self.given)
         if other is not model:
             self.counterpart = version = Version(_classifier(other), model, self.given)
-            self.box = version.common(self.box, read_limits(version.model.schema, allowed, None)[0])
+            try:
+                theirs = read_limits(version.model.schema, allowed, None)[0]
+            except InputError as error:
+                raise InputError(f"in the second model: {error}") from None
+            own, self.box = self.box, version.common(self.box, theirs)
+            for domain, side, one, place in zip(model.domains, self.box, own, version.places, strict=True):
+                if not domain.is_numeric and len(side.codes) < max(len(one.codes), len(theirs[place].codes)):
+                    shared = braced(map(visible, map(domain.text, side.codes)))
+                    self._limits.append(f"{domain.name} is in {shared}, as only these values are in both models")
         if empty := [name for name, side in zip(model.features, self.box, strict=True) if not side]:
             both = " in both models" * (other is not model)
             raise InputError(f"the domain is empty, as no value of {listed(empty)} is allowed{both}")
@@ -153,6 +169,8 @@ class Statement:
             raise InputError(f"the values of {domain.name} have no order, so it cannot rise or fall")
         side, self.direction = self.box[self.free[0]], -1 if decreasing else 1
         ranked = side._replace(codes=tuple(code for code in side.codes if rank_of(domain, code) is not None))
+        if not ranked:
+            raise InputError(f"the domain is empty, as no number is allowed for {domain.name}")
         self.box = with_side(self.box, self.free[0], ranked)
 
     def rank(self, code: int) -> float:
@@ -210,18 +228,28 @@ class Statement:
             sides = [part for own in sides for _, part in domain.pieces(own)]
         return [*dict.fromkeys([*side.codes, *(plain_value(self.model.domains[feature], own) for own in sides)])]
 
-    def in_words(self, words: Vocabulary | None = None) -> str:
+    def in_words(self, words: Vocabulary | None = None, is_denied: bool = False) -> str:
+        """The statement, or its denial."""
         words = words or Vocabulary(self.model.schema)
         names = joined([words.feature(self.model.features[i]) for i in self.free])
         if self.wanted is not None:
-            verb = "raising" if self.direction > 0 else "lowering"
-            wanted = words.decision(self.model.classes[self.wanted])
-            return f"{verb} {names} alone never turns the prediction {wanted} into another"
-        return (
-            "the two models always give the same prediction"
-            if not self.free
-            else f"changing only {names} never changes the prediction"
-        )
+            move, wanted = "raising" if self.direction > 0 else "lowering", self.model.classes[self.wanted]
+            turns = "can turn" if is_denied else "never turns"
+            return f"{move} {names} alone {turns} the prediction {words.decision(wanted)} into another"
+        if self.free:
+            return f"changing only {names} {'can change' if is_denied else 'never changes'} the prediction"
+        return f"the two models {'can give different predictions' if is_denied else 'always give the same prediction'}"
+
+    def any_point(self, box: Box, clock: Clock) -> Point | None:
+        """A plain point of a box that meets what is given."""
+
+        def decide(part: Box) -> tuple[Point | None, Sequence[Box]]:
+            atom = evaluate(Gate("and", self.given), part) if all(part) else False
+            if isinstance(atom, bool):
+                return tuple(map(plain_value, self.model.domains, part)) if atom else None, ()
+            return None, split_on(atom, part)
+
+        return next(box_splitting(box, decide, clock), None)
 
     def assumes(self) -> list[str]:
         return [*self._limits, *Assumptions.of(self.model.domains, self.box).clauses()]

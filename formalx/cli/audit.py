@@ -12,6 +12,7 @@ from formalx.cli import DISAGREED, options
 from formalx.cli.options import READING, Given, command, exit_code, is_page, outputs
 from formalx.cli.sources import Source, names
 from formalx.errors import InputError
+from formalx.formats.loading import NoBooster
 from formalx.report.result import run
 from formalx.tasks.observations import Observations
 
@@ -48,7 +49,19 @@ def audit(
 
     The exit code is 1 if any fails, and otherwise 3 if any is not settled. With -o FILE.html, all go on one page.
     """
-    loaded = Source(source, where, fitting, reading, how.get("timeout"))
+    paths, refusals = asked.get("equivalent", ()), list[NoBooster]()
+
+    def read(own: Given, where: Given, fitting: Given, timeout: float | None) -> Source:
+        """The options for a booster's own file apply to whichever of the models is one."""
+        try:
+            return Source(own, where, Given(fitting), reading, timeout)
+        except NoBooster as error:
+            refusals.append(error)
+            if len(refusals) > len(paths):
+                raise
+            return Source(Given(files=own["files"]), where, fitting, reading, timeout)
+
+    loaded = read(source, where, fitting, how.get("timeout"))
     if not isinstance(model := loaded.model, Classifier):
         raise InputError("an audit applies to a classifier only")
     if ("to" in asked) != bool(asked.typed("increasing", "decreasing")):
@@ -64,8 +77,8 @@ def audit(
         for name in names(features, asked.get(key, ()), f"--{key}"):
             statements.append(Statement(model, model, *limits))
             statements[-1].rise(name, asked["to"], key == "decreasing")
-    for path in asked.get("equivalent", ()):
-        other = Source(Given(source | {"files": (path,)}), Given(), Given(), reading, loaded.clock.remaining).model
+    for path in paths:
+        other = read(Given(source | {"files": (path,)}), Given(), Given(), loaded.clock.remaining).model
         statements.append(Statement(model, other, *limits))
     if not statements:
         raise InputError("say what to audit: --independent, --monotone, --decreasing or --equivalent")

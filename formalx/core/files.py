@@ -34,7 +34,7 @@ def blaming(path: FilePath) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}{', ' if str(error).startswith('line ') else ': '}{error}") from None
+        raise type(error)(f"{path}{', ' if str(error).startswith('line ') else ': '}{error}") from None
 
 
 def read_bytes(path: FilePath, limit: int = limits.MODEL_BYTES) -> bytes:

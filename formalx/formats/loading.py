@@ -101,9 +101,13 @@ def _read_text(suffix: str, text: str, top: str | None, target: object) -> Loade
     return read_dimacs(text) if kind == "dimacs" else expression(text)
 
 
+class NoBooster(InputError):
+    """Something that applies to a booster's own file was said of another."""
+
+
 def _refuse_data(stated: Stated) -> None:
     if any(part is not None for part in stated):
-        raise InputError(
+        raise NoBooster(
             "data (--trained-on), bounds, whole, threshold and groups apply to a file of XGBoost or LightGBM only; "
             "a model that formalx saved has them from its import"
         )

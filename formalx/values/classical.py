@@ -57,7 +57,8 @@ def _value(name: str, game: AnyGame, engine: str, timeout: float | None) -> Attr
 def shapley(game: AnyGame, *, engine: str = "auto", timeout: float | None = None) -> Attribution:
     """Each player's mean marginal contribution over all orders of arrival; for a vote, Shapley-Shubik power.
 
-    After Shapley, "A value for n-person games" (1953).
+    After Shapley, "A value for n-person games" (1953). Of a claim, this is the value of the explanation game, and is
+    not SHAP.
 
     >>> fx.shapley(fx.load("instances/eec-1958.json"))["Germany"]
     Fraction(7, 30)

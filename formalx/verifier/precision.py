@@ -1,4 +1,4 @@
-"""The check of a precision: the table's own cells are read again, and put to the library or to the stored model."""
+"""The check of a precision: the table's own cells are read again, and put to the stored model."""
 
 from __future__ import annotations
 
@@ -25,16 +25,11 @@ def _points(words: Words, short: Short, cells: TableCells) -> Iterator[tuple[Rea
 
 
 def check_short(words: Words, short: Short, cells: TableCells) -> None:
-    claim, counts = words.claim, Counter(_points(words, short, cells))
-    points = [{n: as_text(words.domains[n], v) for n, v in zip(claim.players, own, strict=True)} for own in counts]
-    answers: list[str | None] = [None] * len(points)
-    if claim.model.library is not None and claim.assertion.kind in ("prediction", "not") and points:
-        answers = claim.model.library([claim.at | point for point in points])
-    kept = 0
-    for point, answer, count in zip(points, answers, counts.values(), strict=True):
+    counts, kept = Counter(_points(words, short, cells)), 0
+    for values, count in counts.items():
         words.clock.check()
-        is_same = (answer,) == claim.classes
-        kept += count * (words.source.holds(point) if answer is None else is_same != (claim.assertion.kind == "not"))
+        pairs = zip(words.claim.players, values, strict=True)
+        kept += count * words.source.holds({name: as_text(words.domains[name], value) for name, value in pairs})
     if (kept, counts.total()) != (short.kept, short.counted):
         raise Refuted(f"the claim holds at {kept:,} of {counts.total():,} points")
     words.report.checks["precision"] = Outcome("agreed", "it was counted again, from the table's own cells")

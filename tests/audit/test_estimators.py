@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import formalx as fx
@@ -69,11 +71,31 @@ def test_two_versions():
         fx.audit.equivalent(tree(), tree(LOANS.rename(columns={"age": "years"})))
 
 
+def test_categories_are_matched_as_their_libraries_know_them():
+    def model(values, classes):
+        data, steps = pd.DataFrame({"c": values}), (OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+        return fx.from_sklearn(make_pipeline(*steps).fit(data, classes), data)
+
+    with pytest.raises(fx.InputError, match="domain is empty"):
+        fx.audit.equivalent(model([1, 2], [0, 1]), model(["1", "2"], [0, 1]))
+    for one, other in (["u", "?"], ["u", np.nan]), (["u", "v"], ["u", " v"]):
+        assert "c is in {u}, as only" in repr(fx.audit.equivalent(model(one, [0, 1]), model(other, [0, 1])))
+
+
+def test_a_boosters_file_is_compared_with_a_saved_model(cli, tmp_path):
+    data, y = loans(2, "")
+    (estimator := xgb().fit(data, y)).save_model(booster := tmp_path / "booster.json")
+    fx.from_sklearn(estimator, data).save(saved := tmp_path / "saved.json")
+    data.to_csv(table := tmp_path / "data.csv", index=False)
+    for one, other, code in (booster, saved, 0), (saved, booster, 0), (saved, saved, 2):
+        assert cli("audit", one, "--equivalent", other, "--trained-on", table).code == code
+
+
 def test_what_cannot_be_asked(animals):
     with pytest.raises(fx.InputError, match="no order"):
         fx.audit.monotone(animals, "ears", "dog")
     with pytest.raises(fx.InputError, match="domain is empty"):
-        fx.audit.independent(tree(), "age", given="age < 3 & age > 4")
+        fx.audit.independent(tree(), "age", given="age < 3 & age > 4", engine="exhaustive")
     with pytest.raises(fx.InputError, match="does no audits"):
         fx.audit.independent(tree(), "age", engine="closed")
     with pytest.raises(TypeError):
@@ -100,6 +122,6 @@ def test_the_command(cli, tmp_path):
     for name in "audit.html", "audit.csv":
         assert cli("audit", path, *true, "--independent", "age", "-o", tmp_path / name).code == 1
     page = (tmp_path / "audit.html").read_text()
-    assert (page.count("It is proved that"), page.count("It is false that")) == (3, 1)
+    assert (page.count("It is proved that"), page.count("The audit fails")) == (3, 1)
     assert pd.read_csv(tmp_path / "audit.csv")["holds"].tolist() == [False, True, True, True]
     assert cli("audit", path, "--monotone", "income").code == 2

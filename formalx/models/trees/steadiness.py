@@ -22,7 +22,8 @@ def never_harms(
     """Each score may only rise, only fall or not move, as its sign is 1, -1 or 0. The steps are pairs of cells, and the
     box has a bit mask of cells for each feature.
 
-    Two points go down each tree together. They share every other feature, and `live` has the steps that they may be.
+    Two points go down each tree together. They agree on every other feature, whose cells are in `path`. `live` is a
+    bit mask of the steps that would bring them to these two nodes.
     """
     trees, split_at = sums.described, cache(sums.described.split)
 
@@ -31,8 +32,9 @@ def never_harms(
         return mask_of(k for k, step in enumerate(steps) if cells >> step[end] & 1)
 
     for tree, (root, stop) in enumerate(zip(trees.roots, trees.roots[1:], strict=False)):
-        first = sums.trees[tree].first
-        stack = [((root, root), (1 << len(steps)) - 1, dict[int, int]())] * (feature in trees.nodes[root:stop, 0])
+        if feature not in trees.nodes[root:stop, 0]:
+            continue
+        first, stack = sums.trees[tree].first, [((root, root), (1 << len(steps)) - 1, dict[int, int]())]
         while stack:
             clock.check()
             nodes, live, path = stack.pop()
