@@ -65,6 +65,10 @@ def is_harmless(statement: Statement, box: Box, clock: Clock) -> bool:
     model, wanted = statement.model, statement.wanted
     if not statement.free:
         other, ignored = statement.counterpart.model, {"data", "whole", "version"}
+        if any(
+            getattr(a, "cuts", ()) != getattr(b, "cuts", ()) for a, b in zip(model.domains, other.domains, strict=True)
+        ):
+            return False  # this spares writing out two large models
         documents = [
             {key: own[key] for key in own.keys() - ignored} if (own := each.stored()) else None
             for each in (model, other)

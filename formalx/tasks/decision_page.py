@@ -106,7 +106,7 @@ class DecisionPage:
         order, short = self._decision.order, self._decision.short
         undo = self._undo + ", within what is assumed below" * bool(self._limits())
         sure = f"no other detail can {undo}."
-        sure += " That is so for all the values that the reasons hold for." * (len(self._reasons_table(order)[0]) > 2)
+        sure += ' That stays so for any values under "Holds for".' * (len(self._reasons_table(order)[0]) > 2)
         main, rest = ([], order) if short is None else (short.features, order[len(short.features) :])
         if not order:
             fixed = f"With the values that cannot change, {sure}"
@@ -218,6 +218,6 @@ def verdict(report: Report | None) -> Section:
         said = "No. The checks could not confirm all of it."
     else:
         but = ", apart from what follows" * bool(report.unchecked)
-        said = f"Yes{but}. A second, independent method confirmed it."
+        said = f"Yes{but}. A second method confirmed the decision, the reasons and the changes."
     details = [] if report is None else [*report.disagreements, *report.left_unchecked()]
     return Section("Is it verified?", [said, *details])
