@@ -10,7 +10,7 @@ import numpy as np
 
 from formalx.audit.checks import by_enumeration, check_proof, confirm
 from formalx.audit.result import Audit, Finding
-from formalx.audit.search import starts, witness
+from formalx.audit.search import starts, tidied, witness
 from formalx.audit.statements import Statement
 from formalx.classifiers.base import Classifier
 from formalx.core.clock import Clock
@@ -56,6 +56,7 @@ def settle(finding: Finding, seen: Observations | None, engine: str, verify: boo
         finding.positions, finding.covered = positions.tolist(), int(statement.possible_rows(codes).sum())
         rows = codes[:, positions[:1]].astype(np.int64)
     pair = by_enumeration(statement, clock) if engine == "exhaustive" else witness(statement, rows, clock)
+    pair = pair and tidied(statement, pair, rows is not None and [pair[0]] == [*map(tuple, rows.T.tolist())])
     finding.pair, finding.holds, finding.is_judged = pair, pair is None, verify
     report.families.add("definition" if engine == "exhaustive" else "box search")
     step = Clock(STEP_SECONDS if pair or clock.remaining is None else clock.remaining)

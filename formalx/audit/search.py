@@ -240,8 +240,8 @@ def _first_boxes(splitting: _Splitting, box: Box, clock: Clock) -> Iterator[Pair
     return box_splitting((box, box), lambda part: splitting.decide(part) if next(left) > 0 else (None, ()), clock)
 
 
-def _tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
-    """With as few differences as will do, and with short numbers. A row of the data stays as it is."""
+def tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
+    """With as few differences as will do, and short numbers that float32 does no harm to. A row of the data stays as it is."""
     one, other = pair
     for i in statement.free if not statement.direction else ():
         other = undone if statement.is_witness(one, undone := _with(other, i, one[i])) else other
@@ -256,7 +256,8 @@ def _tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
             for digits, way in product(range(17), (1, -1)):
                 code = doubles.bits(doubles.short(number, number + way * max(abs(number), 1e-3) / 10**digits / 10))
                 tried = (_with(one, i, code) if 0 in moved else one), (_with(other, i, code) if 1 in moved else other)
-                if statement.is_witness(*tried):
+                is_safe = domain.survives_float32(code) and statement.counterpart.domains[i].survives_float32(code)
+                if is_safe and statement.is_witness(*tried):
                     one, other = tried
                     break
     return one, other
@@ -264,5 +265,4 @@ def _tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
 
 def witness(statement: Statement, rows: Codes | None, clock: Clock) -> Pair | None:
     """None proves the statement. `rows` are some that start a witness, if any are known."""
-    pair = next(_candidates(statement, rows, clock), None)
-    return pair and _tidied(statement, pair, rows is not None and bool(rows.size))
+    return next(_candidates(statement, rows, clock), None)

@@ -50,6 +50,11 @@ def single(value: float) -> float:
     return found
 
 
+def as_single(value: float) -> float:
+    """What a column of float32 would hold. A number that is too large for one stays as it is."""
+    return single(value) if abs(value) < 3.4e38 else value
+
+
 def text(value: float) -> str:
     """The shortest text that reads back as this very double."""
     return repr(value + 0.0).removesuffix(".0")

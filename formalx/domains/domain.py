@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from formalx.core import doubles
 from formalx.core.exact import shown
 from formalx.core.labels import Case, Gaps, all_numbers, label, number, plain_number, sense
 from formalx.core.names import Names, listed
@@ -130,6 +131,12 @@ class Domain:
 
     def cell(self, code: int) -> int:
         return code
+
+    def survives_float32(self, code: int) -> bool:
+        """Whether a value stays in its cell when the user's column rounds it to float32."""
+        return not self.is_numeric or self.cell(code) == self.cell(
+            doubles.bits(doubles.as_single(doubles.from_bits(code)))
+        )
 
     def real(self, side: Subset) -> Subset:
         """Without the codes that stand for no value that a user could give: a gap, or any unknown category."""

@@ -46,16 +46,15 @@ def _with(point: Point, feature: int, number: float) -> Point:
     return (*point[:feature], doubles.bits(number + 0.0), *point[feature + 1 :])
 
 
-def _single(number: float) -> float:
-    return doubles.single(number) if abs(number) < 3e38 else number
-
-
 def _shorts(problem: Problem, feature: int, number: float) -> Iterator[float]:
     """Short decimals near a number, the shortest first. In a cell they lie past it, or past the next float32."""
     span, is_flat = problem.box[feature].span, problem.model.is_flat(feature)
     assert span is not None
     reach = math.copysign(problem.leeway(feature), number - doubles.from_bits(problem.x[feature]))
-    singles = (_single(number), _single(number + math.copysign(abs(number) * 2**-23 + 2**-149, reach)))
+    singles = (
+        doubles.as_single(number),
+        doubles.as_single(number + math.copysign(abs(number) * 2**-23 + 2**-149, reach)),
+    )
     beyond = next(single for single in singles if (single - number) * reach >= 0 or single is singles[1])
     for part in (reach / 10**k for k in range(13)):
         far = number + part * (0.99 if is_flat else 0.49)
@@ -81,7 +80,7 @@ def _rounded(problem: Problem, point: Point, clock: Clock) -> Point:
         point = inner
     for i in fine:
         domain, shorts = problem.domains[i], dict.fromkeys(_shorts(problem, i, doubles.from_bits(point[i])))
-        safe = (n for n in shorts if domain.cell(doubles.bits(n)) == domain.cell(doubles.bits(_single(n))))
+        safe = (n for n in shorts if domain.survives_float32(doubles.bits(n)))
         point = next(filter(serves, (_with(point, i, short) for short in chain(safe, shorts))), point)
     return point
 

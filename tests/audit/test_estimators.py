@@ -57,6 +57,15 @@ def test_a_monotone_model_is_proved_so(estimator):
     assert one["net income"] < other["net income"] and labels(estimator, data, witness) == ["0", "1"]
 
 
+@pytest.mark.parametrize("engine", ["auto", "exhaustive"])
+@pytest.mark.parametrize("cut", [2.33, 2.53, 3.45, 3.84])
+def test_a_witness_survives_a_column_of_float32(cut, engine):
+    data = pd.DataFrame({"f": np.float32([cut - 0.02, cut - 0.01, cut + 0.01, cut + 0.02] * 20)})
+    estimator = HistGradientBoostingClassifier().fit(data, [0, 0, 1, 1] * 20)
+    found = fx.audit.monotone(fx.from_sklearn(estimator, data), "f", 0, engine=engine)
+    assert labels(estimator, data, found.witness) == ["0", "1"]
+
+
 def test_limits_can_make_a_statement_true():
     assert not fx.audit.independent(tree(), "age")
     assert fx.audit.independent(tree(), "age", allowed={"months": (19, None)})
