@@ -241,7 +241,7 @@ def _first_boxes(splitting: _Splitting, box: Box, clock: Clock) -> Iterator[Pair
 
 
 def tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
-    """With as few differences as will do, and short numbers that float32 does no harm to. A row of the data stays as it is."""
+    """With as few differences as will do, and with short numbers that survive float32. A row of data stays."""
     one, other = pair
     for i in statement.free if not statement.direction else ():
         other = undone if statement.is_witness(one, undone := _with(other, i, one[i])) else other
