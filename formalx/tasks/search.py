@@ -116,14 +116,10 @@ def _answers(found: Findings, clock: Clock) -> Iterator[Block]:
             prime = watched(engine, found.objective) if request.what == "smallest" else engine.one()
         else:
             primes = engine.family(_query(found))
-    except (Timeout, KeyboardInterrupt) as stop:
-        if request.what != "smallest":
-            raise
-        incumbent = salvaged(found.game, found.objective, engine, clock.seconds)
-        if not (isinstance(stop, Timeout) and engine and incumbent.is_proved(found.objective)):
-            found.incumbent = incumbent
-            raise
-        prime = incumbent.best
+    except (Timeout, KeyboardInterrupt):
+        if request.what == "smallest":
+            found.incumbent = salvaged(found.game, found.objective, engine, clock.seconds)
+        raise
     finally:
         found.engine = engine.name if engine and engine.name != "auto" else found.engine
     if request.what == "count":
