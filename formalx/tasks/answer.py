@@ -230,9 +230,9 @@ def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bo
 
 
 def _for_page(answer: Answer, table: Observations | None, clock: Clock) -> None:
-    """A page that is saved later gets the timeout anew."""
+    """It gets the timeout anew, so that a search for a smallest prime that used it all still leaves a whole page."""
     try:
-        add_for_page(answer, table, clock if answer.kept is None else Clock(clock.seconds))
+        add_for_page(answer, table, Clock(clock.seconds))
     finally:
         _judge(answer)
 

@@ -92,6 +92,8 @@ def _contrasts(found: Findings, claim: Claim, vetoes: int, clock: Clock) -> list
 def _reason(found: Findings, claim: Claim, clock: Clock) -> int:
     if found.first and not found.contrastive:
         return min(found.first, key=int.bit_count)
+    if found.incumbent is not None and found.incumbent.best is not None and not found.contrastive:
+        return found.incumbent.best
     return claim.mask(next(searches.primes(claim, timeout=clock.remaining)))
 
 

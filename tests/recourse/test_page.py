@@ -91,6 +91,16 @@ def test_a_page_claims_no_more_than_was_asked(top):
         fx.explain(model.why(x.iloc[60], 1, over=0), up=[x.columns[3]])
 
 
+def test_a_late_smallest_prime_still_leaves_a_whole_page(model, top, monkeypatch):
+    def late(engine, _):
+        engine.clock.expire()
+        engine.clock.check()
+
+    monkeypatch.setattr("formalx.tasks.search.watched", late)
+    lines = top(model.why(X), timeout=1000)
+    assert "INCOMPLETE" in lines[1] and {"income | 35 | at most 50", "income | 35 | 51 | from 51 to 60"} <= {*lines}
+
+
 def test_a_model_with_no_ranges_gets_contrasts(top):
     lines = top(fx.from_sklearn(DecisionTreeClassifier(random_state=0).fit(LOANS, GRANTED)).why(X), verify=True)
     assert "Change 1: the decision is then granted" in lines and lines[-1].startswith("Yes.")
