@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from formalx.audit.statements import Statement, Version, plain_value
 from formalx.core import doubles, limits
 from formalx.core.clock import Clock
-from formalx.domains.boxes import Box, Codes, Point, Subset, box_splitting, point_in, with_side
+from formalx.domains.boxes import Box, Codes, Point, Subset, box_splitting, point_in, with_side, with_value
 from formalx.domains.halving import halves
 from formalx.errors import Unsupported
 
@@ -30,11 +30,11 @@ _SAMPLE, _FIRST = 200, 20
 """So many random points are tried, and so many of them before the proof, which can take longer."""
 
 
-def starts(statement: Statement, codes: Codes, clock: Clock, most: float = _FEW_VALUES) -> NDArray[np.bool_]:
-    """Which rows are the first point of some witness. Up to `most` values of the free features are tried in bulk."""
+def starts(statement: Statement, codes: Codes, clock: Clock) -> NDArray[np.bool_]:
+    """Which rows are the first point of some witness. A few values of the free features are tried in bulk."""
     found, grid = statement.possible_rows(codes), [statement.values(i, statement.box[i]) for i in statement.free]
     rows = codes[:, found].astype(np.int64)
-    if None in grid or math.prod(len(own or ()) for own in grid) > most:
+    if None in grid or math.prod(len(own or ()) for own in grid) > _FEW_VALUES:
         points = (point_in(rows, row) for row in range(rows.shape[1]))
         found[found] = [statement.partner(point, statement.box, clock) is not None for point in points]
         return np.asarray(found)
@@ -63,6 +63,8 @@ def _steps(statement: Statement, feature: int, side: Subset) -> list[int] | None
 def is_harmless(statement: Statement, box: Box, clock: Clock) -> bool:
     """Whether a box is sure to have no witness, as no step can move a score the harmful way, or the models are one."""
     model, wanted = statement.model, statement.wanted
+    if not statement.free and statement.counterpart is statement.first:
+        return True
     if not statement.free:
         other, ignored = statement.counterpart.model, {"data", "whole", "version"}
         if any(
@@ -73,15 +75,11 @@ def is_harmless(statement: Statement, box: Box, clock: Clock) -> bool:
             {key: own[key] for key in own.keys() - ignored} if (own := each.stored()) else None
             for each in (model, other)
         ]
-        return other is model or documents[0] == documents[1] is not None
+        return documents[0] == documents[1] is not None
     steps = ((i, _steps(statement, i, box[i])) for i in statement.free)
     return all(
         values is not None and model.is_steady(wanted, i, [*pairwise(values)], box, clock) for i, values in steps
     )
-
-
-def _with(point: Point, feature: int, code: int) -> Point:
-    return (*point[:feature], code, *point[feature + 1 :])
 
 
 class _Splitting:
@@ -101,7 +99,7 @@ class _Splitting:
         points before and after. For a number that adds to a score, the two that are closest follow."""
         free, prediction = self._statement.free, version.predict(one)
         for i in (i for i in range(len(one)) if one[i] != other[i] and i not in free):
-            edge = i, one, (one := _with(one, i, other[i]))
+            edge = i, one, (one := with_value(one, i, other[i]))
             if version.predict(one) != prediction:
                 break
         i, before, after = edge
@@ -113,7 +111,7 @@ class _Splitting:
 
             def at(rank: int) -> Point:
                 number = doubles.from_rank(rank)
-                return _with(before, i, doubles.bits(float(math.floor(number)) if box[i].whole else number))
+                return with_value(before, i, doubles.bits(float(math.floor(number)) if box[i].whole else number))
 
             good, bad = (doubles.rank(doubles.from_bits(z[i])) for z in (before, after))
             last = doubles.last(lambda rank: version.predict(at(rank)) == prediction, good, bad)
@@ -244,7 +242,7 @@ def tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
     """With as few differences as will do, and with short numbers that survive float32. A row of data stays."""
     one, other = pair
     for i in statement.free if not statement.direction else ():
-        other = undone if statement.is_witness(one, undone := _with(other, i, one[i])) else other
+        other = undone if statement.is_witness(one, undone := with_value(other, i, one[i])) else other
     for i, domain in enumerate(statement.model.domains):
         for moved in ((0,), (1,)) if i in statement.free else ((0, 1),):
             if (
@@ -255,7 +253,10 @@ def tidied(statement: Statement, pair: Pair, is_row: bool) -> Pair:
                 continue
             for digits, way in product(range(17), (1, -1)):
                 code = doubles.bits(doubles.short(number, number + way * max(abs(number), 1e-3) / 10**digits / 10))
-                tried = (_with(one, i, code) if 0 in moved else one), (_with(other, i, code) if 1 in moved else other)
+                tried = (
+                    (with_value(one, i, code) if 0 in moved else one),
+                    (with_value(other, i, code) if 1 in moved else other),
+                )
                 is_safe = domain.survives_float32(code) and statement.counterpart.domains[i].survives_float32(code)
                 if is_safe and statement.is_witness(*tried):
                     one, other = tried

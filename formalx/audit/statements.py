@@ -212,7 +212,7 @@ class Statement:
 
     def values(self, feature: int, side: Subset) -> list[int] | None:
         """One value of each part of a side in which nothing can tell values apart. None if every number counts."""
-        versions, sides = (self.first, self.counterpart), [side]
+        versions, sides = dict.fromkeys([self.first, self.counterpart]), [side]
         if side.span is None:
             return [*side.codes]
         if not all(own.model.is_flat(own.places[feature]) for own in versions):

@@ -104,6 +104,10 @@ def with_side(box: Box, feature: int, side: Subset) -> Box:
     return [*box[:feature], side, *box[feature + 1 :]]
 
 
+def with_value(point: Point, feature: int, code: int) -> Point:
+    return (*point[:feature], code, *point[feature + 1 :])
+
+
 def box_at(point: Point) -> Box:
     return [Subset((code,)) for code in point]
 

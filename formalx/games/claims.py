@@ -135,6 +135,14 @@ class Claim(SimpleGame):
         confirmed = self.model.confirms(self.assertion, points)
         return [true or not self.possible(z) for true, z in zip(confirmed, points, strict=True)]
 
+    def true_in_bulk(self, codes: Codes, clock: Clock) -> NDArray[np.bool_] | None:
+        """At which rows the assertion is true. None unless it is about the prediction, which a model gives in bulk."""
+        kind, classes = self.assertion
+        if kind not in ("prediction", "not"):
+            return None
+        same = self.model.predict_rows(codes, clock) == np.isin(range(len(self.model.classes)), classes)
+        return np.asarray(same.all(axis=1) != (kind == "not"))
+
     def prediction_at(self, z: Point) -> list[str]:
         return [self.model.classes[y] for y in self.model.predict_at(z)]
 

@@ -16,7 +16,7 @@ from formalx.solvers.backend import Assignment, Backend
 from formalx.solvers.program import Program
 
 
-def cell_literals(program: Program, size: int, cells: int) -> list[int]:
+def _cell_literals(program: Program, size: int, cells: int) -> list[int]:
     """For each edge of a feature, the literal that its cell comes before that edge. The cell is one of a bit mask."""
     before = [-program.true]
     for cell in range(size):
@@ -33,10 +33,9 @@ def cell_literals(program: Program, size: int, cells: int) -> list[int]:
 class Leaves:
     """One point of a box, and the leaves that it reaches, as variables of a program."""
 
-    def __init__(self, program: Program, trees: Trees, box: Sequence[int], before: Sequence[list[int]] = ()) -> None:
-        """`before` has the `cell_literals` of each feature, if they are shared with another point."""
+    def __init__(self, program: Program, trees: Trees, box: Sequence[int]) -> None:
         self.program, self._trees, self._box = program, trees, box
-        self.before = before or [cell_literals(program, *pair) for pair in zip(trees.sizes, box, strict=True)]
+        self.before = [_cell_literals(program, *pair) for pair in zip(trees.sizes, box, strict=True)]
         self._tests: dict[tuple[int, ...], int] = {}
         self._leaves: dict[int, dict[int, int]] = {}
         """By tree, and then by the node of each leaf that the box can reach."""

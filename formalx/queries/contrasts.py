@@ -16,7 +16,7 @@ from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.names import braced
 from formalx.core.text import fixing
-from formalx.domains.boxes import Box, Point, Subset, box_at
+from formalx.domains.boxes import Box, Point, Subset, box_at, with_value
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
 from formalx.errors import ClaimError, InputError
@@ -65,7 +65,7 @@ class _Change:
         self.point, self.reverses = reversal or point, bool(reversal)
 
     def _breaks(self, feature: int, code: int) -> bool:
-        z = (*self.point[:feature], code, *self.point[feature + 1 :])
+        z = with_value(self.point, feature, code)
         return self._claim.reverses(z) if self.reverses else not self._claim.holds(z)
 
     def _found(self, box: Box) -> bool:
@@ -139,7 +139,7 @@ class _Change:
         for _ in range(_ROUNDS):
             before = self.point
             for i in (i for i in self._changing if self.point[i] != self._claim.x[i]):
-                self.point = (*self.point[:i], self._nearest(i), *self.point[i + 1 :])
+                self.point = with_value(self.point, i, self._nearest(i))
             if self.point == before or not self._changing[1:]:
                 return
 

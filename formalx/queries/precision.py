@@ -66,10 +66,8 @@ class Precision:
         return points[:, self._claim.covered(points)]
 
     def _kept(self, points: Codes) -> int:
-        model, (kind, classes) = self._claim.model, self._claim.assertion
-        if kind in ("prediction", "not"):
-            same = model.predict_rows(points, self._clock) == np.isin(range(len(model.classes)), classes)
-            return int((same.all(axis=1) != (kind == "not")).sum())
+        if (true := self._claim.true_in_bulk(points, self._clock)) is not None:
+            return int(true.sum())
         distinct, counts = np.unique(points, axis=1, return_counts=True)
         return sum(n for row, n in enumerate(counts.tolist()) if self._holds(point_in(distinct, row)))
 
@@ -97,9 +95,9 @@ class Precision:
                 return False
         return bool(points.shape[1])
 
-    def ranked(self, mask: int, first: Sequence[int] = ()) -> Iterator[int]:
-        """The other players of a coalition: always the one that adds most to the precision of those before it."""
-        chosen, step = mask_of(first), max(1, self._codes.shape[1] // _GLIMPSE)
+    def ranked(self, mask: int) -> Iterator[int]:
+        """The players of a coalition: always the one that adds most to the precision of those before it."""
+        chosen, step = 0, max(1, self._codes.shape[1] // _GLIMPSE)
 
         def share(player: int) -> Fraction:
             points = self._points(chosen | 1 << player, step)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from formalx.core import doubles
 from formalx.core.clock import Clock
-from formalx.domains.boxes import Box, Codes, Ends, Point, Subset, with_side
+from formalx.domains.boxes import Box, Codes, Ends, Point, Subset, with_side, with_value
 from formalx.errors import ClaimError
 from formalx.games.claims import Claim
 from formalx.games.masks import members
@@ -171,7 +171,7 @@ class Widening:
         """A counterexample in which one member has gone back to its observed value, or to one of a row on the way."""
 
         def moved(code: int) -> Point:
-            return (*z[:feature], code, *z[feature + 1 :])
+            return with_value(z, feature, code)
 
         if not self.claim.holds(back := moved(self.claim.x[feature])):
             return back
@@ -191,14 +191,11 @@ class Widening:
         It starts from the box around all the rows that could be in a rule. While that has a counterexample, this is
         moved near the observation, and is cut off at the member where that loses the fewest rows.
         """
-        claim, (kind, classes) = self.claim, self.claim.assertion
+        claim = self.claim
         for i in self.members:
             rows = rows[:, self.widest(i).holds_each(rows[i])]
-        if kind in ("prediction", "not"):
-            same = (
-                claim.model.predict_rows(rows, self._clock) == np.isin(range(len(claim.model.classes)), classes)
-            ).all(axis=1)
-            rows = rows[:, same != (kind == "not")]
+        if (true := claim.true_in_bulk(rows, self._clock)) is not None:
+            rows = rows[:, true]
         for peeled in count():
             if (z := claim.counterexample_in(box := self._around(rows), self._clock)) is None:
                 self.box = box

@@ -14,7 +14,7 @@ from typing import Any
 
 from formalx.core import doubles
 from formalx.core.linear_solver import pywraplp
-from formalx.domains.boxes import Box, Subset
+from formalx.domains.boxes import Box, Subset, with_value
 from formalx.recourse.search import TIE, Relaxed
 from formalx.recourse.sums import OverSums, number_in
 
@@ -119,5 +119,5 @@ class Mixes(OverSums):
         ):
             return Relaxed(float(bound), point)
         ends = means[i] if means[i][1:] else [own(mixes[i], key=doubles.from_bits) for own in (min, max)]
-        one, other = ((*point[:i], code, *point[i + 1 :]) for code in ends)
+        one, other = (with_value(point, i, code) for code in ends)
         return Relaxed(float(bound), one, other)

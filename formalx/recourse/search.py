@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from formalx.core import doubles
 from formalx.core.clock import Clock, Work
-from formalx.domains.boxes import Box, Point, Subset, box_at, with_side
+from formalx.domains.boxes import Box, Point, Subset, box_at, with_side, with_value
 from formalx.domains.halving import halves
 from formalx.domains.logic import evaluate, split_on
 from formalx.errors import OverBudget, Timeout, Unsupported
@@ -193,7 +193,7 @@ class Search:
         """Without the changes that a way can do without, the dearest first. One may be too cheap for floats to see."""
         problem = self._problem
         for _, i in sorted((-problem.price_of(i, point[i]), i) for i in problem.changed(point)):
-            undone = (*point[:i], problem.x[i], *point[i + 1 :])
+            undone = with_value(point, i, problem.x[i])
             point = undone if problem.claim.possible(undone) and problem.wins(undone) else point
         return point
 

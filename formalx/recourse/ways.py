@@ -12,7 +12,7 @@ from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.exact import shown
 from formalx.core.text import printable, table_html, visible
-from formalx.domains.boxes import Point
+from formalx.domains.boxes import Point, with_value
 from formalx.errors import InputError, Timeout
 from formalx.recourse.engines import relaxation_for
 from formalx.recourse.moves import Problem
@@ -40,10 +40,6 @@ class Way:
 
     def __repr__(self) -> str:
         return printable(f"<Way: {self.in_words()}; cost {self.cost:.6g}>")
-
-
-def _with(point: Point, feature: int, number: float) -> Point:
-    return (*point[:feature], doubles.bits(number + 0.0), *point[feature + 1 :])
 
 
 def _shorts(problem: Problem, feature: int, number: float) -> Iterator[float]:
@@ -81,7 +77,9 @@ def _rounded(problem: Problem, point: Point, clock: Clock) -> Point:
     for i in fine:
         domain, shorts = problem.domains[i], dict.fromkeys(_shorts(problem, i, doubles.from_bits(point[i])))
         safe = (n for n in shorts if domain.survives_float32(doubles.bits(n)))
-        point = next(filter(serves, (_with(point, i, short) for short in chain(safe, shorts))), point)
+        point = next(
+            filter(serves, (with_value(point, i, doubles.bits(short + 0.0)) for short in chain(safe, shorts))), point
+        )
     return point
 
 

@@ -209,8 +209,7 @@ class _Rows:
         self._doubted |= not report.ok or (self._keep is not None and report.certificate is None)
         if self._keep:
             self._keep(records[0]["row"], report)
-        left = {"unchecked": "; ".join(report.unchecked)} if report.unchecked else {}
-        return {"verification": "; ".join([report.verdict, *report.disagreements]), "level": report.level} | left
+        return report.as_cells()
 
 
 @keeping_inputs()

@@ -44,8 +44,7 @@ def _verify(ways: Ways, clock: Clock) -> Record:
     from formalx.verifier.recourse import verify_ways
 
     report = ways.verification = verify_ways(ways, clock)
-    left = {"unchecked": "; ".join(report.unchecked)} if report.unchecked else {}
-    return {"verification": "; ".join([report.verdict, *report.disagreements]), "level": report.level} | left
+    return report.as_cells()
 
 
 def _record(place: int, way: Way) -> Record:

@@ -119,6 +119,11 @@ class Report:
             "unchecked": self.unchecked,
         }
 
+    def as_cells(self) -> dict[str, Any]:
+        """As one row of a table shows it."""
+        left = {"unchecked": "; ".join(self.unchecked)} if self.unchecked else {}
+        return {"verification": "; ".join([self.verdict, *self.disagreements]), "level": self.level} | left
+
     def __bool__(self) -> bool:
         return self.ok
 

@@ -16,7 +16,7 @@ from formalx.classifiers.denial import Denial
 from formalx.classifiers.imported import Imported, keeps_ties
 from formalx.core import doubles
 from formalx.core.clock import Clock
-from formalx.domains.boxes import Box, Point, Subset
+from formalx.domains.boxes import Box, Point, Subset, with_value
 from formalx.games.models import Assertion, Fixes
 from formalx.games.oracle import Cuts
 from formalx.games.simple import Offers
@@ -76,7 +76,7 @@ class AdditiveDenial(Denial):
         mixed = [i for i, codes in enumerate(zip(*points, strict=True)) if self._distinct(i, codes)[1:]]
         if (i := max(mixed, key=shortfall, default=None)) is None:
             return [*points, mean]
-        return [(*mean[:i], point[i], *mean[i + 1 :]) for point in points]
+        return [with_value(mean, i, point[i]) for point in points]
 
     def _mixed(self, box: Box, points: list[Point], clock: Clock) -> tuple[list[int] | None, list[Point]]:
         """The rivals' shares in a mix that bars the class from the box. Or else points at which it does well."""
