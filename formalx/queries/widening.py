@@ -25,32 +25,49 @@ from formalx.games.claims import Claim
 from formalx.games.masks import members
 
 _HALVINGS = 24
+_PARTS = 12
 _PEELS = 300
 """After so many rounds of peeling, each round also discards every second row, to bound the time."""
 
 
-def reach(claim: Claim, box: Box, feature: int, side: Subset, way: tuple[float, float], clock: Clock) -> float | None:
+def reach(
+    claim: Claim,
+    box: Box,
+    feature: int,
+    side: Subset,
+    way: tuple[float, float],
+    clock: Clock,
+    starts_true: bool = False,
+) -> float | None:
     """Move a feature from `way[0]` towards `way[1]`, within `side`, and return the last number at which the claim still
-    holds throughout the box. None if it fails at once. The search is by bisection, and tests no part twice."""
+    holds throughout the box. None if it fails at once. `starts_true` says that it is known not to.
+
+    The search is by bisection, and proves no part twice. Where the feature has cells, a proof costs far more than a
+    counterexample, however narrow the part. So there it cuts near the failing end, and needs only a proof or two.
+    """
     (start, end), domain, stops = way, claim.model.domains[feature], claim.stops(feature)
-    step, cleared = 1 if end >= start else -1, None
-    first, final = (doubles.rank(n) if stops is None else bisect_left(stops, n) for n in way)
+    step, parts = 1 if end >= start else -1, 2 if stops is None else _PARTS
 
-    def holds(place: int) -> bool:
-        nonlocal cleared
-        clock.check()
+    def place_of(number: float) -> int:
+        return doubles.rank(number) if stops is None else bisect_left(stops, number)
+
+    def last_in(place: int) -> float:
         if place == final or stops is None:
-            until = end if place == final else doubles.from_rank(place)
-        else:
-            until = stops[place] if step > 0 else doubles.after(stops[place - 1])
-        since = start if cleared is None else math.nextafter(cleared, step * math.inf)
-        part = domain.between(side, min(since, until), max(since, until))
-        if joins := not part or claim.counterexample_in(with_side(box, feature, part), clock) is None:
-            cleared = until
-        return joins
+            return end if place == final else doubles.from_rank(place)
+        return stops[place] if step > 0 else doubles.after(stops[place - 1])
 
-    if not holds(final):
-        doubles.last(holds, first - step, final)
+    first, final = place_of(start), place_of(end)
+    good, bad, place = first if starts_true else first - step, final + step, final
+    cleared = last_in(first) if starts_true else None
+    while abs(bad - good) > 1:
+        clock.check()
+        since, until = start if cleared is None else math.nextafter(cleared, step * math.inf), last_in(place)
+        part = domain.between(side, min(since, until), max(since, until))
+        if not part or (z := claim.counterexample_in(with_side(box, feature, part), clock)) is None:
+            good, cleared = place, until
+        else:
+            bad = place if (number := domain.number(z[feature])) is None else place_of(number)
+        place = bad - step * max(1, abs(bad - good) // parts)
     return cleared
 
 
@@ -70,8 +87,15 @@ class Widening:
         self._clock.check()
         return self.claim.counterexample_in(box, self._clock) is None
 
-    def _admits(self, feature: int, code: int) -> bool:
-        return self._holds(with_side(self.box, feature, Subset((code,))))
+    def _admitted(self, feature: int, codes: Iterable[int]) -> list[int]:
+        """Those of some values that a member can take. They are tried together, so that one proof serves them all."""
+        left = [*codes]
+        while left:
+            self._clock.check()
+            if (z := self.claim.counterexample_in(with_side(self.box, feature, Subset((*left,))), self._clock)) is None:
+                break
+            left.remove(z[feature])
+        return left
 
     def _ranging(self, feature: int, low: float, high: float, singles: tuple[int, ...]) -> Subset:
         part = self._domains[feature].between(self.claim.box[feature], low, high)
@@ -95,20 +119,23 @@ class Widening:
             for code in claim.candidates(feature) or map(doubles.bits, line)
             if code not in claim.box[feature].codes
         )
-        return next((domain.number(code) for code in codes if self._admits(feature, code)), None)
+        return next((domain.number(code) for code in codes if self._admitted(feature, [code])), None)
 
     def widest(self, feature: int) -> Subset:
         """What a member can take, with the others as they are."""
         domain, every, own = self._domains[feature], self.claim.box[feature], self.box[feature]
-        singles = tuple(code for code in domain.singles(every) if code in own.codes or self._admits(feature, code))
+        admitted = {*own.codes, *self._admitted(feature, [k for k in domain.singles(every) if k not in own.codes])}
+        singles = tuple(code for code in domain.singles(every) if code in admitted)
         if (line := domain.line(every)) is None:
             return Subset(singles)
-        if (held := domain.line(own)) is None:
+        is_true = (held := domain.line(own)) is not None
+        if held is None:
             if (seed := self._seed(feature, line)) is None:
                 return Subset(singles)
             held = Ends(seed, seed)
         low, high = (
-            reach(self.claim, self.box, feature, every, way, self._clock) for way in zip(held, line, strict=True)
+            reach(self.claim, self.box, feature, every, way, self._clock, is_true)
+            for way in zip(held, line, strict=True)
         )
         low, high = doubles.after(held.low) if low is None else low, doubles.before(held.high) if high is None else high
         return self._ranging(feature, low, high, singles)

@@ -23,6 +23,10 @@ from formalx.oracles.boxes.residual import Places, Records, Store, goes_right
 _RATE = np.float32(0.15)
 """The weight of the latest round in each running average."""
 
+_COMMON_STEP, _OWN_STEP = 0.6, np.float32(0.1)
+"""A split's step is these shares of the level's step and of its own loss, as a booster's first trees lose far more
+than its last."""
+
 _MOST_CHARGED = 2.0**60
 """While the charges add up to less than this, no sum overflows."""
 
@@ -69,7 +73,7 @@ def best_paths(store: Store, level: Any) -> int:
 @inlined
 def recharge(store: Store, level: Any) -> None:
     """One subgradient step."""
-    step, total, one = np.float32(level.step), 0.0, np.float32(1)
+    common, total, one = np.float32(_COMMON_STEP * level.step), 0.0, np.float32(1)
     for place in range(level.end_split - 1, level.first_split - 1, -1):
         split, own = store.splits[np.uint32(place)], store.charges[np.uint32(place)]
         right = own.on_path & own.goes_right
@@ -77,6 +81,7 @@ def recharge(store: Store, level: Any) -> None:
         store.charges[split.left].on_path, store.charges[split.right].on_path = left, right
         own.use_left += _RATE * (np.float32(left) - own.use_left)
         own.use_right += _RATE * (np.float32(right) - own.use_right)
+        step = common + _OWN_STEP * np.float32(split.loss_left + split.loss_right)
         own.left = max(0, own.left + np.int64(step * (own.use_left - (one - share))))
         own.right = max(0, own.right + np.int64(step * (own.use_right - share)))
         total += own.left + own.right

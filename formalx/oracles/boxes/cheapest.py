@@ -20,7 +20,7 @@ from formalx.games.forests import Ints
 from formalx.oracles.boxes.bound import best_atoms, best_paths, most_disputed, note_sides, recharge
 from formalx.oracles.boxes.climbing import margin_at
 from formalx.oracles.boxes.kernel import BUDGET, FULL, HOLDS, PAUSED, STAGE, TOP, UNOPENED, Prepared, Work
-from formalx.oracles.boxes.residual import Places, Records, Selection, Store, goes_right, has_room, restrict
+from formalx.oracles.boxes.residual import Places, Records, Selection, Store, goes_right, has_room, mark_sides, restrict
 
 _ROOT_ROUNDS, _ROUNDS, _CHORDS = 12, 5, 5
 _TIE = 1e-12
@@ -72,6 +72,7 @@ def _select(store: Store, axes: Records, box: Selection, own: Purchase, spare: f
         box.counts[feature] = count
         if not count:
             return False
+        mark_sides(store, axes, box, feature)
     return True
 
 

@@ -19,7 +19,17 @@ from formalx.games.forests import Ints
 from formalx.games.masks import Block
 from formalx.oracles.boxes.bound import closes, most_disputed, usual_atoms
 from formalx.oracles.boxes.climbing import Climbing, climb
-from formalx.oracles.boxes.residual import Copying, Records, Selection, Store, goes_right, has_room, restrict
+from formalx.oracles.boxes.residual import (
+    BOTH,
+    Copying,
+    Records,
+    Selection,
+    Store,
+    goes_right,
+    has_room,
+    mark_sides,
+    restrict,
+)
 
 HOLDS, BROKEN, PAUSED, FULL, CLOSE_AT_POINT, CLOSE_IN_BOX = range(6)
 """Why the kernel returned. FULL: the store must grow. CLOSE: the library must judge the point or the open box."""
@@ -35,7 +45,7 @@ ROW is the observation that is being swept."""
 
 UNOPENED = -1
 _CLIMBS, _SHORT_CLIMBS = 10, 3
-_ROOT_ROUNDS, _ROUNDS = 30, 10
+_ROOT_ROUNDS, _ROUNDS = 24, 8
 
 
 class Work(NamedTuple):
@@ -92,12 +102,14 @@ def _select(box: Selection, feature: int, first: int, atom: int, cell: int, seen
 
 
 @compiled
-def _set_root(axes: Records, box: Selection, feature: int, domain: Block, seen: int, own: bool, others: bool) -> bool:
+def _set_root(whole: Store, box: Selection, feature: int, domain: Block, seen: int, own: bool, others: bool) -> bool:
     """Let a feature take its observed cell, the others of its domain, or both. Returns whether that is any."""
+    axes = whole.axes[0]
     first, box.counts[feature] = axes[feature].atom, 0
     for cell in range(axes[feature + 1].atom - first):
         allowed = domain[feature, cell >> 6] >> np.uint64(cell & 63) & np.uint64(1)
         _select(box, feature, first, first + cell, cell, seen, allowed != 0 and (own if cell == seen else others))
+    mark_sides(whole, axes, box, feature)
     return bool(box.counts[feature] > 0)
 
 
@@ -109,6 +121,8 @@ def _set_part(store: Store, axes: Records, box: Selection, observed: Ints, test:
         for atom in range(first, axes[feature + 1].atom):
             taken = feature != test.feature or goes_right(test, store.edges, atom) == side
             _select(box, feature, first, atom, store.cells[atom], observed[feature], taken)
+    box.sides[axes[0].test : axes[-1].test] = BOTH
+    mark_sides(store, axes, box, test.feature)
 
 
 @inlined
@@ -207,15 +221,19 @@ def _sweep(
 
     When a feature is freed, the box in which it is fixed has been proved already. So only its other cells are tested.
     """
-    state, mode, axes = w.state, w.state[MODE], model.store.axes[0]
+    state, mode, whole = w.state, w.state[MODE], model.store
     while state[STEP] < len(order):
         own, status = order[state[STEP]] if state[STEP] >= 0 else -1, HOLDS
         if own >= 0 and (fixed[own] != 0) != (mode == SHRINK):
             state[STEP] += 1
             continue
         for feature in range(len(observed) if own < 0 and not state[STAGE] else 0):
-            _set_root(axes, w.root, feature, domain, observed[feature], True, fixed[feature] == 0)
-        if own < 0 or state[STAGE] or _set_root(axes, w.root, own, domain, observed[own], mode == GROW, mode == SHRINK):
+            _set_root(whole, w.root, feature, domain, observed[feature], True, fixed[feature] == 0)
+        if (
+            own < 0
+            or state[STAGE]
+            or _set_root(whole, w.root, own, domain, observed[own], mode == GROW, mode == SHRINK)
+        ):
             status = _test(model, w, observed, points)
         if status > BROKEN:
             return status
@@ -226,10 +244,10 @@ def _sweep(
             for feature in range(len(observed)):
                 if points[state[MARGIN], feature] == observed[feature] and not fixed[feature]:
                     fixed[feature] = 1
-                    _set_root(axes, w.root, feature, domain, observed[feature], True, False)
+                    _set_root(whole, w.root, feature, domain, observed[feature], True, False)
         elif own >= 0:
             fixed[own] = status == BROKEN
-            _set_root(axes, w.root, own, domain, observed[own], mode == SHRINK, status == HOLDS)
+            _set_root(whole, w.root, own, domain, observed[own], mode == SHRINK, status == HOLDS)
     return HOLDS if mode == SHRINK else BROKEN
 
 

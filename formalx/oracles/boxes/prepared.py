@@ -104,7 +104,9 @@ def _whole(trees: Trees, clock: Clock) -> Whole:
     store = Store(
         np.zeros(0, residual.LEVEL), axes, _places(0), splits, np.zeros(0, residual.CHARGES), tests, edges, _places(0)
     )
-    everything = Selection(sizes.astype(np.uint32), ranks, ranks, _places(0))
+    sends_all_left = edges[tests["first_edge"]] == firsts[features]
+    sides = np.where(sends_all_left, residual.LEFT, residual.BOTH).astype(np.uint8)
+    everything = Selection(sizes.astype(np.uint32), ranks, ranks, _places(0), sides)
     return Whole(store, split_of, children, is_ordered, everything)
 
 
@@ -163,11 +165,11 @@ def with_room(work: Work) -> Work:
     """The same work, with the lengths that the kernel asked for."""
     levels, roots, splits, tests, edges, atoms = work.needs.tolist()
     store = Store(*map(_longer, work.store, (levels, levels, roots, splits, splits, tests, edges, atoms)))
-    atoms, tests, (_, ranks, cells, _) = len(store.cells), len(store.tests), work.part
+    atoms, tests, (_, ranks, cells, _, sides) = len(store.cells), len(store.tests), work.part
     copying = work.copying._replace(
         new_test=_longer(work.copying.new_test, tests), new_atom=_longer(work.copying.new_atom, atoms)
     )
-    part = work.part._replace(ranks=_longer(ranks, atoms), cells=_longer(cells, atoms))
+    part = work.part._replace(ranks=_longer(ranks, atoms), cells=_longer(cells, atoms), sides=_longer(sides, tests))
     own = work.climbing._replace(steps=_longer(work.climbing.steps, atoms))
     return work._replace(store=store, part=part, copying=copying, climbing=own)
 
@@ -176,7 +178,7 @@ class Memory(threading.local):
     """Each thread has one `Work` for all its searches on some trees. Every sweep starts by resetting its state."""
 
     def __init__(self, trees: Trees) -> None:
-        width, cells = len(trees.sizes), sum(trees.sizes)
+        width, cells, splits = len(trees.sizes), sum(trees.sizes), len(trees.nodes) // 2
         store = Store(
             np.zeros(1, residual.LEVEL),
             np.zeros((1, width + 1), residual.AXIS),
@@ -188,9 +190,11 @@ class Memory(threading.local):
             _places(0),
         )
         store.levels["end_split"] = 1
-        root, part = (Selection(_places(width), _places(cells), _places(cells), _places(width)) for _ in range(2))
-        queue = np.zeros(len(trees.nodes) // 2 + 2, residual.QUEUED)
-        copying = Copying(queue, np.zeros(width, dtype=bool), _places(len(trees.nodes) // 2), _places(cells))
+        root, part = (
+            Selection(*map(_places, (width, cells, cells, width)), np.zeros(splits, np.uint8)) for _ in range(2)
+        )
+        queue = np.zeros(splits + 2, residual.QUEUED)
+        copying = Copying(queue, np.zeros(width, dtype=bool), _places(splits), _places(cells))
         moves, parts = np.zeros(width, climbing.MOVE), np.zeros(max(trees.sizes, default=0), climbing.PART)
         by_feature = np.zeros(width, np.int64), np.zeros(width, bool)
         own = climbing.Climbing(_places(width), _places(width), np.zeros(0, np.int64), moves, parts, *by_feature)

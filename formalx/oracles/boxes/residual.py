@@ -43,9 +43,15 @@ LEVEL = records(
     i8="bound sure parent sides_left", f8="step", u4="first_split end_split first_root end_root end_edge branch side"
 )
 """A margin of `sure` or more breaks the claim, whatever the library's rounding."""
-QUEUED = records(i8="loss_left loss_right least most", u4="split left right copy")
+QUEUED = records(i8="least", u4="split left right copy", u1="sides")
+"""A split that a box reaches, its children in the queue, the least loss below it, and its place in the new level."""
 
 LEFT, RIGHT, BOTH = 1, 2, 3
+
+_UNREACHED = 2**62
+"""More than any loss."""
+_TOGETHER = 16
+"""So many trees are copied at a time: enough to overlap the waits for memory, and few enough to stay in the cache."""
 
 
 class Store(NamedTuple):
@@ -73,6 +79,8 @@ class Selection(NamedTuple):
     """Those of the selected atoms, in order."""
     nearest: Places
     """For each feature, the rank of the selected atom that is nearest to the observed value."""
+    sides: NDArray[np.uint8]
+    """For each test, where it sends the selected atoms: LEFT, RIGHT or BOTH."""
 
 
 class Copying(NamedTuple):
@@ -93,26 +101,57 @@ def goes_right(test: Any, edges: Places, atom: int) -> bool:
 
 
 @inlined
-def _sides(test: Any, edges: Places, box: Selection) -> int:
-    """LEFT, RIGHT or BOTH: where the test sends the selected atoms."""
-    count = np.int64(box.counts[test.feature])
-    right = count - box.ranks[edges[test.first_edge]]
-    for edge in range(test.first_edge + 1, test.end_edge):
-        later = count - box.ranks[edges[edge]]
-        right += -later if (edge - test.first_edge) & 1 else later
-    return int(LEFT * (right < count) + RIGHT * (right > 0))
+def mark_sides(store: Store, axes: Records, box: Selection, feature: int) -> None:
+    """Set the `sides` of a feature's tests, once its atoms are selected."""
+    count = np.int64(box.counts[feature])
+    for place in range(axes[feature].test, axes[feature + 1].test):
+        test = store.tests[place]
+        right = count - box.ranks[store.edges[test.first_edge]]
+        for edge in range(test.first_edge + 1, test.end_edge):
+            later = count - box.ranks[store.edges[edge]]
+            right += -later if (edge - test.first_edge) & 1 else later
+        box.sides[place] = LEFT * (right < count) + RIGHT * (right > 0)
 
 
 @inlined
-def _first_open(source: Store, box: Selection, place: int, loss: int) -> tuple[int, int]:
-    """Go down past the splits that the box decides, and add up their losses."""
-    while place:
-        split = source.splits[place]
-        sides = _sides(source.tests[split.test], source.edges, box)
-        if sides == BOTH:
-            break
-        place, loss = (split.left, loss + split.loss_left) if sides == LEFT else (split.right, loss + split.loss_right)
-    return place, loss
+def _queue_splits(splits: Records, box: Selection, queue: Records, end: int) -> int:
+    """Add to a queue of roots all the splits below them that the box reaches, breadth first. Returns its new end.
+
+    A child is always written, and kept only if it is reached. Which side that is cannot be predicted, so arithmetic
+    is much faster than a branch.
+    """
+    place = 1
+    while place < end:
+        item = queue[np.uint32(place)]
+        split = splits[item.split]
+        item.sides = box.sides[split.test]
+        has_left, has_right = (item.sides != RIGHT) & (split.left != 0), (item.sides != LEFT) & (split.right != 0)
+        queue[np.uint32(end)].split, item.left, end = split.left, end * has_left, end + has_left
+        queue[np.uint32(end)].split, item.right, end = split.right, end * has_right, end + has_right
+        place += 1
+    return end
+
+
+@inlined
+def _copy_splits(source: Store, target: Store, queue: Records, end: int, made: int) -> int:
+    """Copy the queued splits that still matter, from the bottom up, to the place `made` and on. Returns the next place.
+
+    A split matters if the box reaches both its sides, and leaves of different worth. Here too, each is written anyway.
+    """
+    for place in range(end - 1, 0, -1):
+        item = queue[np.uint32(place)]
+        split, left, right = source.splits[item.split], queue[item.left], queue[item.right]
+        loss_left = split.loss_left + left.least + _UNREACHED * (item.sides == RIGHT)
+        loss_right = split.loss_right + right.least + _UNREACHED * (item.sides == LEFT)
+        least, below = min(loss_left, loss_right), np.int64(max(left.copy, right.copy))
+        matters = (item.sides == BOTH) & ((below != 0) | (loss_left != loss_right))
+        copy = target.splits[np.uint32(made)]
+        copy.test, copy.left, copy.right = split.test, left.copy, right.copy
+        copy.loss_left, copy.loss_right = loss_left - least, loss_right - least
+        if len(source.charges):
+            target.charges[np.uint32(made)] = source.charges[item.split]
+        item.least, item.copy, made = least, max(below, made * matters), made + matters
+    return made
 
 
 @compiled
@@ -121,41 +160,18 @@ def copy_trees(source: Store, old: Any, box: Selection, target: Store, new: Any,
 
     It may stop once the bound is below 0. Place 0 of the queue stands for every leaf.
     """
-    bound, end = old.bound, 1
-    for root in range(old.first_root, old.end_root):
-        queue[end].split, loss = _first_open(source, box, source.roots[root], 0)
-        bound, end = bound - loss, end + (queue[end].split != 0)
-    trees, place = end, 1
-    while place < end and bound >= 0:
-        item = queue[place]
-        split = source.splits[item.split]
-        queue[end].split, item.loss_left = _first_open(source, box, split.left, split.loss_left)
-        item.left, end = end * (queue[end].split != 0), end + (queue[end].split != 0)
-        queue[end].split, item.loss_right = _first_open(source, box, split.right, split.loss_right)
-        item.right, end = end * (queue[end].split != 0), end + (queue[end].split != 0)
-        place += 1
-    new.bound, new.end_split, new.end_root = bound, new.first_split, new.first_root
-    if bound < 0:
-        return
-    made = new.first_split + 0
-    for place in range(end - 1, 0, -1):  # now each item learns the least and the most loss below it
-        item = queue[place]
-        left, right = queue[item.left], queue[item.right]
-        loss_left, loss_right = item.loss_left + left.least, item.loss_right + right.least
-        item.least, item.copy = min(loss_left, loss_right), 0
-        item.most = max(item.loss_left + left.most, item.loss_right + right.most)
-        if item.least < item.most:
-            copy, item.copy = target.splits[made], made
-            copy.test, copy.left, copy.right = source.splits[item.split].test, left.copy, right.copy
-            copy.loss_left, copy.loss_right = loss_left - item.least, loss_right - item.least
-            if len(target.charges):
-                target.charges[made] = source.charges[item.split] if len(source.charges) else target.charges[0]
-            made += 1
-    new.end_split = made
-    for place in range(1, trees):
-        new.bound -= queue[place].least
-        target.roots[new.end_root] = queue[place].copy
-        new.end_root += queue[place].copy != 0
+    new.bound, new.end_split, new.end_root = old.bound, new.first_split, new.first_root
+    for first in range(old.first_root, old.end_root, _TOGETHER):
+        trees = 1
+        for root in source.roots[first : min(first + _TOGETHER, old.end_root)]:
+            queue[trees].split, trees = root, trees + (root != 0)
+        end = _queue_splits(source.splits, box, queue, trees)
+        new.end_split = _copy_splits(source, target, queue, end, np.int64(new.end_split))
+        for item in queue[1:trees]:
+            target.roots[new.end_root] = item.copy
+            new.bound, new.end_root = new.bound - item.least, new.end_root + (item.copy != 0)
+        if new.bound < 0:
+            return
 
 
 @inlined
@@ -221,7 +237,7 @@ def has_room(source: Store, old: Any, axes: Records, target: Store, level: int, 
     """Whether any part of an old level would fit at this place. `needs` gets the lengths that the target must have."""
     last, ends, splits = target.levels[level - 1], target.axes[level - 1, -1], old.end_split - old.first_split
     needs[0], needs[1] = level + 1, last.end_root + old.end_root - old.first_root + 1
-    needs[2], needs[3] = last.end_split + splits, ends.test + axes[-1].test - axes[0].test
+    needs[2], needs[3] = last.end_split + splits + 1, ends.test + axes[-1].test - axes[0].test
     first_edge = source.tests[axes[0].test].first_edge if axes[0].test < axes[-1].test else old.end_edge
     needs[4], needs[5] = last.end_edge + old.end_edge - first_edge, ends.atom + axes[-1].atom - axes[0].atom + 1
     lengths = len(target.levels), len(target.roots), len(target.splits), len(target.tests), len(target.edges)
@@ -241,5 +257,9 @@ def restrict(
     new.sure, new.step = old.sure, old.step
     target.axes[level, 0] = target.axes[level, -1] = target.axes[level - 1, -1]
     copy_trees(source, old, box, target, new, scratch.queue)
-    if new.bound >= 0:
-        _copy_tests(source, axes, box, target, level, scratch)
+    if new.bound < 0:
+        return
+    _copy_tests(source, axes, box, target, level, scratch)
+    if not len(source.charges):  # the whole ensemble has none to inherit
+        for place in range(new.first_split, new.end_split):
+            target.charges[np.uint32(place)] = target.charges[0]
