@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from formalx.core.native import compiled, inlined, sort_by
 from formalx.engines.branching.rows import Floats
-from formalx.engines.branching.survival import CLOSE, LONE, LONG, LOSES, ROWS, STEPS, WINS, Clauses, verdict
+from formalx.engines.branching.survival import CLOSE, LONE, LONG, LOSES, ROWS, SERIES, STEPS, WINS, Clauses, verdict
 from formalx.games.forests import Ints
 from formalx.games.masks import Block
 from formalx.games.scores import ClauseLogs
@@ -164,7 +164,7 @@ def load(s: Search, logs: ClauseLogs, x: Ints, improving: bool) -> None:
             s.everyone[feature >> 6] |= np.uint64(1) << np.uint64(feature & 63)
             s.others[-1, count], count = feature, count + 1
     players = s.others[-1, : _without_vetoes(c, logs, x, s.others[-1, :count])]
-    c.counts[:] = 0
+    c.counts[:], c.series_of[:] = 0, -1
     for lone in (True, False):
         for clause in range(len(logs.starts) - 1):
             if (logs.starts[clause + 1] - logs.starts[clause] == 1) == lone:
@@ -188,6 +188,7 @@ def _fill(s: Search, depth: int, excluded: Ints, candidates: Ints) -> bool:
     stake[: c.counts[ROWS]], s.ends[depth, 0] = 0, kept
     for place in range(kept):
         s.others[depth, place] = excluded[place]
+    c.counts[SERIES] += 1
     for player in candidates:
         s.freed[depth] = player
         found = _test(s, slack, c.worst_loss[player], depth + 1)
@@ -247,6 +248,7 @@ def _all_at_once(s: Search, depth: int) -> int:
         return LOSES
     for place in range(excluded, end):
         s.freed[depth + place - excluded] = s.others[depth, place]
+    s.clauses.counts[SERIES] += 1
     return WINS if end - excluded <= 1 else _test(s, s.slack[depth], s.stake[depth], depth + end - excluded)
 
 
@@ -256,6 +258,7 @@ def _one_more(s: Search, depth: int, count: int) -> int:
     c, slack = s.clauses, s.slack[-1]
     for row in range(c.counts[ROWS]):
         slack[row] = s.slack[depth, row] - s.stake[depth, row]
+    c.counts[SERIES] += 1
     for place in range(s.ends[depth, 0] - 1, -1, -1):
         s.freed[count] = player = s.others[depth, place]
         found = _test(s, slack, c.worst_loss[player], count + 1)

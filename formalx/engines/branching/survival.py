@@ -18,6 +18,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from formalx.core.native import compiled, inlined
 from formalx.engines.branching.rows import Floats
@@ -31,8 +32,9 @@ _MOST_NODES = 300_000
 _FEW_NODES = 100
 """The short try. It mostly ends within so many nodes, for less than the other rounds would cost."""
 
-LONE, LONG, ROWS, STEPS = range(4)
-"""The places of `Clauses.counts`: the clauses of one condition, the longer ones, all their rows, and the work done."""
+LONE, LONG, ROWS, STEPS, SERIES = range(5)
+"""The places of `Clauses.counts`: the clauses of one condition, the longer ones, all their rows, and the work done.
+SERIES numbers the runs of tests that differ only in the last freed player. The caller raises it before each run."""
 
 
 class Clauses(NamedTuple):
@@ -49,12 +51,17 @@ class Clauses(NamedTuple):
     """By player, value and row, for the longer clauses: what that value takes from the row."""
     sizes: Ints
     """How many values each player has."""
-    spans: Ints
-    """For each longer clause, its first row and the one past its last. The clause that failed last is in front."""
+    spans: NDArray[np.uint32]
+    """For each longer clause, its first row and the one past its last. The clause that failed last is in front.
+    numba indexes faster with numbers that cannot be negative."""
     weights: Floats
     """By row. Those of one clause add up to 1."""
     last_loss: Floats
     """By row and player: the loss at the value that was tried last on the row's clause."""
+    shared: Floats
+    """By row: the slack at those values of all the freed players but the last."""
+    series_of: Ints
+    """By a clause's first row: the series for which its part of `shared` holds."""
     left: Floats
     """Scratch, by depth and row: the slack once the players above that depth have their values."""
     at_stake: Floats
@@ -66,15 +73,29 @@ class Clauses(NamedTuple):
 @inlined
 def _best_row(c: Clauses, first: int, end: int, freed: Ints) -> int:
     """Put the slack at the clause's completion in `left[0]`, and give the row that has the most."""
-    best, most = first, -np.inf
+    best, most = int(first), -np.inf
     for row in range(first, end):
         left, losses = c.slack[row], c.last_loss[row]
         for player in freed:
             left -= losses[np.uint64(player)]
         c.left[0, row] = left
         if left > most:
-            best, most = row, left
+            best, most = int(row), left
     return best
+
+
+@inlined
+def _breaks_again(c: Clauses, first: int, end: int, freed: Ints) -> bool:
+    """Test 2. It settles most tests, so those of one series share all the sum but its last term."""
+    if c.series_of[first] != c.counts[SERIES]:
+        c.series_of[first] = c.counts[SERIES]
+        _best_row(c, first, end, freed[:-1])
+        for row in range(first, end):
+            c.shared[row] = c.left[0, row]
+    most, last = -np.inf, np.uint64(freed[-1])
+    for row in range(first, end):
+        most = max(most, c.shared[row] - c.last_loss[row, last])
+    return bool(most < -c.error[0])
 
 
 @inlined
@@ -131,6 +152,7 @@ def _by_branching(c: Clauses, first: int, end: int, freed: Ints, nodes: int) -> 
 
 @compiled
 def _by_weights(c: Clauses, first: int, end: int, freed: Ints) -> int:
+    c.series_of[first] = -1
     for round_ in range(_ROUNDS):
         c.counts[STEPS] += 4 * len(freed) * (end - first)
         for player in freed:
@@ -153,7 +175,7 @@ def _by_weights(c: Clauses, first: int, end: int, freed: Ints) -> int:
 
 @inlined
 def verdict(c: Clauses, slack: Floats, loss: Floats, freed: Ints) -> int:
-    """Whether the claim survives with these players freed.
+    """Whether the claim survives with these players freed, who are one or more.
 
     By row, `slack` is what is left once some of them are at their worst, and `loss` is the most that the others take.
     """
@@ -165,13 +187,13 @@ def verdict(c: Clauses, slack: Floats, loss: Floats, freed: Ints) -> int:
             found = CLOSE
     for place in range(c.counts[LONG]):
         first, end = spans[place, 0], spans[place, 1]
-        row = first
-        while row < end and slack[row] - loss[row] <= error:
+        row = int(first)
+        while row < end and slack[np.uint32(row)] - loss[np.uint32(row)] <= error:
             row += 1
         if row < end:
             continue
         c.counts[STEPS] += len(freed) * (end - first)
-        own = LOSES if c.left[0, _best_row(c, first, end, freed)] < -error else _by_weights(c, first, end, freed)
+        own = LOSES if _breaks_again(c, first, end, freed) else _by_weights(c, first, end, freed)
         if own == LOSES:
             for later in range(place, 0, -1):
                 spans[later, 0], spans[later, 1] = spans[later - 1, 0], spans[later - 1, 1]
