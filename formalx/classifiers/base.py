@@ -20,7 +20,7 @@ from formalx.core.names import braced, listed, require_keywords, several
 from formalx.core.text import table_html
 from formalx.domains.assumptions import extent_in_words
 from formalx.domains.boxes import Point
-from formalx.domains.rows import Rows, table_for
+from formalx.domains.rows import Rows
 from formalx.domains.schema import Observation, Schema
 from formalx.errors import ClaimError, InputError, Unsupported
 from formalx.games.claims import UNCONSTRAINED, Claim
@@ -203,8 +203,7 @@ class Classifier(Model):
         """
         z, schema = self.schema.point(x), self.schema
         if isinstance(baseline, str | PathLike) or getattr(baseline, "ndim", 0) == 2:
-            codes = schema.numbers_at_once(baseline)
-            codes = Rows.of(schema, table_for(schema, baseline)).codes if codes is None else codes
+            codes = Rows.read(schema, baseline).codes
         else:
             is_many = isinstance(baseline, list) and all(hasattr(row, "items") or np.ndim(row) for row in baseline)
             codes = np.array([*map(schema.point, baseline if is_many else [baseline])], dtype=np.int64).T

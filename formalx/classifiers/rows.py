@@ -20,7 +20,7 @@ from formalx.core.progress import progress_bar
 from formalx.core.signals import sigterm_as_interrupt
 from formalx.domains.assumptions import of_rows
 from formalx.domains.boxes import GAP, Point, point_in
-from formalx.domains.rows import Rows, table_for
+from formalx.domains.rows import Rows
 from formalx.engines.base import Incumbent, Objective, Settings
 from formalx.errors import InputError, Timeout
 from formalx.games.claims import Claim
@@ -239,7 +239,7 @@ def explain_rows(
 
     if not isinstance(model, Classifier):
         raise InputError(f"expected a model from fit or load, not {shown(model)}")
-    clock, rows = Clock(timeout), Rows.of(model.schema, table_for(model.schema, table, **reading), missing)
+    clock, rows = Clock(timeout), Rows.read(model.schema, table, missing, **reading)
     explainer = TableExplainer(model, rows, engine, clock, n_jobs, smallest, patience)
     index, done = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(rows)), 0
     try:

@@ -12,7 +12,7 @@ import numpy as np
 
 from formalx.core import limits
 from formalx.core.labels import Gaps
-from formalx.core.names import Names, listed
+from formalx.core.names import Names, listed, several
 from formalx.core.table import Column, Table
 from formalx.domains.boxes import GAP, UNSEEN, Codes
 from formalx.domains.domain import Domain
@@ -137,6 +137,14 @@ class Rows:
             if advice:
                 warnings.warn(f"{advice}; here such cells count as missing", DataWarning, stacklevel=3)
         return cls(codes, unknown)
+
+    @classmethod
+    def read(cls, schema: Schema, table: Any, missing: Iterable[object] = (), **reading: Unpack[Reading]) -> Rows:
+        """The same from a file, an array or a DataFrame, for a caller that needs none of its cells as they were."""
+        missing = [*several(missing)]
+        if not (missing or reading) and (codes := schema.numbers_at_once(table)) is not None:
+            return cls(codes, {})
+        return cls.of(schema, table_for(schema, table, **reading), missing)
 
     def head(self, size: int) -> Rows:
         return Rows(self.codes[:, :size], self.unknown)

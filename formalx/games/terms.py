@@ -161,8 +161,8 @@ class Terms:
         if total * int(abs(sums).max(initial=0)) >= 2**63:  # machine integers could overflow
             present = sums.any(axis=1)
             shares, sums = shares[present].astype(object), sums[present].astype(object)
-        unit *= self.scale
-        return [Fraction(number, unit) for number in _joined((shares @ sums).reshape(len(self.digits), width))]
+        totals, unit = np.einsum("i,ij", shares, sums), unit * self.scale  # on integers, this is quicker than @
+        return [Fraction(number, unit) for number in _joined(totals.reshape(len(self.digits), width))]
 
 
 def _subsets(mask: int) -> Iterator[int]:

@@ -15,7 +15,7 @@ from formalx.core.clock import Clock
 from formalx.core.exact import rational
 from formalx.core.names import several
 from formalx.domains.boxes import GAP, Codes, point_in
-from formalx.domains.rows import Rows, table_for
+from formalx.domains.rows import Rows
 from formalx.errors import ClaimError, Inapplicable, InputError
 from formalx.games.claims import Claim, claim_of
 from formalx.games.masks import mask_of, members
@@ -124,7 +124,7 @@ def _over(game: SimpleGame, data: Any, timeout: float | None) -> tuple[Claim, Pr
     if (claim := claim_of(game)) is None or claim is not game:
         raise InputError("precision needs the game of a claim about one point, as `why` returns, and not its dual")
     schema, clock = claim.model.schema, Clock(timeout)
-    return claim, Precision(claim, Rows.of(schema, table_for(schema, data)).codes, clock)
+    return claim, Precision(claim, Rows.read(schema, data).codes, clock)
 
 
 def precision(game: SimpleGame, features: Iterable[object], data: Any, *, timeout: float | None = None) -> Fraction:

@@ -7,12 +7,13 @@ observation's side then needs its feature in the coalition, and the other side n
 from __future__ import annotations
 
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
 from formalx.core import limits
 from formalx.core.exact import integers
-from formalx.core.native import allocating, inlined
+from formalx.core.native import compiled, inlined
 from formalx.domains.boxes import Codes, Point
 from formalx.errors import Unsupported
 from formalx.games.forests import Ints
@@ -21,6 +22,24 @@ from formalx.models.trees.sums import TreeSums
 
 _TOGETHER = 62
 """So many rows of the baseline go down a tree together, as the bits of a number. The next bit is the observation."""
+
+
+class _Scratch(NamedTuple):
+    path: Ints
+    """The literals so far."""
+    sides: Ints
+    """Their signs by feature, and 0 for the other features."""
+    reaching: Ints
+    waiting: Ints
+    """The branches that are yet to be walked."""
+
+
+@inlined
+def _wait(waiting: Ints, top: int, node: int, rows: int, depth: int, literal: int) -> int:
+    """Put a branch on the stack, with the length of its path and the last literal of that. Returns the new top."""
+    branch = waiting[np.uint64(top)]
+    branch[0], branch[1], branch[2], branch[3] = node, rows, depth, literal
+    return top + 1
 
 
 @inlined
@@ -35,18 +54,24 @@ def _mark(starts: Ints, x: Ints, rows: Ints, reaching: Ints) -> None:
             reaching[cell - 1] |= reaching[cell]
 
 
-@allocating
+@compiled
 def _walk(
-    nodes: Ints, edges: Ints, roots: Ints, starts: Ints, x: Ints, rows: Ints, found: Ints, literals: Ints
+    nodes: Ints,
+    edges: Ints,
+    roots: Ints,
+    starts: Ints,
+    x: Ints,
+    rows: Ints,
+    found: Ints,
+    literals: Ints,
+    scratch: _Scratch,
 ) -> tuple[int, int]:
     """Write the terms as far as there is room, and return how many terms and literals there are.
 
     The rows of `found` get each term's counts of plain and negated literals, its leaf, and its count of baseline rows.
-    `path` has the literals so far, and `sides` their signs by feature. A branch that waits is its node, its rows, the
-    length of its path, and the last literal of that.
     """
-    path, sides, reaching = np.zeros(len(x), np.int64), np.zeros(len(x), np.int64), np.empty(starts[-1], np.int64)
-    waiting, terms, written = np.empty((2 * (len(x) + _TOGETHER), 4), np.int64), 0, 0
+    path, sides, reaching, waiting = scratch
+    terms, written = 0, 0
     for first in range(0, len(rows), _TOGETHER):
         _mark(starts, x, rows[first : first + _TOGETHER], reaching)
         for root in roots:
@@ -63,16 +88,17 @@ def _walk(
                     if parting and sides[feature] <= 0:
                         going ^= parting
                         if sides[feature]:
-                            waiting[top], top = (other, parting, depth, path[depth - 1]), top + 1
+                            top = _wait(waiting, top, other, parting, depth, path[depth - 1])
                         else:
-                            waiting[top] = other, parting, depth + 1, ~feature
-                            waiting[top + 1], top = (node, parting, depth + 1, feature), top + 2
+                            top = _wait(waiting, top, other, parting, depth + 1, ~feature)
+                            top = _wait(waiting, top, node, parting, depth + 1, feature)
                 if going:
                     if terms < found.shape[1] and written + depth <= len(literals):
                         negated = 0
                         for place in range(depth):
                             literals[written + place], negated = path[place], negated + (path[place] < 0)
-                        found[:, terms] = depth - negated, negated, node, _count(going)
+                        found[0, terms], found[1, terms] = depth - negated, negated
+                        found[2, terms], found[3, terms] = node, _count(going)
                     terms, written = terms + 1, written + depth
                 for place in range(waiting[top - 1, 2] - 1 if top else 0, depth):
                     sides[max(path[place], ~path[place])] = 0
@@ -104,21 +130,28 @@ class Scorer:
         numbers, self._scale = integers([sign * Fraction(value) / divisor for value in values.tolist()])
         self._digits = digits_of(numbers)
         self._last = b"", np.zeros((0, 0), np.int64)
+        self._usual = 0.0, 0.0
+        """The most terms and literals so far, for each row of a baseline. A walk that lacks room is repeated."""
 
     def terms(self, x: Point, baseline: Codes) -> Terms:
         if (last := self._last)[0] != (key := baseline.tobytes()):
             last = self._last = key, self._sums.cells_of(baseline).astype(np.int64)
         trees, cells, rows = self._sums.described, np.array(self._sums.cells_at(x)), last[1]
-        count, length = 10 * len(self._roots) * len(rows), 40 * len(self._roots) * len(rows)
+        count, length = (int(1.3 * usual * len(rows)) for usual in self._usual)
+        width, reaching = len(cells), np.empty(self._starts[-1], np.int64)
+        waiting = np.empty((2 * (width + _TOGETHER), 4), np.int64)
+        scratch = _Scratch(np.empty(width, np.int64), np.zeros(width, np.int64), reaching, waiting)
         while True:
             found, literals = np.empty((4, count + 1), np.int64), np.empty(length, np.int64)
-            count, length = _walk(trees.nodes, trees.edges, self._roots, self._starts, cells, rows, found, literals)
+            walked = trees.nodes, trees.edges, self._roots, self._starts
+            count, length = _walk(*walked, cells, rows, found, literals, scratch)
             if length > limits.SCORE_LITERALS:
                 raise Unsupported(
                     f"this game's terms have more than {limits.SCORE_LITERALS:,} literals; use fewer rows"
                 )
             if count < found.shape[1] and length <= len(literals):
                 break
+        self._usual = max(self._usual[0], count / len(rows)), max(self._usual[1], length / len(rows))
         found[:, count] = 0, 0, -1, len(rows)  # the base counts once for each row
         plain, negated, leaves, repeats = found[:, : count + 1]
         digits = self._digits.take(self._places.take(leaves), axis=1) * repeats
