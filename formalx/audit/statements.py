@@ -20,10 +20,10 @@ from formalx.core.exact import shown
 from formalx.core.names import braced, listed
 from formalx.core.text import joined, visible
 from formalx.domains.assumptions import Assumptions
-from formalx.domains.boxes import Box, Codes, Point, Subset, box_at, box_splitting, outside, point_in, with_side
+from formalx.domains.boxes import Box, Codes, Point, Subset, box_at, box_splitting, with_side
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
-from formalx.domains.logic import Compared, Formula, Gate, atoms, evaluate, split_on
+from formalx.domains.logic import Compared, Formula, Gate, atoms, evaluate, meets, point_meeting, rows_meeting, split_on
 from formalx.domains.order import is_ordered, rank_of
 from formalx.errors import InputError, Unsupported
 from formalx.games.claims import Claim
@@ -113,14 +113,11 @@ class Version:
         if (claim := self._claims.get(own)) is None:
             claim = self._claims[own] = Claim(self.model, self.own(near), own)
 
-        def decide(part: Box) -> tuple[Point | None, Sequence[Box]]:
-            atom = evaluate(every := Gate("and", self._given), part)
-            if atom is False or (z := claim.counterexample_in(self._own_box(part), clock)) is None:
-                return None, ()
-            z = self._first(z)
-            return (z, ()) if atom is True or evaluate(every, box_at(z)) is True else (None, split_on(atom, part))
+        def search(part: Box) -> Point | None:
+            z = claim.counterexample_in(self._own_box(part), clock)
+            return None if z is None else self._first(z)
 
-        return next(box_splitting(box, decide, clock), None) if all(box) else None
+        return point_meeting(self._given, box, search, clock) if all(box) else None
 
     def other_than(self, prediction: Prediction, near: Point, box: Box, clock: Clock) -> Point | None:
         """A point of a box that meets what is given, and has another prediction."""
@@ -178,13 +175,10 @@ class Statement:
         return self.direction * (rank_of(self.model.domains[self.free[0]], code) or 0.0)
 
     def is_possible(self, z: Point) -> bool:
-        return all(map(Subset.holds, self.box, z)) and evaluate(Gate("and", self.given), box_at(z)) is True
+        return all(map(Subset.holds, self.box, z)) and meets(self.given, z)
 
     def possible_rows(self, codes: Codes) -> Any:
-        inside = ~outside(self.box, codes)
-        for row in np.flatnonzero(inside).tolist() if self.given else ():
-            inside[row] = self.is_possible(point_in(codes, row))
-        return inside
+        return rows_meeting(self.given, self.box, codes)
 
     def is_witness(self, one: Point, other: Point) -> bool:
         if self.direction and not self.rank(one[self.free[0]]) < self.rank(other[self.free[0]]):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from formalx.core import doubles
 from formalx.core.clock import Clock
-from formalx.domains.boxes import Box, Ends, Subset, box_splitting, with_side
+from formalx.domains.boxes import Box, Codes, Ends, Point, Subset, box_at, box_splitting, outside, point_in, with_side
 from formalx.domains.domain import Domain
 
 _SPLITS = 64
@@ -115,6 +118,37 @@ def cover(formulas: Sequence[Formula], box: Box) -> list[Box] | None:
         else:
             others.append(formula)
     return _cover(Gate("and", tuple(others)), box)
+
+
+def meets(formulas: Sequence[Formula], z: Point) -> bool:
+    return all(evaluate(formula, box_at(z)) is True for formula in formulas)
+
+
+def rows_meeting(formulas: Sequence[Formula], box: Box, codes: Codes) -> NDArray[np.bool_]:
+    """Which rows of a table lie in a box and meet some formulas."""
+    inside = ~outside(box, codes)
+    for row in np.flatnonzero(inside).tolist() if formulas else ():
+        inside[row] = meets(formulas, point_in(codes, row))
+    return inside
+
+
+def point_meeting(
+    formulas: Sequence[Formula], box: Box, search: Callable[[Box], Point | None], clock: Clock
+) -> Point | None:
+    """A point of a box that meets some formulas, of the kind that a search finds. The search knows nothing of them, so
+    where its point breaks one, the box is split on an undecided atom of that formula."""
+    every = Gate("and", tuple(formulas))
+
+    def decide(part: Box) -> tuple[Point | None, Sequence[Box]]:
+        if evaluate(every, part) is False or (z := search(part)) is None:
+            return None, ()
+        if (broken := next((formula for formula in formulas if not meets([formula], z)), None)) is None:
+            return z, ()
+        atom = evaluate(broken, part)
+        assert not isinstance(atom, bool)
+        return None, split_on(atom, part)
+
+    return next(box_splitting(box, decide, clock), None)
 
 
 def simplified(formula: Formula) -> Formula:

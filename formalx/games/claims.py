@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +16,21 @@ from formalx.core.documents import Document
 from formalx.core.names import braced
 from formalx.core.text import joined, table_html
 from formalx.domains.assumptions import Assumptions
-from formalx.domains.boxes import GAP, Box, Codes, Point, Subset, box_at, box_splitting, outside, point_in
+from formalx.domains.boxes import GAP, Box, Codes, Point, Subset
 from formalx.domains.cells import Numbers
-from formalx.domains.logic import Among, Compared, Formula, Gate, atoms, cover, evaluate, in_json, simplified, split_on
+from formalx.domains.logic import (
+    Among,
+    Compared,
+    Formula,
+    Gate,
+    atoms,
+    cover,
+    in_json,
+    meets,
+    point_meeting,
+    rows_meeting,
+    simplified,
+)
 from formalx.games.masks import mask_of, members
 from formalx.games.models import Assertion, Model
 from formalx.games.oracle import Oracle
@@ -124,7 +136,7 @@ class Claim(SimpleGame):
 
     def possible(self, z: Point) -> bool:
         """Whether a point satisfies what is given."""
-        return not self.constraints.given or evaluate(self._given, box_at(z)) is True
+        return meets(self.constraints.given, z)
 
     def holds(self, z: Point) -> bool:
         """A point that is ruled out by what is given counts as one where the claim holds."""
@@ -152,10 +164,7 @@ class Claim(SimpleGame):
 
     def covered(self, codes: Codes) -> NDArray[np.bool_]:
         """Which rows of a table the claim speaks of."""
-        inside = ~outside(self.box, codes)
-        for row in np.flatnonzero(inside).tolist() if self.constraints.given else ():
-            inside[row] = self.possible(point_in(codes, row))
-        return inside
+        return rows_meeting(self.constraints.given, self.box, codes)
 
     # The claim throughout a box.
 
@@ -170,22 +179,13 @@ class Claim(SimpleGame):
             box[features[player]] = held[player]
         return box
 
-    def _decide(self, clock: Clock, box: Box) -> tuple[Point | None, Sequence[Box]]:
-        """A counterexample that breaks what is given does not count. Then the box is split on an undecided atom."""
-        if evaluate(self._given, box) is False or (z := self._compiled.counterexample(box, clock)) is None:
-            return None, ()
-        broken = next((part for part in self.constraints.given if evaluate(part, box_at(z)) is not True), None)
-        if broken is None:
-            return z, ()
-        atom = evaluate(broken, box)
-        assert not isinstance(atom, bool)
-        return None, split_on(atom, box)
-
     def counterexample_in(self, box: Box, clock: Clock) -> Point | None:
         """A point of the box at which the claim fails, or None if there is none."""
         if not self.constraints.given:
             return self._compiled.counterexample(box, clock)
-        return next(box_splitting(box, partial(self._decide, clock), clock), None)
+        return point_meeting(
+            self.constraints.given, box, lambda part: self._compiled.counterexample(part, clock), clock
+        )
 
     def reverses(self, z: Point) -> bool:
         """For one pair: whether the claim fails at a point, and the rival dominates there."""
