@@ -19,7 +19,9 @@ from formalx.cli import DISAGREED, UNFINISHED, streams
 from formalx.core.documents import dumps
 from formalx.core.exact import shown
 from formalx.core.files import keeping_inputs
+from formalx.core.names import several
 from formalx.core.progress import advise, announcing
+from formalx.core.text import joined
 from formalx.engines import ENGINES
 from formalx.errors import InputError, Timeout
 from formalx.report.result import Outputs, Plot, Result, Screen
@@ -99,21 +101,25 @@ def command(**groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None
     return decorate
 
 
+def _files(out: Given) -> list[str]:
+    return [*dict.fromkeys(map(str, several(out.get("output"))))]
+
+
 def outputs(out: Given) -> Outputs:
     screen = Screen(sys.stdout, "json" in out, lambda: streams.failure() is not None)
     if "output" not in out:
         out.refuse("goes with -o FILE.pdf, .svg or .png", "plot")
         return screen
-    return [screen, Plot(out["output"], out["plot"]) if "plot" in out else out["output"]]
+    return [screen, *(Plot(path, out["plot"]) if "plot" in out else path for path in _files(out))]
 
 
 def is_page(out: Given) -> bool:
-    return str(out.get("output", "")).lower().endswith(".html")
+    return any(path.lower().endswith(".html") for path in _files(out))
 
 
 def exit_code(result: Result, out: Given) -> int:
     if "output" in out:
-        click.echo(f"Written to {out['output']}{' (INCOMPLETE)' * (not result.complete)}.", err=True)
+        click.echo(f"Written to {joined(_files(out))}{' (INCOMPLETE)' * (not result.complete)}.", err=True)
     return DISAGREED if result.disagreed else UNFINISHED * (result.stop == "timeout" or result.ok is False)
 
 
@@ -257,7 +263,13 @@ JSON = [option("--json", is_flag=True, help="Print one JSON object.")]
 PLOT = option("--plot", metavar="NAME", help="Which plot goes into a .pdf, .svg or .png.  [default: the first]")
 OUTPUT = [
     *JSON,
-    option("-o", "--output", metavar="FILE", help="Write to .csv, .jsonl, .json, .html, .txt, .tex or a picture."),
+    option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        multiple=True,
+        help="Write to .csv, .jsonl, .json, .html, .txt, .tex or a picture.",
+    ),
     PLOT,
 ]
 

@@ -34,7 +34,10 @@ _SAID = {"smallest": "smallest", "any": "one", "all": "all"}
     where=options.OBSERVATION,
     claim=options.CLAIM,
     how=options.ENGINE,
-    out=[*options.JSON, option("-o", "--output", metavar="FILE", help="Also write a .json or .txt file.")],
+    out=[
+        *options.JSON,
+        option("-o", "--output", metavar="FILE", multiple=True, help="Also write a .json or .txt file."),
+    ],
     fitting=options.FITTING,
     reading=READING,
     parallel=options.PARALLEL,

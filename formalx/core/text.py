@@ -114,6 +114,6 @@ def scientific(value: Fraction | float) -> str:
     return f"{rounded.normalize():{'f' if -2 <= rounded.adjusted() < 6 else 'e'}}"
 
 
-def joined(words: Sequence[str]) -> str:
+def joined(words: Sequence[str], conjunction: str = "and") -> str:
     """As in "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -128,3 +128,10 @@ def test_an_unknown_keyword_is_never_swallowed(animals):
             call(*arguments, flods=3)
     open_ended = {name for name in fx.__all__ if isfunction(f := getattr(fx, name)) and getfullargspec(unwrap(f)).varkw}
     assert open_ended <= {call.__name__ for call, *_ in calls}
+
+
+def test_each_of_several_outputs_is_written(cli, tmp_path):
+    run = cli("primes", "--formula", "a | b & c", "-o", "one.json", "-o", "two.txt", "-o", "one.json")
+    assert run.code == 0 and "Written to one.json and two.txt." in run.err
+    assert sorted(json.loads((tmp_path / "one.json").read_text())["primes"]) == [["a"], ["b", "c"]]
+    assert "{b, c}" in (tmp_path / "two.txt").read_text()
