@@ -10,19 +10,22 @@ from typing import Any
 import numpy as np
 
 from formalx.core import doubles
-from formalx.core.clock import Clock
+from formalx.core.clock import Budget, Clock, Work
 from formalx.core.documents import Document
 from formalx.core.names import braced
 from formalx.core.text import fixing, table_html, visible
 from formalx.domains.boxes import Codes, Ends, Subset
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
-from formalx.domains.rows import Rows, table_for
+from formalx.domains.rows import Rows
 from formalx.domains.schema import Schema
-from formalx.errors import InputError
+from formalx.errors import InputError, OverBudget
 from formalx.games.claims import Claim, claim_of
 from formalx.games.simple import SimpleGame
 from formalx.queries.widening import Widening
+
+_UNASKED = Budget(200_000_000, Work.STEPS)
+"""What the box search may spend on a rule that was not asked for: about two seconds."""
 
 
 def _limit(end: float, limit: float, outwards: int) -> tuple[bool, str]:
@@ -181,6 +184,17 @@ def rule_of(claim: Claim, mask: int, codes: Codes | None, clock: Clock) -> Rule:
     return Rule(parts, "; ".join(assumes), None if codes is None else (rows.shape[1], codes.shape[1]))
 
 
+def quick_rule(claim: Claim, mask: int, codes: Codes | None, clock: Clock) -> Rule | None:
+    """A rule that was not asked for, or None if it would be slow. That is judged by work, so all machines agree."""
+    if claim.assertion.kind == "not" and claim.model.classes[2:]:
+        return None
+    try:
+        with clock.limited(_UNASKED):
+            return rule_of(claim, mask, codes, clock)
+    except OverBudget:
+        return None
+
+
 def widen(game: SimpleGame, prime: Iterable[object], *, data: Any = None, timeout: float | None = None) -> Rule:
     """A rule: for each member of a prime, the values that it may take while the claim still holds.
 
@@ -198,5 +212,5 @@ def widen(game: SimpleGame, prime: Iterable[object], *, data: Any = None, timeou
     if (stated := claim_of(game)) is None or stated is not game:
         raise InputError("a rule needs the game of a claim about one point, as `why` returns, and not its dual")
     schema, clock = stated.model.schema, Clock(timeout)
-    codes = None if data is None else Rows.of(schema, table_for(schema, data)).codes
+    codes = None if data is None else Rows.read(schema, data).codes
     return rule_of(stated, stated.mask(prime), codes, clock)

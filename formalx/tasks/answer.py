@@ -84,7 +84,12 @@ class Answer(Findings, Result):
                 f"As a rule: the claim holds {'wherever ' * bool(self.rule)}{self.rule.conditions}{assumed}."
             )
         )
-        lines = [rule, self.covers and "That covers {:,} of the {:,} rows.".format(*self.covers)]
+        slow = "No rule is given, as one would be slow to find. To wait for it, use --rule or rule=True."
+        lines = [
+            rule,
+            slow * self.rule_is_slow,
+            self.covers and "That covers {:,} of the {:,} rows.".format(*self.covers),
+        ]
         return [*filter(None, lines), *self._conclusions(), *map(printable, self.short_reason())]
 
     def _conclusions(self) -> list[str]:
@@ -230,9 +235,8 @@ def _work(answer: Answer, table: Observations | None, clock: Clock, progress: bo
 
 
 def _for_page(answer: Answer, table: Observations | None, clock: Clock) -> None:
-    """It gets the timeout anew, so that a search for a smallest prime that used it all still leaves a whole page."""
     try:
-        add_for_page(answer, table, Clock(clock.seconds))
+        add_for_page(answer, table, clock.seconds)
     finally:
         _judge(answer)
 

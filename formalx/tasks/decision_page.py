@@ -17,7 +17,7 @@ from formalx.queries.precision import Short
 from formalx.recourse.ways import Way, Ways
 from formalx.report.content import Section
 from formalx.tasks.findings import Findings
-from formalx.tasks.vocabulary import Vocabulary, either
+from formalx.tasks.vocabulary import Vocabulary
 from formalx.verifier.report import Report
 
 _LATE = "The time ran out before this was found."
@@ -141,7 +141,7 @@ class DecisionPage:
         if any(len(self._way(0, *pair).table[0]) > 3 for pair in found):
             said.append('Any values under "Works for" do as well. One outside them may not, even if it goes further.')
         if barred := [self._words.decision(ways.wanted) for ways in lists if ways.is_all and not ways]:
-            said.append(f"No change that is allowed leads to {either(barred)}.")
+            said.append(f"No change that is allowed leads to {joined(barred, 'or')}.")
         said += ["The search stopped at its limit, so there may be other ways."] * self._decision.is_cut
         yield Section(
             "What would change the decision" if lists[1:] else f"What would make it {wanted}", said or [_LATE]

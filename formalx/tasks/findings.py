@@ -76,6 +76,8 @@ class Findings:
     changes: list[Contrast] = field(default_factory=list)
     """Those of the contrasts that are in `first`, or in `shown`."""
     rule: Rule | None = None
+    rule_is_slow: bool = False
+    """Whether that is why a prime over numbers has no rule."""
     short: Short | None = None
     count: int | None = None
     by_size: dict[int, int] | None = None

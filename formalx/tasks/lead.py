@@ -20,7 +20,7 @@ from formalx.games.models import Assertion
 from formalx.queries import searches
 from formalx.queries.contrasts import Contrast, Lead, contrast
 from formalx.queries.precision import Precision, least_precision
-from formalx.queries.rules import Rule, rule_of
+from formalx.queries.rules import Rule, quick_rule, rule_of
 from formalx.recourse.moves import Moves, NoRange, Problem
 from formalx.recourse.ways import Way, Ways
 from formalx.tasks.findings import Decision, Findings
@@ -113,11 +113,12 @@ def find_decision(found: Findings, claim: Claim, table: Observations | None, clo
             )
             assert short is not None
             decision.order = [*dict.fromkeys([*short.features, *decision.order])]
-    if found.classifier and reason and not (claim.assertion.kind == "not" and claim.model.classes[2:]):
-        codes = None if table is None else table.rows.codes
-        decision.rule = found.rule if request.rule else rule_of(claim, reason, codes, clock)
+    if request.rule or (table is None and found.rule is not None):
+        decision.rule = found.rule
+    elif found.classifier and reason and not found.rule_is_slow:
+        decision.rule = quick_rule(claim, reason, None if table is None else table.rows.codes, clock)
     if decision.ways is None:
-        _find_ways(decision, claim, Moves.of(request.prices, request.up, request.down), clock)
+        _find_ways(decision, claim, Moves.of(None, request.up, request.down), clock)
     for ways in decision.ways or ():
         decision.working |= {way: _working(ways.problem, way, clock) for way in ways}
     if not decision.ways:
@@ -125,17 +126,18 @@ def find_decision(found: Findings, claim: Claim, table: Observations | None, clo
         decision.lead = Lead(reason, vetoes, changes[:MOST_WAYS], len(changes) > MOST_WAYS)
 
 
-def check_decision(decision: Decision, claim: Claim, table: Observations | None, report: Report, clock: Clock) -> None:
+def check_decision(found: Findings, claim: Claim, table: Observations | None, report: Report, clock: Clock) -> None:
+    """A rule or a precision that the answer itself holds has been checked with it."""
     from formalx.verifier.recourse import verify_ways
     from formalx.verifier.verification import Verification
 
-    if (lead := decision.lead) is None:
+    if (lead := (decision := found.decision).lead) is None:
         return
     checks = Verification(claim, clock, report=report)
     checks.lead(lead)
-    if decision.rule is not None:
+    if decision.rule is not None and decision.rule is not found.rule:
         checks.rule(decision.rule, lead.reason, None if table is None else table.cells)
-    if decision.short is not None and table is not None:
+    if decision.short is not None and decision.short is not found.short and table is not None:
         checks.short(decision.short, table.cells)
     for ways in (ways for ways in decision.ways or () if ways.verification is None):
         report.include(f"ways to {ways.wanted}", verify_ways(ways, clock))

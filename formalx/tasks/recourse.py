@@ -15,6 +15,7 @@ from formalx.core.documents import Document
 from formalx.core.text import joined, printable
 from formalx.domains.schema import Observation
 from formalx.errors import ClaimError, Inapplicable, InputError, Timeout
+from formalx.queries.incumbent import row_clock
 from formalx.recourse.moves import Moves, Problem
 from formalx.recourse.ways import DIFFERING, Way, Ways
 from formalx.report.content import Batch, Record, Records, Section, checks
@@ -119,7 +120,7 @@ class Recourse(Result):
 
     def add_for_page(self, table: Observations | None, clock: Clock) -> None:
         try:
-            add_for_page(self.found, table, clock)
+            add_for_page(self.found, table, clock.seconds)
         finally:
             self.judge()
 
@@ -208,9 +209,7 @@ class RecourseByRow(ByRow):
         base |= {} if request.patience is None else {"complete": True}
         try:
             ways = _ways(self._model, x, request)
-            if request.patience is not None:  # the first row is not to pay for preparing the model
-                ways.problem.claim.wins_mask(ways.problem.claim.everyone, clock)
-            ways.search(request.count, request.engine, clock.within(request.patience))
+            ways.search(request.count, request.engine, row_clock(ways.problem.claim, clock, request.patience))
         except ClaimError:
             return [base | {"changes": {}, "cost": 0.0, "note": f"it already is {self._wanted}"}]
         except Inapplicable as error:

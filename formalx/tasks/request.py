@@ -134,11 +134,6 @@ class Request:
         return self.shorten or self.precision_of is not None
 
     @property
-    def prices(self) -> Mapping[Any, object] | None:
-        """The costs of changes. Those of an explanation's members say nothing of them."""
-        return None if self.recourse is None else self.costs
-
-    @property
     def judged(self) -> bool:
         return self.verify or self.certificate is not None
 

@@ -25,7 +25,7 @@ from formalx.queries.contrasts import Contrast, contrast
 from formalx.queries.counts import drawn
 from formalx.queries.incumbent import salvaged, watched
 from formalx.queries.precision import Precision, Short, least_precision
-from formalx.queries.rules import Rule, rule_of
+from formalx.queries.rules import quick_rule, rule_of
 from formalx.queries.searches import no_prime
 from formalx.report.primes import Primes, Wording
 from formalx.report.writers import MOST_ROWS
@@ -60,9 +60,7 @@ def describe(found: Findings) -> None:
 
 
 def _top_probability(game: SimpleGame, clock: Clock) -> Fraction:
-    from formalx.engines.diagram.engine import Diagram
-
-    return Diagram("diagram", game.primal, clock).chance(False)[0]
+    return engines.start("diagram", game.primal, clock).chance(False)[0]
 
 
 def _listed(found: Findings, primes: Family) -> Iterator[Block]:
@@ -148,17 +146,16 @@ def _count(found: Findings, primes: Family, clock: Clock) -> None:
             raise
 
 
-def _rule(found: Findings, prime: int, rows: Codes | None, clock: Clock) -> Rule | None:
+def _add_rule(found: Findings, prime: int, rows: Codes | None, clock: Clock) -> None:
     """A prime over numbers gets a rule unasked, if that is quick and there is time left."""
     if (claim := found.claim) is None or claim is not found.game:
-        return None
+        return
     if found.request.rule:
-        return rule_of(claim, prime, rows, clock)
-    slow = claim.assertion.kind == "not" and claim.model.classes[2:]
-    with suppress(Timeout):
-        if prime and not slow and any(domain.is_numeric for domain in claim.model.domains):
-            return rule_of(claim, prime, None, clock)
-    return None
+        found.rule = rule_of(claim, prime, rows, clock)
+    elif prime and any(domain.is_numeric for domain in claim.model.domains):
+        with suppress(Timeout):
+            found.rule = quick_rule(claim, prime, None, clock)
+            found.rule_is_slow = found.rule is None
 
 
 def _short(found: Findings, rows: Codes, clock: Clock) -> Short:
@@ -195,7 +192,7 @@ def search(
             found.cut = True
             return
     if found.request.single and found.first and (unasked or found.request.rule):
-        found.rule = _rule(found, found.first[0], rows if found.request.rule else None, clock)
+        _add_rule(found, found.first[0], rows, clock)
     if found.request.counts_rows and rows is not None:
         found.short = _short(found, rows, clock)
 
@@ -236,8 +233,12 @@ def judge(found: Findings, clock: Clock, progress: Progress = silent, table: Obs
     return checks.report
 
 
-def add_for_page(found: Findings, table: Observations | None, clock: Clock) -> None:
-    """Find what only a page shows. If the answer was checked, so is this."""
+def add_for_page(found: Findings, table: Observations | None, timeout: float | None) -> None:
+    """Find what only a page shows. If the answer was checked, so is this.
+
+    It gets the timeout anew, so that a search that used it all still leaves a whole page.
+    """
+    clock = Clock(timeout)
     if found.game.primal.fault_tree:
         try:
             with clock.limited(_FOR_TOP_EVENT):
@@ -250,4 +251,4 @@ def add_for_page(found: Findings, table: Observations | None, clock: Clock) -> N
             find_decision(found, found.claim, table, clock)
         finally:
             if found.verification is not None:
-                check_decision(found.decision, found.claim, table, found.verification, clock)
+                check_decision(found, found.claim, table, found.verification, clock)

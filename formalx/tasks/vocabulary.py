@@ -11,7 +11,7 @@ from typing import Any
 from formalx.core.exact import shown
 from formalx.core.labels import label
 from formalx.core.names import listed
-from formalx.core.text import visible
+from formalx.core.text import joined, visible
 from formalx.domains.domain import OTHER, Domain, Mark
 from formalx.domains.schema import Schema
 from formalx.errors import DataWarning, InputError
@@ -25,10 +25,6 @@ def _plain(text: str) -> str:
     if match := re.fullmatch(r"([<>]=?) (\S+)", text):
         return f"{_SIGNS[match[1]]} {match[2]}"
     return re.sub(r"^\[(\S+), (\S+)\)$", r"from \1 to under \2", visible(text))
-
-
-def either(words: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 class Vocabulary:
@@ -100,8 +96,8 @@ class Vocabulary:
             (low_sign, low), (high_sign, high) = part.printed_ends()
             ways.append(_between(low_sign, low, high_sign, high))
         elif others and len(others) + 2 < len(part.values):
-            return f"anything but {either([self.value(part.name, text) for text in others])}"
-        return either([*ways, *(self.value(part.name, text) for text in part.values)])
+            return f"anything but {joined([self.value(part.name, text) for text in others], 'or')}"
+        return joined([*ways, *(self.value(part.name, text) for text in part.values)], "or")
 
 
 def _between(low_sign: str, low: str, high_sign: str, high: str) -> str:

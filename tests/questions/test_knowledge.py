@@ -11,8 +11,10 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeRegressor
 
 import formalx as fx
+from formalx.games.claims import Claim
 from tests import definitions
 from tests.benchmarks.sweep import KINDS
 from tests.benchmarks.sweep import table as sweep_table
@@ -278,3 +280,15 @@ def test_a_formula_of_many_boxes_is_searched_without_a_description(monkeypatch):
     searched = model.why(x, given="ears = long | tail = long")
     assert (bool(described.offers), bool(searched.offers)) == (True, False)
     assert set(fx.primes(searched)) == set(fx.primes(described, engine="exhaustive"))
+
+
+def test_a_rule_reaches_the_first_failing_cell_with_few_proofs(monkeypatch):
+    """The class is 1 from 137 to 140, and above 170. Odd and even numbers differ, so each has its own cell."""
+    x = pd.DataFrame({"a": np.arange(300)})
+    y = x["a"].between(137, 140) | (x["a"] > 170)
+    regressor = DecisionTreeRegressor().fit(x, y * 1000 + x["a"] % 2)
+    game, proofs, search = fx.from_sklearn(regressor, x, threshold=500).why({"a": 5}), [], Claim.counterexample_in
+    monkeypatch.setattr(Claim, "counterexample_in", lambda *given: search(*given) or proofs.append(given))
+    rule = fx.widen(game, ["a"])
+    assert (136 in rule["a"], 137 in rule["a"]) == (True, False)
+    assert len(proofs) <= 4  # one for the prime, one for the lower end, and at most two for the upper

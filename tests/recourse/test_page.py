@@ -13,7 +13,9 @@ from sklearn.datasets import load_iris
 from sklearn.tree import DecisionTreeClassifier
 
 import formalx as fx
+from formalx.core.clock import Budget, Work
 from formalx.queries.precision import Precision
+from formalx.recourse.ways import Ways
 from tests.imported.models import fitted
 from tests.recourse.test_ways import GRANTED, LOANS, X
 
@@ -99,6 +101,29 @@ def test_a_late_smallest_prime_still_leaves_a_whole_page(model, top, monkeypatch
     monkeypatch.setattr("formalx.tasks.search.watched", late)
     lines = top(model.why(X), timeout=1000)
     assert "INCOMPLETE" in lines[1] and {"income | 35 | at most 50", "income | 35 | 51 | from 51 to 60"} <= {*lines}
+
+
+def test_the_page_of_late_recourse_has_its_own_time(model, top, cli, monkeypatch):
+    def late(ways, count, engine, clock):
+        search(ways, count, engine, clock)
+        clock.expire()
+
+    search = Ways.search
+    monkeypatch.setattr(Ways, "search", late)
+    model.save("model.json")
+    at = ",".join(f"{name}={value}" for name, value in X.items())
+    assert cli("recourse", "model.json", "--at", at, "--to", "granted", "--timeout", 1000, "-o", "page.html").code == 0
+    assert "income | 35 | at most 50" in top()
+
+
+def test_a_rule_that_was_not_asked_for_has_a_budget_of_work(model, top, monkeypatch):
+    assert fx.explain(model.why(X)).rule is not None
+    monkeypatch.setattr("formalx.queries.rules._UNASKED", Budget(1, Work.STEPS))
+    answer = fx.explain(model.why(X))
+    assert (answer.rule, answer.complete) == (None, True) and "No rule is given" in repr(answer)
+    assert "income | 35" in top(model.why(X), data=LOANS)
+    assert "No rule" not in repr(asked := fx.explain(model.why(X), rule=True)) and asked.rule["income"].range.high == 50
+    assert "income | 35 | at most 50" in top(model.why(X), rule=True)
 
 
 def test_a_model_with_no_ranges_gets_contrasts(top):

@@ -191,7 +191,8 @@ class Memory(threading.local):
         )
         store.levels["end_split"] = 1
         root, part = (
-            Selection(*map(_places, (width, cells, cells, width)), np.zeros(splits, np.uint8)) for _ in range(2)
+            Selection(_places(width), _places(cells), _places(cells), _places(width), np.zeros(splits, np.uint8))
+            for _ in range(2)
         )
         queue = np.zeros(splits + 2, residual.QUEUED)
         copying = Copying(queue, np.zeros(width, dtype=bool), _places(splits), _places(cells))

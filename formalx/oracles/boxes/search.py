@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from formalx.core.clock import Clock
+from formalx.core.clock import Clock, Work
 from formalx.core.native import run
 from formalx.games.forests import Forest, Ints
 from formalx.games.masks import Block, block_of, mask_of, pack
@@ -78,6 +78,7 @@ class BoxSearch(Oracle):
             clock.check()
             state[kernel.BUDGET] = _BUDGET
             status: int = run(kernel.sweep, clock, self._prepared, work, question)
+            clock.spend(_BUDGET - int(state[kernel.BUDGET]), Work.STEPS)
             if status in (kernel.HOLDS, kernel.BROKEN):
                 self._margin = int(state[kernel.FIRST_MARGIN])
                 return status == kernel.HOLDS
