@@ -52,8 +52,9 @@ def settle(finding: Finding, seen: Observations | None, engine: str, verify: boo
         raise InputError("the domain is empty, as no point meets the formula that is given")
     if seen is not None:
         codes, finding.index = seen.rows.codes, range(len(seen)) if seen.index is None else [*seen.index]
-        positions = np.flatnonzero(starts(statement, codes, clock))
-        finding.positions, finding.covered = positions.tolist(), int(statement.possible_rows(codes).sum())
+        inside = np.flatnonzero(statement.possible_rows(codes))
+        positions = inside[starts(statement, codes[:, inside].astype(np.int64), clock)]
+        finding.positions, finding.covered = positions.tolist(), len(inside)
         rows = codes[:, positions[:1]].astype(np.int64)
     pair = by_enumeration(statement, clock) if engine == "exhaustive" else witness(statement, rows, clock)
     pair = pair and tidied(statement, pair, rows is not None and [pair[0]] == [*map(tuple, rows.T.tolist())])

@@ -46,14 +46,14 @@ class Finding:
         versions, classes = (self.statement.first, self.statement.counterpart), self.statement.model.classes
         return [[classes[y] for y in own.predict(z)] for own, z in zip(versions, self.pair or (), strict=False)]
 
-    def sentences(self) -> list[str]:
+    def sentences(self, words: Vocabulary | None = None) -> list[str]:
         said = {
             None: f"Nothing is claimed: {self.unsettled}.",
             True: "That holds at every point of the domain.",
             False: f"The case below is a witness{', and the library confirms it' * self._is_confirmed()}.",
         }[self.holds]
         rows = [] if self.positions is None else [self._rows_in_words(self.positions)]
-        assumed = [f"Assumed: {'; '.join(own)}."] if (own := self.statement.assumes()) else []
+        assumed = [f"Assumed: {'; '.join(own)}."] if (own := self.statement.assumes(words)) else []
         report = self.report
         judged = [f"{report.title}.", *report.disagreements, *report.left_unchecked()]
         return [said, *rows, *assumed, *judged * (self.is_judged or bool(report.disagreements))]
@@ -184,7 +184,8 @@ class Audit(Result):
         return {"holds": False if False in verdicts else None if None in verdicts else True}
 
     def page(self, first: Sequence[Batch], note: Sequence[str]) -> tuple[str, list[Section]]:
-        sections = [Section(own.heading(self._words), own.sentences(), own.table(self._words)) for own in self.findings]
+        words = self._words
+        sections = [Section(own.heading(words), own.sentences(words), own.table(words)) for own in self.findings]
         experts = [section for own in self.findings if own.is_judged for section in checks(own.report)]
         verdicts = Counter(own.verdict for own in self.findings)
         tally = joined([f"{count} {verdict}" for verdict, count in verdicts.items()])

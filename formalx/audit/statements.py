@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from formalx.classifiers.base import Classifier
-from formalx.classifiers.constraints import read_limits
+from formalx.classifiers.constraints import allowed_in_words, read_limits
 from formalx.core import doubles
 from formalx.core.clock import Clock
 from formalx.core.exact import shown
-from formalx.core.names import braced, listed
-from formalx.core.text import joined, visible
+from formalx.core.names import listed
+from formalx.core.text import joined
 from formalx.domains.assumptions import Assumptions
 from formalx.domains.boxes import Box, Codes, Point, Subset, box_at, box_splitting, with_side
 from formalx.domains.cells import Numbers
@@ -31,6 +31,7 @@ from formalx.games.models import Assertion
 from formalx.tasks.vocabulary import Vocabulary
 
 Prediction = tuple[int, ...]
+Pair = tuple[Point, Point]
 
 
 def _translation(domain: Domain, theirs: Domain) -> dict[int, int] | None:
@@ -142,7 +143,8 @@ class Statement:
 
     def __init__(self, model: Classifier, other: object, allowed: Any, given: str | None) -> None:
         self.model, self.free = _classifier(model), list[int]()
-        self.box, self.given, self._limits = read_limits(model.schema, allowed, given)
+        self.box, self.given, self._allowed = read_limits(model.schema, allowed, given)
+        self._given_as_typed, self._shared = given, dict[str, list[str]]()
         self.first = self.counterpart = Version(model, model, self.given)
         if other is not model:
             self.counterpart = version = Version(_classifier(other), model, self.given)
@@ -153,8 +155,7 @@ class Statement:
             own, self.box = self.box, version.common(self.box, theirs)
             for domain, side, one, place in zip(model.domains, self.box, own, version.places, strict=True):
                 if not domain.is_numeric and len(side.codes) < max(len(one.codes), len(theirs[place].codes)):
-                    shared = braced(map(visible, map(domain.text, side.codes)))
-                    self._limits.append(f"{domain.name} is in {shared}, as only these values are in both models")
+                    self._shared[domain.name] = [*map(domain.text, side.codes)]
         if empty := [name for name, side in zip(model.features, self.box, strict=True) if not side]:
             both = " in both models" * (other is not model)
             raise InputError(f"the domain is empty, as no value of {listed(empty)} is allowed{both}")
@@ -245,8 +246,18 @@ class Statement:
 
         return next(box_splitting(box, decide, clock), None)
 
-    def assumes(self) -> list[str]:
-        return [*self._limits, *Assumptions.of(self.model.domains, self.box).clauses()]
+    def assumes(self, words: Vocabulary | None = None) -> list[str]:
+        """In the model's own words, unless those of a page are given."""
+        limit, domains = (words.allowed, words.domains()) if words else (allowed_in_words, self.model.domains)
+        return [
+            *(limit(name, values, "is") for name, values in self._allowed.items()),
+            *[f"given {self._given_as_typed}"] * (self._given_as_typed is not None),
+            *(
+                f"{limit(name, own, 'is')}, as only these values are in both models"
+                for name, own in self._shared.items()
+            ),
+            *Assumptions.of(domains, self.box).clauses(),
+        ]
 
 
 def plain_value(domain: Domain, side: Subset) -> int:

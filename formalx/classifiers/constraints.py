@@ -267,12 +267,12 @@ def read_constraints(schema: Schema, question: Question, z: Point) -> Constraint
     return Constraints((*fixed,), allowed, formulas, "; ".join(words))
 
 
-def read_limits(schema: Schema, allowed: Any, given: str | None) -> tuple[Box, tuple[Formula, ...], list[str]]:
-    """The same with no observation, for a statement about a whole domain: its box, what is given, and both in words."""
+def read_limits(schema: Schema, allowed: Any, given: str | None) -> tuple[Box, tuple[Formula, ...], dict[str, Any]]:
+    """The same for a statement about a whole domain: its box, what is given, and `allowed` by the model's own names."""
     typed = as_question({}, {"allowed": allowed}).allowed
     typed = {schema.features.index(name): values for name, values in typed.items()}
     reader, box = Reader(schema, {}, (UNSEEN,) * len(schema.features)), [*schema.everything]
     for i, values in typed.items():
         box[i] = reader.allowed(i, values)
-    words = [allowed_in_words(schema.features[i], values, "is") for i, values in typed.items()]
-    return box, () if given is None else (reader.given(given, typed),), words + [f"given {given}"] * (given is not None)
+    formulas = () if given is None else (reader.given(given, typed),)
+    return box, formulas, {schema.features[i]: values for i, values in typed.items()}

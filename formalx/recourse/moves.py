@@ -55,6 +55,11 @@ def directions(schema: Schema, moves: Moves) -> tuple[set[int], set[int]]:
     return up, down
 
 
+def moves_in_words(up: Sequence[str], down: Sequence[str], still: Sequence[str] = ()) -> list[str]:
+    said = {"cannot change": still, "may only rise": up, "may only fall": down}
+    return [f"{joined(names)} {limit}" for limit, names in said.items() if names]
+
+
 def _closed(ends: Ends, fallback: Ends | None) -> Ends:
     """With each open end taken from the fallback."""
     return Ends(*(end if math.isfinite(end) else other for end, other in zip(ends, fallback or _OPEN, strict=True)))
@@ -244,7 +249,5 @@ class Problem:
         ranges = Assumptions.of(self.domains, self.box, still).limits
         ranges = [text for text in ranges if not text.startswith(("no value", "no category"))]
         rising, falling = ([features[i] for i in sorted(own - still)] for own in (self.up, self.down))
-        staying = [features[i] for i in sorted(still - {*fixed})]
-        said = {"may only rise": rising, "may only fall": falling, "cannot change": staying}
-        moves = [f"{joined(names)} {limit}" for limit, names in said.items() if names]
+        moves = moves_in_words(rising, falling, [features[i] for i in sorted(still - {*fixed})])
         return [*filter(None, [words]), *moves, *ranges, "no value becomes missing or unknown"]

@@ -172,6 +172,10 @@ class Content:
         """The sentence that says that the result was cut short. It is empty for a whole one."""
         return f"INCOMPLETE: {_REASONS[self.stop]}{self.extent()}." if self.stop else ""
 
+    def warning(self) -> str:
+        """What a reader must be told of a check that failed. It is empty if none did."""
+        return "DISAGREEMENT: see the verification." if self.disagreed else "Not verified." * (self.ok is False)
+
     def mark(self) -> Document:
         return {"complete": False, "stopped": self.stop} if self.stop else {"complete": True}
 

@@ -82,10 +82,8 @@ class Result(Content):
             return None
         sections = [section for section in self.parts(self.kept, ()) if not section.folded]
         said = {text for section in sections for text in (*section.paragraphs, f"{section.heading}:")}
-        warning = "DISAGREEMENT." if self.disagreed else "Not verified." * (self.ok is False)
-        pieces = [
-            text_html(text) for text in (self.alert(), warning, *self.opening(False)) if text and text not in said
-        ]
+        opening = self.alert(), self.warning(), *self.opening(False)
+        pieces = [text_html(text) for text in opening if text and text not in said]
         for heading, paragraphs, table, *_ in sections:
             pieces += [text_html(heading, "h4"), *map(text_html, paragraphs)]
             pieces += [table_html("", table[0], table[1:])] if table else []

@@ -124,8 +124,8 @@ class Page(Writer):
         result = self.result
         note = f"This page shows only the first {MOST_ROWS:,} of {self.written:,}; a .csv file holds them all."
         title, sections = result.page(self._first, [note] * (self.written > MOST_ROWS))
-        warning = "DISAGREEMENT: see the verification." if result.disagreed else "Not verified." * (result.ok is False)
-        self.out.write(render(title, sections, " ".join(filter(None, [result.alert(), warning])), result.provenance()))
+        banner = " ".join(filter(None, [result.alert(), result.warning()]))
+        self.out.write(render(title, sections, banner, result.provenance()))
 
 
 class Latex(Page):
@@ -133,9 +133,8 @@ class Latex(Page):
         from formalx.report.latex import CLOSING, OPENING, escaped, tabular
 
         result, cut = self.result, f"Only the first {MOST_ROWS:,} of {self.written:,} rows are shown."
-        warning = "DISAGREEMENT." if result.disagreed else "Not verified." * (result.ok is False)
         alert = " ".join(
-            filter(None, [result.alert(), warning, cut * (self.written > MOST_ROWS and result.cuts_pages)])
+            filter(None, [result.alert(), result.warning(), cut * (self.written > MOST_ROWS and result.cuts_pages)])
         )
         parts = [part for part in result.parts(self._first, ()) if part.table and not part.folded]
         self.out.write(f"% Needs \\usepackage{{booktabs}}. Made by {dumps(result.provenance())}\n")

@@ -6,7 +6,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from formalx.classifiers.constraints import allowed_in_words
 from formalx.core import doubles
 from formalx.core.text import joined, plural
 from formalx.domains.assumptions import Assumptions
@@ -14,6 +13,7 @@ from formalx.games.claims import Claim
 from formalx.games.scores import Score
 from formalx.queries.contrasts import Contrast, Lead
 from formalx.queries.precision import Short
+from formalx.recourse.moves import moves_in_words
 from formalx.recourse.ways import Way, Ways
 from formalx.report.content import Section
 from formalx.tasks.findings import Findings
@@ -166,19 +166,15 @@ class DecisionPage:
         features, fixed = claim.model.schema.features, claim.constraints.fixed
         held = [f"{words.feature(features[i])} ({words.value(features[i], claim.at[features[i]])})" for i in fixed]
         said = [f"{joined(held)} cannot change"] * bool(fixed)
-        for typed, values in asked.allowed.items() if asked else ():
-            name = features.spelling(typed)
-            own = values if isinstance(values, tuple) else [words.value(name, str(value)) for value in values]
-            said.append(allowed_in_words(words.feature(name), own))
+        said += [words.allowed(features.spelling(name), own) for name, own in (asked.allowed.items() if asked else ())]
         said += [f"it always holds that {asked.given}"] if asked and asked.given is not None else []
         assumed = Assumptions.of(words.domains(), claim.box, fixed, claim.constraints.allowed)
         return [*said, *assumed.in_brief(_MOST_NAMED)]
 
     def _moves(self, ways: Ways) -> list[str]:
         problem, words = ways.problem, self._words
-        named = {"may only rise": problem.up, "may only fall": problem.down}
-        names = {limit: [words.feature(problem.domains[i].name) for i in sorted(own)] for limit, own in named.items()}
-        said = [f"{joined(own)} {limit}" for limit, own in names.items() if own]
+        up, down = ([words.feature(problem.domains[i].name) for i in sorted(own)] for own in (problem.up, problem.down))
+        said = moves_in_words(up, down)
         if any(problem.domains[i].is_numeric for i in problem.movable):
             said.append("a number with no other limit stays within the range of the training data")
             said += ["moving a number across its whole range counts as much as any other change"] * (

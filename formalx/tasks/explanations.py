@@ -258,9 +258,10 @@ def explain_table(
     `why_not`. `fixed`, `allowed` and `given` are as in `why`. With `contrastive`, its contrasts are found. A row where
     the claim is false gets a note. `rule` adds each row's rule, and how many rows it covers. `shorten` adds a `short`
     part of each explanation, as from `shorten` over this table, and its `precision`, rounded down.
-    `verify` checks each row
-    as it is shown, and `certificate` names a JSON Lines file for the proofs. `patience` is the seconds for one row's
-    search; a row that runs out shows the best found, with `complete` false. `.to_frame()` gives a DataFrame.
+
+    `verify` checks each row as it is shown, and `certificate` names a JSON Lines file for the proofs. `patience` is
+    the seconds for one row's search; a row that runs out shows the best found, with `complete` false. `.to_frame()`
+    gives a DataFrame.
 
     With a class as `recourse`, each row gets instead its cheapest `changes` and their `cost`, as from
     `Classifier.recourse`. The changes are empty where the row has that class, and None where there is no way.

@@ -12,11 +12,11 @@ from formalx.classifiers.base import Classifier
 from formalx.classifiers.constraints import allowed_in_words
 from formalx.core.clock import Clock
 from formalx.core.documents import Document
-from formalx.core.text import joined, printable
+from formalx.core.text import printable
 from formalx.domains.schema import Observation
 from formalx.errors import ClaimError, Inapplicable, InputError, Timeout
 from formalx.queries.incumbent import row_clock
-from formalx.recourse.moves import Moves, Problem
+from formalx.recourse.moves import Moves, Problem, moves_in_words
 from formalx.recourse.ways import DIFFERING, Way, Ways
 from formalx.report.content import Batch, Record, Records, Section, checks
 from formalx.report.result import Outputs, Result, run
@@ -151,8 +151,7 @@ def explain_recourse(
 def _limits(model: Classifier, request: Request) -> list[str]:
     """What limits the changes of every row, in words."""
     spelling = model.schema.features.spelling
-    named = {"cannot change": request.fixed, "may only rise": request.up, "may only fall": request.down}
-    limits = [f"{joined([*map(spelling, names)])} {limit}" for limit, names in named.items() if names]
+    limits = moves_in_words(*([*map(spelling, names)] for names in (request.up, request.down, request.fixed)))
     limits += [allowed_in_words(spelling(name), values) for name, values in (request.allowed or {}).items()]
     limits += [f"given {request.given}"] * (request.given is not None)
     if any(domain.is_numeric for domain in model.domains):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from formalx.classifiers.constraints import allowed_in_words
 from formalx.core.exact import shown
 from formalx.core.labels import label
 from formalx.core.names import listed
@@ -88,6 +89,11 @@ class Vocabulary:
     def domains(self) -> list[Domain]:
         """Those of the model, under the user's names."""
         return [replace(domain, name=self.feature(domain.name)) for domain in self._schema.domains]
+
+    def allowed(self, feature: str, values: Any, verb: str = "may change only to") -> str:
+        """One entry of `allowed`, as `as_question` keeps it: a range is a tuple."""
+        own = values if isinstance(values, tuple) else [self.value(feature, str(value)) for value in values]
+        return allowed_in_words(self.feature(feature), own, verb)
 
     def range(self, part: Allowed, among: Sequence[str] = ()) -> str:
         """What a rule lets a feature take. If that is most of the labels `among`, it names those that are left out."""
