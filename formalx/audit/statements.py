@@ -247,15 +247,14 @@ class Statement:
         return next(box_splitting(box, decide, clock), None)
 
     def assumes(self, words: Vocabulary | None = None) -> list[str]:
-        """In the model's own words, unless those of a page are given."""
+        """In the model's own words, unless those of a page are given. The box says what each number ranges over."""
         limit, domains = (words.allowed, words.domains()) if words else (allowed_in_words, self.model.domains)
+        numbers = {domain.name for domain in self.model.domains if domain.is_numeric}
+        shared = (limit(name, values, "is") for name, values in self._shared.items())
         return [
-            *(limit(name, values, "is") for name, values in self._allowed.items()),
+            *(limit(name, values, "is") for name, values in self._allowed.items() if name not in numbers),
             *[f"given {self._given_as_typed}"] * (self._given_as_typed is not None),
-            *(
-                f"{limit(name, own, 'is')}, as only these values are in both models"
-                for name, own in self._shared.items()
-            ),
+            *(f"{clause}, as only these values are in both models" for clause in shared),
             *Assumptions.of(domains, self.box).clauses(),
         ]
 

@@ -134,3 +134,12 @@ def test_the_command(cli, tmp_path):
     assert (page.count("It is proved that"), page.count("The audit fails")) == (3, 1)
     assert pd.read_csv(tmp_path / "audit.csv")["holds"].tolist() == [False, True, True, True]
     assert cli("audit", path, "--monotone", "income").code == 2
+
+
+def test_a_page_states_its_assumptions_in_the_users_names(cli, tmp_path):
+    path, names, page = (tmp_path / name for name in ("model.json", "names.json", "audit.html"))
+    tree().save(path)
+    names.write_text('{"income": "yearly earnings"}')
+    cli("audit", path, "--independent", "age", "--allow", "income=20..70", "--names", names, "-o", page)
+    assert "Assumed: yearly earnings is from 20 to 70; yearly earnings, months and age are" in page.read_text()
+    assert "income" not in page.read_text()

@@ -19,17 +19,17 @@ def covered(rule, x):
 
 
 def run():
-    header("Model", "Rows covered without `data`: median, mean", "With `data`", "Time for a rule with `data`")
+    header("Model", "Rows covered without `data`: median, mean", "With `data`", "Time with `data`: median", "Worst")
     for name, x, y in [*tables()][:2]:
         for kind in ["logistic", "XGBoost", *["forest"] * (name == "Adult")]:
             model = fx.from_sklearn(pipeline(KINDS[kind]()).fit(x, y), x)
             blind, leaning, seconds = [], [], []
             for game in (model.why(x.iloc[k]) for k in range(ROWS)):
                 prime = next(fx.primes(game))
-                spent, rule = timed(partial(fx.widen, game, prime, data=x), 1)
+                spent, rule = timed(partial(fx.widen, game, prime, data=x), 2)
                 assert rule.covers[0] == covered(rule, x)
                 blind.append(covered(fx.widen(game, prime), x))
                 leaning.append(rule.covers[0])
                 seconds.append(spent)
             counts = (f"{statistics.median(own):,g}, {statistics.mean(own):,.1f}" for own in (blind, leaning))
-            row(f"{name} {kind}", *counts, shown(statistics.median(seconds)))
+            row(f"{name} {kind}", *counts, shown(statistics.median(seconds)), shown(max(seconds)))

@@ -18,6 +18,12 @@ def timed(work, repeats=1):
     return min(times), result
 
 
+def in_turns(works, repeats):
+    """The best time of each work. They take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [[timed(work)[0] for work in works] for _ in range(repeats)]
+    return [*map(min, zip(*rounds, strict=True))]
+
+
 def in_fresh_process(setup, expression):
     """The seconds that an expression takes, the process's peak memory in MB, and the value."""
     script = f"""

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
 import formalx as fx
-from tests.benchmarks.timing import header, row, timed
+from tests.benchmarks.timing import header, in_turns, row, timed
 from tests.support import SHARED
 
 
@@ -172,15 +172,15 @@ def reach():
     for name, kind in ((key, own) for key, listed in kinds.items() for own in listed):
         estimator, model, table = adult(kind) if name == "Adult" else trained(name, kind)
         many = table.take(np.arange(10_000) % len(table), axis=0)
-        with threadpool_limits(1):
-            predict = timed(partial(estimator.predict, many), 3)[0]
         rows = table[:10].to_dict("records") if name == "Adult" else table[:10]
-        times(one, model, rows)  # the first row of each class prepares the trees
-        each, least = geometric_mean(times(one, model, rows)), median(times(smallest, model, rows[:5], 11))
-        ratios = (f"{seconds / predict:.2g}" if seconds < math.inf else "" for seconds in (each, least))
         some = pd.DataFrame(table[:100]).set_axis([*model.features], axis=1)
-        in_table = timed(partial(fx.explain_rows, model, some, smallest=False), 2)[0] / len(some)
-        times_of_one = shown(each), next(ratios), f"{in_table / predict:.2g}"
+        works = partial(estimator.predict, many), partial(fx.explain_rows, model, some, smallest=False)
+        with threadpool_limits(1):
+            predict, in_table, *singly = in_turns([*works, *(partial(one, model, x) for x in rows)], 5)
+        # The first search for a smallest also loads its code.
+        each, least = geometric_mean(singly), min(median(times(smallest, model, rows[:5], 11)) for _ in range(2))
+        ratios = (f"{seconds / predict:.2g}" if seconds < math.inf else "" for seconds in (each, least))
+        times_of_one = shown(each), next(ratios), f"{in_table / len(some) / predict:.2g}"
         row(f"{name} {kind}", shown(predict), *times_of_one, shown(least), next(ratios))
 
 

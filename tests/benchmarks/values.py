@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from xgboost import XGBClassifier
 
 import formalx as fx
-from tests.benchmarks.timing import header, row, timed
+from tests.benchmarks.timing import header, in_turns, row, timed
 
 PATIENCE, ROWS = 10, 20
 
@@ -47,17 +47,26 @@ def round_thresholds_down(estimator):
         exact[:] = np.where(single > exact, np.nextafter(single, np.float32(-np.inf)), single)
 
 
-def against_shap(estimator, rows, baseline, ours, values):
-    """Like us, shap is asked about one row at a time. Its set-up is not timed."""
+def against_shap(estimator, model, rows, baseline):
+    """Our time for a row, shap's, their ratio, shap's set-up and the largest gap. Both take one row at a time."""
+    ours = partial(shapley_of, model, rows, baseline)
+    if not find_spec("shap"):
+        return milliseconds(timed(ours, 15)[0] / len(rows)), "", "", "", ""
     import shap
 
     round_thresholds_down(estimator)
-    explainer = shap.TreeExplainer(estimator, baseline, feature_perturbation="interventional")
-    seconds, found = timed(lambda: [explainer.shap_values(x[None], check_additivity=False)[0] for x in rows], 5)
-    theirs = np.array([own[:, 1] if own.ndim > 1 else own for own in found])
-    gap = np.abs(np.array([[*map(float, own.values())] for own in values]) - theirs).max()
+    set_up, explainer = timed(
+        partial(shap.TreeExplainer, estimator, baseline, feature_perturbation="interventional"), 3
+    )
+
+    def theirs():
+        return [explainer.shap_values(x[None], check_additivity=False)[0] for x in rows]
+
+    expected = np.array([own[:, 1] if own.ndim > 1 else own for own in theirs()])
+    gap = np.abs(np.array([[*map(float, own.values())] for own in ours()]) - expected).max()
     assert gap < 1e-6
-    return milliseconds(seconds / len(rows)), f"{ours / seconds:.2f}", f"{gap:.0e}"
+    own, peer = (seconds / len(rows) for seconds in in_turns([ours, theirs], 15))
+    return milliseconds(own), milliseconds(peer), f"{own / peer:.2f}", milliseconds(set_up), f"{gap:.0e}"
 
 
 def run():
@@ -70,7 +79,8 @@ def run():
 
     print()
     cancer, wide = load_breast_cancer(return_X_y=True), make_classification(1000, 100, n_informative=12, random_state=1)
-    header("Model", "Features", "Baseline rows", "Shapley values", "shap", "Ratio", "Largest gap", "Sigma over Shapley")
+    compared = "Shapley values", "shap", "Ratio", "shap's set-up", "Largest gap"
+    header("Model", "Features", "Baseline rows", *compared, "Sigma over Shapley")
     for (X, y), sizes in (cancer, [20, 100]), (wide, [20]):
         X = X.astype("float32")
         for name, estimator in {
@@ -81,8 +91,5 @@ def run():
             model = fx.from_sklearn(estimator.fit(X, y), X)
             for size in sizes:
                 baseline = X[100 : 100 + size]
-                seconds, values = timed(partial(shapley_of, model, X[:ROWS], baseline), 5)
-                peer = against_shap(estimator, X[:ROWS], baseline, seconds, values) if find_spec("shap") else [""] * 3
-                row(
-                    name, X.shape[1], size, milliseconds(seconds / ROWS), *peer, sigma(model.score_game(X[0], baseline))
-                )
+                figures = against_shap(estimator, model, X[:ROWS], baseline)
+                row(name, X.shape[1], size, *figures, sigma(model.score_game(X[0], baseline)))
