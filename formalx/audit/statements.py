@@ -7,7 +7,7 @@ They agree on all but the `free` features. They are a witness if their predictio
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,10 @@ from formalx.core.exact import shown
 from formalx.core.names import listed
 from formalx.core.text import joined
 from formalx.domains.assumptions import Assumptions
-from formalx.domains.boxes import Box, Codes, Point, Subset, box_at, box_splitting, with_side
+from formalx.domains.boxes import Box, Codes, Point, Subset, box_at, with_side
 from formalx.domains.cells import Numbers
 from formalx.domains.domain import Domain
-from formalx.domains.logic import Compared, Formula, Gate, atoms, evaluate, meets, point_meeting, rows_meeting, split_on
+from formalx.domains.logic import Compared, Formula, Gate, atoms, meets, point_meeting, rows_meeting
 from formalx.domains.order import is_ordered, rank_of
 from formalx.errors import InputError, Unsupported
 from formalx.games.claims import Claim
@@ -238,22 +238,20 @@ class Statement:
     def any_point(self, box: Box, clock: Clock) -> Point | None:
         """A plain point of a box that meets what is given."""
 
-        def decide(part: Box) -> tuple[Point | None, Sequence[Box]]:
-            atom = evaluate(Gate("and", self.given), part) if all(part) else False
-            if isinstance(atom, bool):
-                return tuple(map(plain_value, self.model.domains, part)) if atom else None, ()
-            return None, split_on(atom, part)
+        def plain(part: Box) -> Point:
+            return tuple(map(plain_value, self.model.domains, part))
 
-        return next(box_splitting(box, decide, clock), None)
+        return point_meeting(self.given, box, plain, clock) if all(box) else None
 
     def assumes(self, words: Vocabulary | None = None) -> list[str]:
         """In the model's own words, unless those of a page are given. The box says what each number ranges over."""
         limit, domains = (words.allowed, words.domains()) if words else (allowed_in_words, self.model.domains)
+        given = self._given_as_typed
         numbers = {domain.name for domain in self.model.domains if domain.is_numeric}
         shared = (limit(name, values, "is") for name, values in self._shared.items())
         return [
             *(limit(name, values, "is") for name, values in self._allowed.items() if name not in numbers),
-            *[f"given {self._given_as_typed}"] * (self._given_as_typed is not None),
+            *([] if given is None else [f"given {words.formula(given) if words else given}"]),
             *(f"{clause}, as only these values are in both models" for clause in shared),
             *Assumptions.of(domains, self.box).clauses(),
         ]

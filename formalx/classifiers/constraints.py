@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from decimal import Context, Decimal
 from itertools import pairwise, product
@@ -57,6 +57,21 @@ def _tests(formula: Any) -> Iterator[Test]:
         yield formula
     for part in formula.parts if isinstance(formula, Gate) else ():
         yield from _tests(part)
+
+
+def _name_and_value(atom: re.Match[str]) -> list[str]:
+    return [part[1:-1] if re.fullmatch(_QUOTED, part) else part for part in atom.group("name", "value")]
+
+
+def reworded(given: str, rename: Callable[[str, str], tuple[str, str]]) -> str:
+    """A formula as it was typed, with other words for the feature and the value of each atom."""
+
+    def atom(match: re.Match[str]) -> str:
+        typed = _name_and_value(match)
+        name, value = rename(*typed)
+        return match[0] if [name, value] == typed else f"{name} {match['sign']} {value}"
+
+    return _ATOM.sub(atom, given)
 
 
 def _is_range(values: object) -> bool:
@@ -177,7 +192,7 @@ class Reader:
         found = []
 
         def replaced(match: re.Match[str]) -> str:
-            name, value = (part[1:-1] if re.fullmatch(_QUOTED, part) else part for part in match.group("name", "value"))
+            name, value = _name_and_value(match)
             if self.z[feature := self.schema.features.index(name)] == GAP:
                 raise Inapplicable(f"the formula that is given names {name}, which is missing from the observation")
             found.append(self._atom(feature, _SIGNS.get(match["sign"], match["sign"]), value))

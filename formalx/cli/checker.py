@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from formalx import checker as program
+from formalx.cli.options import once
 from formalx.core.files import replacing
 
 
 @click.command()
-@click.option("-o", "--output", metavar="FILE", default="checker.py", help="Where to write.  [default: checker.py]")
+@once("-o", "--output", metavar="FILE", default=["checker.py"], help="Where to write.  [default: checker.py]")
 def checker(output: str) -> None:
     """Write out the stand-alone checker, to send with a certificate. It needs only Python 3.11 or later."""
     with replacing(output, binary=True) as file:

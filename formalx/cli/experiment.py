@@ -7,7 +7,7 @@ import click
 from click import option
 
 from formalx.cli import options
-from formalx.cli.options import READING, Given, command, exit_code, items, outputs, pairs, users_object, workers
+from formalx.cli.options import READING, Given, command, exit_code, items, once, outputs, pairs, users_object, workers
 from formalx.cli.sources import fit_keywords, in_time
 from formalx.core.clock import Clock
 from formalx.tasks import experiment as task
@@ -33,7 +33,7 @@ from formalx.tasks import experiment as task
     ],
     out=[
         *options.JSON,
-        option("-o", "--output", metavar="FILE", help="Where to write.  [default: experiment.csv]"),
+        once("-o", "--output", metavar="FILE", help="Where to write.  [default: experiment.csv]"),
         options.PLOT,
     ],
     parallel=options.PARALLEL,

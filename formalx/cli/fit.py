@@ -1,11 +1,10 @@
 """`formalx fit`."""
 
 import click
-from click import option
 
 from formalx.classifiers.base import Classifier
 from formalx.cli import options
-from formalx.cli.options import READING, Given, command
+from formalx.cli.options import READING, Given, command, once
 from formalx.cli.sources import fit_keywords
 from formalx.core.documents import dumps
 from formalx.core.files import refuse_input
@@ -18,7 +17,7 @@ from formalx.tables.reading import as_table
 @command(
     files=[
         click.argument("data", metavar="DATA"),
-        option("-o", "--output", metavar="MODEL.json", required=True, help="Where to save the model."),
+        once("-o", "--output", metavar="MODEL.json", required=True, help="Where to save the model."),
     ],
     fitting=options.FITTING,
     reading=READING,

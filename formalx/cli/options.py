@@ -25,6 +25,7 @@ from formalx.core.text import joined
 from formalx.engines import ENGINES
 from formalx.errors import InputError, Timeout
 from formalx.report.result import Outputs, Plot, Result, Screen
+from formalx.report.writers import PICTURES
 
 Decorator = Callable[[Any], Any]
 
@@ -101,16 +102,28 @@ def command(**groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None
     return decorate
 
 
+def once(*flags: str, **settings: Any) -> Decorator:
+    """An option that refuses a second value. Otherwise click would keep the last, and drop the first without a word."""
+
+    def only(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if values[1:]:
+            raise InputError(f"{flags[0]} can be given only once here")
+        return next(iter(values), None)
+
+    return option(*flags, multiple=True, callback=only, **settings)
+
+
 def _files(out: Given) -> list[str]:
-    return [*dict.fromkeys(map(str, several(out.get("output"))))]
+    return [*map(str, several(out.get("output")))]
 
 
 def outputs(out: Given) -> Outputs:
     screen = Screen(sys.stdout, "json" in out, lambda: streams.failure() is not None)
-    if "output" not in out:
+    pictures = [path for path in _files(out) if Path(path).suffix.lower()[1:] in PICTURES]
+    if not pictures:
         out.refuse("goes with -o FILE.pdf, .svg or .png", "plot")
-        return screen
-    return [screen, *(Plot(path, out["plot"]) if "plot" in out else path for path in _files(out))]
+    files = [Plot(path, out["plot"]) if "plot" in out and path in pictures else path for path in _files(out)]
+    return [screen, *files] if files else screen
 
 
 def is_page(out: Given) -> bool:
@@ -260,7 +273,7 @@ PARALLEL = [
     option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
 ]
 JSON = [option("--json", is_flag=True, help="Print one JSON object.")]
-PLOT = option("--plot", metavar="NAME", help="Which plot goes into a .pdf, .svg or .png.  [default: the first]")
+PLOT = once("--plot", metavar="NAME", help="Which plot goes into a .pdf, .svg or .png.  [default: the first]")
 OUTPUT = [
     *JSON,
     option(

@@ -172,7 +172,8 @@ class Schema:
             return None
         if hasattr(table, "columns") and (*table.columns,) != self.features.names:
             return None
-        if (numbers := np.asarray(table)).dtype.kind != "f":
+        numbers = np.asanyarray(table)
+        if type(numbers) is not np.ndarray or numbers.dtype.kind != "f":  # a masked array has gaps of its own
             return None
         self.require_kind(table)
         numbers = numbers.astype(np.float64) + 0.0

@@ -185,7 +185,8 @@ def rule_of(claim: Claim, mask: int, codes: Codes | None, clock: Clock) -> Rule:
 
 
 def quick_rule(claim: Claim, mask: int, codes: Codes | None, clock: Clock) -> Rule | None:
-    """A rule that was not asked for, or None if it would be slow. That is judged by work, so all machines agree."""
+    """A rule that was not asked for, or None if it may be slow. All machines agree on that: it depends on the kind of
+    claim, and on a count of work."""
     if claim.assertion.kind == "not" and claim.model.classes[2:]:
         return None
     try:

@@ -26,6 +26,7 @@ from formalx.games.masks import members
 
 _HALVINGS = 24
 _PARTS = 12
+"""Among cells, a search cuts this near to the failing end: one part in so many of what is left."""
 _PEELS = 300
 """After so many rounds of peeling, each round also discards every second row, to bound the time."""
 
@@ -37,10 +38,10 @@ def reach(
     side: Subset,
     way: tuple[float, float],
     clock: Clock,
-    starts_true: bool = False,
+    holds_at_start: bool = False,
 ) -> float | None:
     """Move a feature from `way[0]` towards `way[1]`, within `side`, and return the last number at which the claim still
-    holds throughout the box. None if it fails at once. `starts_true` says that it is known not to.
+    holds throughout the box. None if it fails at the start. With `holds_at_start`, that is not tested.
 
     The search is by bisection, and proves no part twice. Where the feature has cells, a proof costs far more than a
     counterexample, however narrow the part. So there it cuts near the failing end, and needs only a proof or two.
@@ -57,8 +58,8 @@ def reach(
         return stops[place] if step > 0 else doubles.after(stops[place - 1])
 
     first, final = place_of(start), place_of(end)
-    good, bad, place = first if starts_true else first - step, final + step, final
-    cleared = last_in(first) if starts_true else None
+    good, bad, place = first if holds_at_start else first - step, final + step, final
+    cleared = last_in(first) if holds_at_start else None
     while abs(bad - good) > 1:
         clock.check()
         since, until = start if cleared is None else math.nextafter(cleared, step * math.inf), last_in(place)
@@ -128,13 +129,13 @@ class Widening:
         singles = tuple(code for code in domain.singles(every) if code in admitted)
         if (line := domain.line(every)) is None:
             return Subset(singles)
-        is_true = (held := domain.line(own)) is not None
+        has_range = (held := domain.line(own)) is not None
         if held is None:
             if (seed := self._seed(feature, line)) is None:
                 return Subset(singles)
             held = Ends(seed, seed)
         low, high = (
-            reach(self.claim, self.box, feature, every, way, self._clock, is_true)
+            reach(self.claim, self.box, feature, every, way, self._clock, has_range)
             for way in zip(held, line, strict=True)
         )
         low, high = doubles.after(held.low) if low is None else low, doubles.before(held.high) if high is None else high

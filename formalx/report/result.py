@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from os import PathLike
 from typing import IO, NamedTuple, TypeVar
 
-from formalx.core.files import FilePath, as_path, replacing
+from formalx.core.files import FilePath, as_path, refuse_input, replacing
 from formalx.core.signals import sigterm_as_interrupt, uninterrupted
 from formalx.core.text import table_html, text_html
 from formalx.errors import InputError, Timeout
@@ -111,8 +111,12 @@ def _writer(result: Result, output: Output, alone: bool, files: ExitStack) -> Wr
 def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output]) -> list[Batch]:
     """Write the batches to the outputs or, if there are none, return them. A refusal comes before any output."""
     kept, written = [], 0
+    paths = [own.path if isinstance(own, Plot) else own for own in outputs if not isinstance(own, Screen)]
+    for place, path in enumerate(paths):
+        refuse_input(path, paths[:place])
     with ExitStack() as files:
-        writers = [_writer(result, output, len(outputs) == 1, files) for output in outputs]
+        opened = [files.enter_context(ExitStack()) for _ in outputs]
+        writers = [_writer(result, output, len(outputs) == 1, own) for output, own in zip(outputs, opened, strict=True)]
         try:
             for batch in filter(None, batches):
                 with uninterrupted():
@@ -134,10 +138,12 @@ def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output])
                 step()
             except Timeout:
                 result.stop = "timeout"
-        for writer in writers:
+        # Pictures come last, so that one which cannot be drawn loses no other file.
+        for writer, own in sorted(zip(writers, opened, strict=True), key=lambda pair: type(pair[0]) is Drawing):
             if not written:
                 writer.begin()
             writer.end()
+            own.close()
     return kept
 
 

@@ -155,7 +155,7 @@ class Drawing(Page):
         parts = self.result.parts(self._first, ())
         figures = {figure.name: figure for part in parts for figure in part.figures if figure.rows}
         if not figures:
-            raise InputError("this result has no plot")
+            raise InputError("this result has no plot, so no picture is written")
         figure, alert = figures[Names(figures, "plot").spelling(self.name or next(iter(figures)))], self.result.alert()
 
         def draw(ax: Any) -> None:

@@ -84,7 +84,7 @@ class Answer(Findings, Result):
                 f"As a rule: the claim holds {'wherever ' * bool(self.rule)}{self.rule.conditions}{assumed}."
             )
         )
-        slow = "No rule is given, as one would be slow to find. To wait for it, use --rule or rule=True."
+        slow = "No rule is given, as one may be slow to find. To wait for it, use --rule or rule=True."
         lines = [
             rule,
             slow * self.rule_is_slow,
@@ -149,6 +149,7 @@ class Answer(Findings, Result):
             fields["best"] = None if incumbent.best is None else self.game.names(incumbent.best)
             fields["bound"] = int(bound) if bound == int(bound) else json_number(bound)
         fields |= {} if self.rule is None else {"rule": self.rule.as_dict()}
+        fields |= {"rule_left_out": True} if self.rule_is_slow else {}
         fields |= {"covers": self.covers[0], "of": self.covers[1]} if self.covers else {}
         if (short := self.short) is not None:
             fields["short"] = short._asdict() | {"precision": float(short.precision)}

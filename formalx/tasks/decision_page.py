@@ -107,6 +107,7 @@ class DecisionPage:
         undo = self._undo + ", within what is assumed below" * bool(self._limits())
         sure = f"no other detail can {undo}."
         sure += ' That stays so for any values under "Holds for".' * (len(self._reasons_table(order)[0]) > 2)
+        sure += " Other values may do as well, but this page does not list them." * self._decision.rule_is_slow
         main, rest = ([], order) if short is None else (short.features, order[len(short.features) :])
         if not order:
             fixed = f"With the values that cannot change, {sure}"
@@ -167,7 +168,7 @@ class DecisionPage:
         held = [f"{words.feature(features[i])} ({words.value(features[i], claim.at[features[i]])})" for i in fixed]
         said = [f"{joined(held)} cannot change"] * bool(fixed)
         said += [words.allowed(features.spelling(name), own) for name, own in (asked.allowed.items() if asked else ())]
-        said += [f"it always holds that {asked.given}"] if asked and asked.given is not None else []
+        said += [f"it always holds that {words.formula(asked.given)}"] if asked and asked.given is not None else []
         assumed = Assumptions.of(words.domains(), claim.box, fixed, claim.constraints.allowed)
         return [*said, *assumed.in_brief(_MOST_NAMED)]
 

@@ -39,6 +39,8 @@ class Decision:
     short: Short | None = None
     data_size: int = 0
     rule: Rule | None = None
+    rule_is_slow: bool = False
+    """Whether the reason was left without a rule, since finding one may be slow."""
     ways: list[Ways] | None = None
     """One list for each class that ways are sought to. There are none where contrasts are shown instead."""
     working: dict[Way, tuple[Claim, Rule]] = field(default_factory=dict)
@@ -77,7 +79,7 @@ class Findings:
     """Those of the contrasts that are in `first`, or in `shown`."""
     rule: Rule | None = None
     rule_is_slow: bool = False
-    """Whether that is why a prime over numbers has no rule."""
+    """Whether a prime over numbers was left without a rule, since finding one may be slow."""
     short: Short | None = None
     count: int | None = None
     by_size: dict[int, int] | None = None

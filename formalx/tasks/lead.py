@@ -115,8 +115,10 @@ def find_decision(found: Findings, claim: Claim, table: Observations | None, clo
             decision.order = [*dict.fromkeys([*short.features, *decision.order])]
     if request.rule or (table is None and found.rule is not None):
         decision.rule = found.rule
-    elif found.classifier and reason and not found.rule_is_slow:
-        decision.rule = quick_rule(claim, reason, None if table is None else table.rows.codes, clock)
+    elif found.classifier and reason:
+        if not found.rule_is_slow:
+            decision.rule = quick_rule(claim, reason, None if table is None else table.rows.codes, clock)
+        decision.rule_is_slow = decision.rule is None
     if decision.ways is None:
         _find_ways(decision, claim, Moves.of(None, request.up, request.down), clock)
     for ways in decision.ways or ():

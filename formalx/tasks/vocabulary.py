@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from formalx.classifiers.constraints import allowed_in_words
+from formalx.classifiers.constraints import allowed_in_words, reworded
 from formalx.core.exact import shown
 from formalx.core.labels import label
 from formalx.core.names import listed
@@ -94,6 +94,14 @@ class Vocabulary:
         """One entry of `allowed`, as `as_question` keeps it: a range is a tuple."""
         own = values if isinstance(values, tuple) else [self.value(feature, str(value)) for value in values]
         return allowed_in_words(self.feature(feature), own, verb)
+
+    def formula(self, given: str) -> str:
+        def rename(typed: str, value: str) -> tuple[str, str]:
+            domain = self._domain(typed)
+            spelt = value if (place := domain.values.find(value)) is None else domain.values[place]
+            return self._features.get(domain.name, typed), self._values.get((domain.name, spelt), value)
+
+        return reworded(given, rename)
 
     def range(self, part: Allowed, among: Sequence[str] = ()) -> str:
         """What a rule lets a feature take. If that is most of the labels `among`, it names those that are left out."""

@@ -317,6 +317,8 @@ def run(only=""):
             for kind in kinds if only in unit else ():
                 usual, large = pool.submit(at_both_sizes, calls, kind, size).result()
                 for name in usual:
+                    if math.isnan(usual[name]):  # the call is not for this kind of model
+                        continue
                     if large[name] <= NOTICED or (large[name] <= 15 * usual[name] and large[name] < PATIENCE / 2):
                         quick += 1
                         continue

@@ -131,7 +131,33 @@ def test_an_unknown_keyword_is_never_swallowed(animals):
 
 
 def test_each_of_several_outputs_is_written(cli, tmp_path):
-    run = cli("primes", "--formula", "a | b & c", "-o", "one.json", "-o", "two.txt", "-o", "one.json")
+    run = cli("primes", "--formula", "a | b & c", "-o", "one.json", "-o", "two.txt")
     assert run.code == 0 and "Written to one.json and two.txt." in run.err
     assert sorted(json.loads((tmp_path / "one.json").read_text())["primes"]) == [["a"], ["b", "c"]]
     assert "{b, c}" in (tmp_path / "two.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["fit", *TABLE, "-o", "a.json", "-o", "b.json"], "-o can be given only once"),
+        (["experiment", *TABLE, "-o", "a.csv", "-o", "b.csv"], "-o can be given only once"),
+        (["checker", "-o", "a.py", "-o", "b.py"], "-o can be given only once"),
+        (["primes", "--formula", "a", "-o", "a.png", "--plot", "primes", "--plot", "gains"], "only once"),
+        (["primes", "--formula", "a", "-o", "a.json", "-o", "./a.json"], "named for two outputs"),
+    ],
+)
+def test_an_output_that_would_be_dropped_is_refused(cli, tmp_path, words, message):
+    run = cli(*words)
+    assert (run.code, [*tmp_path.iterdir()]) == (2, []) and message in run.err
+
+
+def test_a_named_plot_goes_into_the_pictures_alone(cli, tmp_path):
+    assert cli("explain", *TABLE, "--row", 1, "--plot", "posterior", "-o", "a.svg", "-o", "a.json").code == 0
+    assert "<svg" in (tmp_path / "a.svg").read_text() and json.loads((tmp_path / "a.json").read_text())["complete"]
+
+
+def test_a_picture_that_cannot_be_drawn_loses_no_other_file(cli, tmp_path):
+    run = cli("primes", "--formula", "a | b", "--count", "-o", "a.png", "-o", "a.json")
+    assert (run.code, [path.name for path in tmp_path.iterdir()]) == (2, ["a.json"]) and "no plot" in run.err
+    assert json.loads((tmp_path / "a.json").read_text())["count"] == 2

@@ -324,3 +324,11 @@ def test_an_answer_states_the_ranges_that_it_rests_on(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert sentence in repr(result) and sentence in page and "change the decision, within what is assumed below" in page
     assert (result.fields()["ranges"], result.fields()["whole"]) == ({"income": [20, 95], "age": [30, 31]}, ["age"])
+
+
+def test_a_masked_cell_is_missing():
+    """The tree gives class 1 to a gap alone."""
+    table = np.array([[1.0], [2.0], [np.nan]] * 5)
+    model = fx.from_sklearn(DecisionTreeClassifier().fit(table, np.isnan(table[:, 0]).astype(int)), table)
+    data = np.ma.masked_array([[1.0], [2.0]], [[False], [True]])
+    assert fx.widen(model.why([1.0]), ["x0"], data=data).covers == (1, 2)

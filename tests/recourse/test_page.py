@@ -121,9 +121,19 @@ def test_a_rule_that_was_not_asked_for_has_a_budget_of_work(model, top, monkeypa
     monkeypatch.setattr("formalx.queries.rules._UNASKED", Budget(1, Work.STEPS))
     answer = fx.explain(model.why(X))
     assert (answer.rule, answer.complete) == (None, True) and "No rule is given" in repr(answer)
-    assert "income | 35" in top(model.why(X), data=LOANS)
+    assert answer.fields()["rule_left_out"] is True
+    for data in LOANS, None:
+        lines = top(model.why(X), data=data)
+        assert "income | 35" in lines and any("this page does not list them" in line for line in lines)
     assert "No rule" not in repr(asked := fx.explain(model.why(X), rule=True)) and asked.rule["income"].range.high == 50
     assert "income | 35 | at most 50" in top(model.why(X), rule=True)
+
+
+def test_a_page_states_a_given_formula_in_the_users_names(top):
+    table = pd.DataFrame({"inc": ["lo", "hi"] * 30, "pet": list("aab") * 20, "loan": ["refused", "granted"] * 30})
+    game = fx.fit(table, "loan").why({"inc": "lo", "pet": "a"}, given="inc='hi' -> pet!=b")
+    lines = top(game, names={"inc": "income", "hi": "high"})
+    assert any("it always holds that income = high -> pet!=b" in line for line in lines)
 
 
 def test_a_model_with_no_ranges_gets_contrasts(top):

@@ -104,7 +104,7 @@ def _whole(trees: Trees, clock: Clock) -> Whole:
     store = Store(
         np.zeros(0, residual.LEVEL), axes, _places(0), splits, np.zeros(0, residual.CHARGES), tests, edges, _places(0)
     )
-    sends_all_left = edges[tests["first_edge"]] == firsts[features]
+    sends_all_left = edges[tests["first_edge"]] == firsts[features]  # only the edges [0, 0] start at a first cell
     sides = np.where(sends_all_left, residual.LEFT, residual.BOTH).astype(np.uint8)
     everything = Selection(sizes.astype(np.uint32), ranks, ranks, _places(0), sides)
     return Whole(store, split_of, children, is_ordered, everything)

@@ -137,6 +137,8 @@ def _copy_splits(source: Store, target: Store, queue: Records, end: int, made: i
     """Copy the queued splits that still matter, from the bottom up, to the place `made` and on. Returns the next place.
 
     A split matters if the box reaches both its sides, and leaves of different worth. Here too, each is written anyway.
+    One that does not matter stands for its only copied child, or for a leaf, which is 0. A new copy lies after all its
+    children, so a maximum picks among these three cases without a branch.
     """
     for place in range(end - 1, 0, -1):
         item = queue[np.uint32(place)]
