@@ -64,12 +64,17 @@ def _name_and_value(atom: re.Match[str]) -> list[str]:
 
 
 def reworded(given: str, rename: Callable[[str, str], tuple[str, str]]) -> str:
-    """A formula as it was typed, with other words for the feature and the value of each atom."""
+    """A formula as it was typed, with other words for its features, and for the values that they are equal to."""
+
+    def quoted(text: str) -> str:
+        return text if re.fullmatch(r"\w+", text) else f"“{text}”"
 
     def atom(match: re.Match[str]) -> str:
-        typed = _name_and_value(match)
-        name, value = rename(*typed)
-        return match[0] if [name, value] == typed else f"{name} {match['sign']} {value}"
+        (name, value), sign = _name_and_value(match), match["sign"]
+        new_name, new_value = rename(name, value)
+        renames_value = new_value != value and _SIGNS.get(sign, sign) in ("=", "!=")
+        left = match["name"] if new_name == name else quoted(new_name)
+        return f"{left} {sign} {quoted(new_value) if renames_value else match['value']}"
 
     return _ATOM.sub(atom, given)
 

@@ -281,7 +281,7 @@ OUTPUT = [
         "--output",
         metavar="FILE",
         multiple=True,
-        help="Write to .csv, .jsonl, .json, .html, .txt, .tex or a picture.",
+        help="Write to .csv, .jsonl, .json, .html, .txt or .tex; a plot also as a picture.",
     ),
     PLOT,
 ]

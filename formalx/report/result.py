@@ -13,7 +13,7 @@ from typing import IO, NamedTuple, TypeVar
 
 from formalx.core.files import FilePath, as_path, refuse_input, replacing
 from formalx.core.signals import sigterm_as_interrupt, uninterrupted
-from formalx.core.text import table_html, text_html
+from formalx.core.text import joined, table_html, text_html
 from formalx.errors import InputError, Timeout
 from formalx.report.content import Batch, Content, Record
 from formalx.report.writers import PICTURES, WRITERS, Drawing, Json, Page, Text, Writer
@@ -108,11 +108,30 @@ def _writer(result: Result, output: Output, alone: bool, files: ExitStack) -> Wr
     return WRITERS[kind](result, files.enter_context(replacing(output)))
 
 
+def _paths(outputs: Sequence[Output]) -> list[FilePath]:
+    return [own.path if isinstance(own, Plot) else own for own in outputs if not isinstance(own, Screen)]
+
+
+def _close(opened: Sequence[tuple[Writer, Output, ExitStack]]) -> None:
+    """Pictures come last, so that one which cannot be drawn loses no other file."""
+    done: list[Output] = []
+    for writer, output, file in sorted(opened, key=lambda own: type(own[0]) is Drawing):
+        try:
+            if not writer.written:
+                writer.begin()
+            writer.end()
+            file.close()
+        except InputError as error:
+            if saved := _paths(done):
+                raise InputError(f"{error} (written all the same: {joined([*map(str, saved)])})") from None
+            raise
+        done.append(output)
+
+
 def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output]) -> list[Batch]:
     """Write the batches to the outputs or, if there are none, return them. A refusal comes before any output."""
     kept, written = [], 0
-    paths = [own.path if isinstance(own, Plot) else own for own in outputs if not isinstance(own, Screen)]
-    for place, path in enumerate(paths):
+    for place, path in enumerate(paths := _paths(outputs)):
         refuse_input(path, paths[:place])
     with ExitStack() as files:
         opened = [files.enter_context(ExitStack()) for _ in outputs]
@@ -138,12 +157,7 @@ def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output])
                 step()
             except Timeout:
                 result.stop = "timeout"
-        # Pictures come last, so that one which cannot be drawn loses no other file.
-        for writer, own in sorted(zip(writers, opened, strict=True), key=lambda pair: type(pair[0]) is Drawing):
-            if not written:
-                writer.begin()
-            writer.end()
-            own.close()
+        _close([*zip(writers, outputs, opened, strict=True)])
     return kept
 
 

@@ -160,4 +160,5 @@ def test_a_named_plot_goes_into_the_pictures_alone(cli, tmp_path):
 def test_a_picture_that_cannot_be_drawn_loses_no_other_file(cli, tmp_path):
     run = cli("primes", "--formula", "a | b", "--count", "-o", "a.png", "-o", "a.json")
     assert (run.code, [path.name for path in tmp_path.iterdir()]) == (2, ["a.json"]) and "no plot" in run.err
+    assert "written all the same: a.json" in run.err
     assert json.loads((tmp_path / "a.json").read_text())["count"] == 2

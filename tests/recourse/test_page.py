@@ -131,9 +131,10 @@ def test_a_rule_that_was_not_asked_for_has_a_budget_of_work(model, top, monkeypa
 
 def test_a_page_states_a_given_formula_in_the_users_names(top):
     table = pd.DataFrame({"inc": ["lo", "hi"] * 30, "pet": list("aab") * 20, "loan": ["refused", "granted"] * 30})
-    game = fx.fit(table, "loan").why({"inc": "lo", "pet": "a"}, given="inc='hi' -> pet!=b")
-    lines = top(game, names={"inc": "income", "hi": "high"})
-    assert any("it always holds that income = high -> pet!=b" in line for line in lines)
+    model = fx.fit(table.assign(kids=[0, 1, 2] * 20), "loan")
+    game = model.why({"inc": "lo", "pet": "a", "kids": 0}, given="inc=hi -> pet!='b' & kids<2")
+    lines = top(game, names={"inc": "income", "hi": "high & safe", "kids=2": "two"})
+    assert any("it always holds that income = “high & safe” -> pet != 'b' & kids < 2" in line for line in lines)
 
 
 def test_a_model_with_no_ranges_gets_contrasts(top):
