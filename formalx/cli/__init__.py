@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -30,6 +31,17 @@ _COMMANDS = {
     "checker": "Write out the stand-alone checker, for a referee.",
     "experiment": "Cross-validate over data sets and values of s.",
 }
+
+
+def once(*flags: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that refuses a second value. Otherwise click would keep the last, and drop the first without a word."""
+
+    def only(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if values[1:]:
+            raise InputError(f"{flags[0]} can be given only once here")
+        return next(iter(values), None)
+
+    return click.option(*flags, multiple=True, callback=only, **settings)
 
 
 def _note(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from formalx import checker as program
-from formalx.cli.options import once
+from formalx.cli import once
 from formalx.core.files import replacing
 
 

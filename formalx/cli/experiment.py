@@ -6,8 +6,8 @@ from typing import Any
 import click
 from click import option
 
-from formalx.cli import options
-from formalx.cli.options import READING, Given, command, exit_code, items, once, outputs, pairs, users_object, workers
+from formalx.cli import once, options
+from formalx.cli.options import READING, Given, command, exit_code, items, outputs, pairs, users_object, workers
 from formalx.cli.sources import fit_keywords, in_time
 from formalx.core.clock import Clock
 from formalx.tasks import experiment as task

@@ -3,8 +3,8 @@
 import click
 
 from formalx.classifiers.base import Classifier
-from formalx.cli import options
-from formalx.cli.options import READING, Given, command, once
+from formalx.cli import once, options
+from formalx.cli.options import READING, Given, command
 from formalx.cli.sources import fit_keywords
 from formalx.core.documents import dumps
 from formalx.core.files import refuse_input

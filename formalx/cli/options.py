@@ -15,7 +15,7 @@ import click
 from click import IntRange, option
 from click.core import ParameterSource
 
-from formalx.cli import DISAGREED, UNFINISHED, streams
+from formalx.cli import DISAGREED, UNFINISHED, once, streams
 from formalx.core.documents import dumps
 from formalx.core.exact import shown
 from formalx.core.files import keeping_inputs
@@ -102,28 +102,17 @@ def command(**groups: Iterable[Decorator]) -> Callable[[Callable[..., int | None
     return decorate
 
 
-def once(*flags: str, **settings: Any) -> Decorator:
-    """An option that refuses a second value. Otherwise click would keep the last, and drop the first without a word."""
-
-    def only(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
-        if values[1:]:
-            raise InputError(f"{flags[0]} can be given only once here")
-        return next(iter(values), None)
-
-    return option(*flags, multiple=True, callback=only, **settings)
-
-
 def _files(out: Given) -> list[str]:
     return [*map(str, several(out.get("output")))]
 
 
 def outputs(out: Given) -> Outputs:
     screen = Screen(sys.stdout, "json" in out, lambda: streams.failure() is not None)
-    pictures = [path for path in _files(out) if Path(path).suffix.lower()[1:] in PICTURES]
+    files = _files(out)
+    pictures = [path for path in files if Path(path).suffix.lower()[1:] in PICTURES]
     if not pictures:
         out.refuse("goes with -o FILE.pdf, .svg or .png", "plot")
-    files = [Plot(path, out["plot"]) if "plot" in out and path in pictures else path for path in _files(out)]
-    return [screen, *files] if files else screen
+    return [screen, *(Plot(path, out["plot"]) if "plot" in out and path in pictures else path for path in files)]
 
 
 def is_page(out: Given) -> bool:

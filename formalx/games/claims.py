@@ -116,7 +116,7 @@ class Claim(SimpleGame):
         super().__init__(players, "feature")
         if replaced := {**constraints.allowed, **{i: Subset((x[i],)) for i in constraints.fixed}}:
             self.box = [replaced.get(i, side) for i, side in enumerate(self.box)]
-        self._given, self._compiled = Gate("and", constraints.given), model.compile(assertion, x)
+        self._compiled = model.compile(assertion, x)
         self._boxes = cover(constraints.given, self.box) if constraints.given else [self.box]
         self.offers = self._compiled.offers(self._boxes, self.fixes) if self._boxes else {}
         self.form = self._compiled.form if self.offers else Form.NONE
@@ -196,18 +196,23 @@ class Claim(SimpleGame):
         searches = self.counterexample_in, self._compiled.reversal
         return next((z for search in searches if (z := search(box, clock)) and self.reverses(z)), None)
 
+    def _comparisons(self, feature: int) -> list[Compared]:
+        """Those that the given formulas make of a number."""
+        every = atoms(Gate("and", self.constraints.given))
+        return [atom for atom in every if isinstance(atom, Compared) and atom.feature == feature]
+
     def stops(self, feature: int) -> Sequence[float] | None:
         """The thresholds t of a feature such that the claim may differ at t and just above it. None if any may."""
         domain = self.model.domains[feature]
         if not isinstance(domain, Numbers):
             return range(len(domain.values))
-        marks = {atom.cut for atom in atoms(self._given) if isinstance(atom, Compared) and atom.feature == feature}
+        marks = {atom.cut for atom in self._comparisons(feature)}
         return None if not self.model.is_flat(feature) else sorted({*domain.cuts, *marks}) if marks else domain.cuts
 
     def candidates(self, feature: int) -> list[int] | None:
         """Values of a feature that are enough to decide every coalition, if some are known."""
         sides = [self.box[feature]]
-        for atom in (atom for atom in atoms(self._given) if isinstance(atom, Compared) and atom.feature == feature):
+        for atom in self._comparisons(feature):
             sides = [part for side in sides for part in atom.parts(side) if part]
         codes: list[int] = []
         for side in sides:

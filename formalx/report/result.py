@@ -130,7 +130,7 @@ def _close(opened: Sequence[tuple[Writer, Output, ExitStack]]) -> None:
 
 def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output]) -> list[Batch]:
     """Write the batches to the outputs or, if there are none, return them. A refusal comes before any output."""
-    kept, written = [], 0
+    kept = []
     for place, path in enumerate(paths := _paths(outputs)):
         refuse_input(path, paths[:place])
     with ExitStack() as files:
@@ -140,11 +140,10 @@ def deliver(result: Result, batches: Iterator[Batch], outputs: Sequence[Output])
             for batch in filter(None, batches):
                 with uninterrupted():
                     for writer in writers:
-                        if not written:
+                        if not writer.written:
                             writer.begin()
                         writer.add(batch)
                         writer.written += len(batch)
-                    written += len(batch)
                     kept += [] if outputs else [batch]
                 if outputs and not result.judges and all(isinstance(o, Screen) and o.gone() for o in outputs):
                     break
